@@ -1,0 +1,1 @@
+"""Vehicle kinds: our TOML, and Unturned's formats."""

@@ -1,0 +1,1 @@
+"""Small things that every layer needs: errors, vectors, and reading what people saved."""

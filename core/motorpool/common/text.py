@@ -1,0 +1,56 @@
+"""Text as people really save it, and text that is safe to show."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from os import PathLike
+
+from motorpool.common.errors import FileError
+
+# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def decode_text(data: bytes, path: str | PathLike[str]) -> str:
+    """Decode UTF-8, UTF-16 or UTF-32, with or without a BOM. Every line ending becomes LF."""
+    encoding = _encoding_of(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        # A legacy code page can't be told from its bytes, and a guess would garble names.
+        raise FileError(
+            path,
+            f"byte 0x{data[error.start]:02X} is not valid {encoding.upper()} text. "
+            "Save the file as UTF-8.",
+            data.count(b"\n", 0, error.start) + 1,
+        ) from None
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding_of(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    # Our formats all open with an ASCII character, which UTF-16 pads with a zero.
+    if len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
+        return "utf-16-be" if data[0] == 0 else "utf-16-le"
+    return "utf-8"
+
+
+def printable(text: str, *, multiline: bool = False) -> str:
+    """Escape control characters, so that users' text can't forge log lines or drive a terminal."""
+
+    def escape(match: re.Match[str]) -> str:
+        character = match.group()
+        return character if multiline and character == "\n" else ascii(character)[1:-1]
+
+    return _UNPRINTABLE.sub(escape, text)

@@ -1,0 +1,1 @@
+"""Arrays and compiled kernels that move vehicles. It knows nothing of plugins."""

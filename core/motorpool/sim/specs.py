@@ -1,0 +1,65 @@
+"""What the sim needs to know about a kind of vehicle. Importing this loads no kernel."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Positive = Annotated[float, Meta(gt=0)]
+NonNegative = Annotated[float, Meta(ge=0)]
+
+
+class Body(Struct, frozen=True, kw_only=True):
+    """Mass and shape, in kilograms and metres."""
+
+    mass: Positive = 1200.0
+    length: Positive = 4.2
+    width: Positive = 1.8
+    height: Positive = 1.4
+    yaw_inertia: Positive | None = None
+    cog_height: Positive = 0.55
+
+
+class Axle(Struct, frozen=True, kw_only=True):
+    """One axle. A `track` of 0 gives it a single wheel."""
+
+    offset: float = 0.0
+    track: NonNegative = 1.5
+    wheel_radius: Positive = 0.32
+    steer_max: float = 0.0
+    driven: bool = False
+    cornering_stiffness: Positive | None = None
+
+
+class Handling(Struct, frozen=True, kw_only=True):
+    """How a planar vehicle answers its controls, in metres, seconds and radians."""
+
+    max_speed: NonNegative = 30.0
+    max_reverse_speed: NonNegative = 8.0
+    acceleration: NonNegative = 6.0
+    braking: NonNegative = 10.0
+    steer_at_rest: NonNegative = 0.55
+    steer_at_max_speed: NonNegative = 0.12
+    grounded: bool = True
+
+
+class Rail(Struct, frozen=True, kw_only=True):
+    """The linked cars of a train, the locomotive included."""
+
+    cars: Annotated[int, Meta(ge=1, le=19)] = 1
+    car_length: Positive = 11.0
+
+
+class Chassis(Struct, frozen=True, kw_only=True):
+    """The part of a kind that moves. Each field is a key or table of the kind's TOML file."""
+
+    model: Literal["planar", "dynamics", "rail"] = "planar"
+    body: Body = Body()
+    handling: Handling = Handling()
+    rail: Rail = Rail()
+    axles: tuple[Axle, ...] = (Axle(offset=1.3, steer_max=0.55), Axle(offset=-1.3, driven=True))
+
+    @property
+    def wheel_count(self) -> int:
+        return sum(2 if axle.track else 1 for axle in self.axles)
