@@ -8,6 +8,10 @@ from msgspec import Meta, Struct
 
 Positive = Annotated[float, Meta(gt=0)]
 NonNegative = Annotated[float, Meta(ge=0)]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+Layers = Annotated[int, Meta(ge=0, le=0xFFFFFFFF)]
+
+ALL_LAYERS = 0xFFFFFFFF
 
 
 class Body(Struct, frozen=True, kw_only=True):
@@ -19,6 +23,12 @@ class Body(Struct, frozen=True, kw_only=True):
     height: Positive = 1.4
     yaw_inertia: Positive | None = None
     cog_height: Positive = 0.55
+    layer: Layers = 1
+    contact_mask: Layers = ALL_LAYERS
+    obstacle_mask: Layers = ALL_LAYERS
+    obstacle_radius: NonNegative | None = None
+    step_height: NonNegative = 0.4
+    ride_height: float = 0.0
 
 
 class Axle(Struct, frozen=True, kw_only=True):
@@ -42,6 +52,17 @@ class Handling(Struct, frozen=True, kw_only=True):
     steer_at_rest: NonNegative = 0.55
     steer_at_max_speed: NonNegative = 0.12
     grounded: bool = True
+    coasting: NonNegative = 1.5
+    drag: NonNegative = 0.05
+    grip: NonNegative = 8.0
+    handbrake: NonNegative = 8.0
+    handbrake_grip: Fraction = 0.25
+    steer_rate: Positive = 5.0
+    drive_rate: Positive = 10.0
+    pivot_rate: NonNegative = 0.0
+    flat_tire_speed: Fraction = 0.25
+    flat_tire_grip: Fraction = 0.4
+    flat_tire_pull: Fraction = 0.1
 
 
 class Rail(Struct, frozen=True, kw_only=True):

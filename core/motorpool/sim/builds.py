@@ -1,0 +1,50 @@
+"""Turns a chassis into the numbers that kernels read."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from motorpool.sim.scalars import length
+from motorpool.sim.specs import Axle, Body, Chassis, Handling, Rail
+from motorpool.sim.state import Build
+
+# A boat has no axles, and turns as if it had two this far apart, as a share of its length.
+_WHEELBASE_SHARE = 0.6
+
+
+def build_of(chassis: Chassis) -> Build:
+    rail = chassis.rail if chassis.model == "rail" else None
+    return _build(chassis.body, chassis.handling, chassis.axles, rail)
+
+
+@lru_cache(maxsize=1024)
+def _build(body: Body, handling: Handling, axles: tuple[Axle, ...], rail: Rail | None) -> Build:
+    build = Build()
+    for name in Build.__annotations__:
+        for source in (body, handling, rail):
+            if getattr(source, name, None) is not None:
+                setattr(build, name, getattr(source, name))
+    build.half_length = (rail.car_length if rail else body.length) / 2
+    build.half_width = body.width / 2
+    build.radius = length(build.half_length, build.half_width)
+    if body.obstacle_radius is None:
+        build.obstacle_radius = min(build.half_length, build.half_width)
+    offsets = [axle.offset for axle in axles] or [0.0]
+    build.wheelbase = max(offsets) - min(offsets) or body.length * _WHEELBASE_SHARE
+    return build
+
+
+def yaw_inertia_of(body: Body) -> float:
+    """The stated inertia, or a solid box's."""
+    return (
+        body.yaw_inertia or body.mass * (body.length * body.length + body.width * body.width) / 12
+    )
+
+
+def wheel_sides(chassis: Chassis) -> list[tuple[int, int]]:
+    """Each wheel's axle and side: -1 for left, 1 for right, and 0 for a lone wheel."""
+    return [
+        (index, side)
+        for index, axle in enumerate(chassis.axles)
+        for side in ((-1, 1) if axle.track else (0,))
+    ]

@@ -1,0 +1,139 @@
+"""Steering and pushing bodies."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.vectors import Vec3
+from motorpool.sim.builds import wheel_sides
+from motorpool.sim.inputs import LAST_TICK, NO_TICK, accept_input, accept_inputs
+from motorpool.sim.readings import Readings
+from motorpool.sim.records import Array, raw
+from motorpool.sim.rotation import Triple
+from motorpool.sim.scalars import clamp
+from motorpool.sim.sleep import root_of
+
+# A shove ignores mass, so that one jack lifts a kart and a truck alike.
+SHOVE_SPEED_PER_FORCE = 0.01
+SHOVE_SPIN_PER_TORQUE = 0.02
+_MAX_KICK = 1000.0
+_MAX_MULTIPLIER = 100.0
+
+
+def _limited(vector: Triple, scale: float = 1.0) -> Triple:
+    x, y, z = (clamp(part * scale, -_MAX_KICK, _MAX_KICK) for part in vector)
+    return x, y, z
+
+
+def column(values: ArrayLike, dtype: type, count: int) -> Array:
+    """One value for each of `count` bodies, in the exact form that kernels take."""
+    array = np.empty(count, dtype)
+    try:
+        array[:] = values
+    except (TypeError, ValueError):
+        raise MotorpoolError(f"Give one number, or one for each of the {count} vehicles.") from None
+    return array
+
+
+class Controls(Readings):
+    def set_input(
+        self, slot: int, steer: float, drive: float, handbrake: bool, flags: int, tick: int | None
+    ) -> bool:
+        """Hold this input, if it passes the ladder. With no `tick` the counter is left alone."""
+        if slot not in self._chassis or not (tick is None or 0 <= tick <= LAST_TICK):
+            return False
+        tick = NO_TICK if tick is None else tick
+        return accept_input(self._fleet, slot, steer, drive, bool(handbrake), flags & 0xFF, tick)
+
+    def set_inputs(
+        self, slots: ArrayLike, steer: ArrayLike, drive: ArrayLike, handbrake: ArrayLike = False
+    ) -> Array:
+        """`set_input` for many bodies, and whether each was accepted."""
+        checked = self._live_slots(slots)
+        count = len(checked)
+        axes = column(steer, float, count), column(drive, float, count)
+        accepted = np.zeros(count, bool)
+        if count:
+            brakes = column(handbrake, bool, count)
+            self._compiled(accept_inputs)(self.arrays, checked, *axes, brakes, accepted)
+        return accepted
+
+    def reset_input(self, slot: int) -> None:
+        """Forget the last driver's counter and axes."""
+        body = self._bodies[slot]
+        body.held_steer = body.held_drive = body.stuck_seconds = body.reverse_seconds = 0.0
+        body.held_handbrake = False
+        body.input_tick, body.input_expires, body.flags = NO_TICK, 0, 0
+
+    def set_powered(self, slot: int, powered: bool) -> None:
+        body = self._bodies[slot]
+        body.powered = powered
+        if not powered:
+            body.drive = 0.0
+        elif body.held_drive and body.input_expires > self._tally.substep:
+            self.wake(slot)
+
+    def set_tires(self, slot: int, mask: int) -> None:
+        """Bit `i` is set if wheel `i` is intact."""
+        body = self._bodies[slot]
+        sides = [side for _, side in wheel_sides(self._chassis[slot])]
+        lost = [side for index, side in enumerate(sides) if not mask >> index & 1]
+        body.tires = mask
+        body.flat_share = len(lost) / (len(sides) or 1)
+        body.flat_bias = 2 * sum(lost) / (len(sides) or 1)
+        self._model(slot).tires_changed(slot)
+
+    def set_multipliers(
+        self,
+        slot: int,
+        *,
+        speed: float | None = None,
+        acceleration: float | None = None,
+        grip: float | None = None,
+        steering: float | None = None,
+    ) -> None:
+        """Scale a body's handling, on top of its surface's. One left out keeps its value."""
+        given = {"speed": speed, "acceleration": acceleration, "grip": grip, "steering": steering}
+        for name, value in given.items():
+            if value is not None:
+                setattr(self._bodies[slot], f"{name}_scale", clamp(value, 0.0, _MAX_MULTIPLIER))
+
+    def set_surface(self, slot: int, surface: int | None) -> None:
+        """Pin the body's surface id, whatever it stands on. None goes back to the map's."""
+        body = self._bodies[slot]
+        body.surface, body.surface_pinned = (surface or 0) & 0xFF, surface is not None
+
+    def set_locomotion(self, slot: int, locomotion: int) -> None:
+        self._bodies[slot].locomotion = locomotion & 0xFF
+
+    def set_velocity(self, slot: int, velocity: Vec3) -> None:
+        body = self._bodies[slot]
+        body.vx, body.vy, body.vz = _limited(velocity)
+        self._model(slot).placed(slot)
+        if any(velocity):
+            self.wake(slot)
+
+    def shove(self, slot: int, force: Vec3, torque: Vec3) -> None:
+        """A carjack: 100 of force adds 1 m/s and 50 of torque adds 1 rad/s, whatever the mass."""
+        velocity = _limited(force, SHOVE_SPEED_PER_FORCE)
+        self._kick(slot, velocity, _limited(torque, SHOVE_SPIN_PER_TORQUE))
+
+    def apply_impulse(self, slot: int, dvx: float, dvz: float, dspin: float) -> None:
+        self._kick(slot, _limited((dvx, 0.0, dvz)), _limited((0.0, dspin, 0.0)))
+
+    def _kick(self, slot: int, velocity: Triple, spin: Triple) -> None:
+        slot = root_of(self._bodies, slot)
+        self._model(slot).kick(slot, velocity, spin)
+
+    def _live_slots(self, slots: ArrayLike) -> Array:
+        """Kernels check no index, so a batch's slots are checked here."""
+        array = np.array(slots, np.int64).reshape(-1)
+        if len(array) and not (
+            array.min() >= 0
+            and array.max() < self._next_slot
+            and raw(self.arrays.nodes)["cell"][array].all()
+        ):
+            raise MotorpoolError("One of these slots holds no vehicle.")
+        return array

@@ -1,0 +1,26 @@
+"""What a step reports. Events are collected in the kernel and delivered after it."""
+
+from typing import NamedTuple
+
+from motorpool.common.vectors import Vec3
+
+
+class WallContact(NamedTuple):
+    """A wall took `speed` from a body. `what` is "bounds", "terrain", or a box's or mesh's name."""
+
+    slot: int
+    speed: float
+    position: Vec3
+    normal: Vec3
+    what: str
+
+
+class VehicleContact(NamedTuple):
+    """Two bodies met at a closing speed of `magnitude`. The first has the lower entity id."""
+
+    slot_a: int
+    slot_b: int
+    magnitude: float
+
+
+Event = WallContact | VehicleContact

@@ -1,0 +1,62 @@
+"""The one validated path by which players and bots steer."""
+
+from __future__ import annotations
+
+from math import isfinite
+
+from motorpool.sim.jit import kernel
+from motorpool.sim.records import Rows
+from motorpool.sim.scalars import clamp
+from motorpool.sim.sleep import wake
+from motorpool.sim.state import BodyState, Fleet
+
+NO_TICK = -1
+LAST_TICK = 0xFFFFFFFF
+
+
+@kernel
+def accept_input(
+    fleet: Fleet, slot: int, steer: float, drive: float, handbrake: bool, flags: int, tick: int
+) -> bool:
+    """Drop non-finite axes and stale, repeated or far-ahead ticks. Clamp and hold the rest."""
+    body, tuning = fleet.bodies[slot], fleet.tuning[0]
+    if not (isfinite(steer) and isfinite(drive)):
+        return False
+    if tick != NO_TICK:
+        # A new driver's counter may start anywhere.
+        ahead = 1 if body.input_tick == NO_TICK else tick - body.input_tick
+        if ahead <= 0 or ahead > tuning.max_input_ahead_ticks:
+            return False
+        body.input_tick = tick
+    body.held_steer = clamp(steer, -1.0, 1.0)
+    body.held_drive = clamp(drive, -1.0, 1.0)
+    body.held_handbrake = handbrake
+    body.flags = flags
+    body.input_expires = fleet.tally[0].substep + tuning.input_stale_substeps
+    if steer != 0.0 or drive != 0.0:
+        wake(fleet, slot)
+    return True
+
+
+@kernel
+def accept_inputs(
+    fleet: Fleet,
+    slots: Rows[int],
+    steer: Rows[float],
+    drive: Rows[float],
+    handbrake: Rows[bool],
+    accepted: Rows[bool],
+) -> None:
+    for i in range(len(slots)):
+        flags = fleet.bodies[slots[i]].flags
+        accepted[i] = accept_input(
+            fleet, slots[i], steer[i], drive[i], handbrake[i], flags, NO_TICK
+        )
+
+
+@kernel
+def live_input(body: BodyState, substep: int) -> tuple[float, float, bool]:
+    """The steer, drive and handbrake that count now. Stale input counts as none."""
+    if substep >= body.input_expires:
+        return 0.0, 0.0, False
+    return body.held_steer, body.held_drive if body.powered else 0.0, body.held_handbrake

@@ -1,0 +1,134 @@
+"""Compiles the kernels, or loads them from the cache. Only this module imports numba."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+from motorpool.sim.jit import MARKED, Function
+
+Progress = Callable[[str, int, int], None]
+
+# Kernels allocate nothing, so they need no runtime, and array arguments are not reference counted.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_COMPLETE = "complete"
+_lock = threading.Lock()
+_compiled: dict[Callable[..., Any], Any] = {}
+
+
+def _entry_points() -> list[tuple[str, Callable[..., Any], tuple[Any, ...]]]:
+    """Each kernel that Python calls compiled: a label, and arguments of the only types it takes."""
+    from motorpool.sim import inputs, tick
+    from motorpool.sim.records import numbers
+    from motorpool.sim.settings import SimSettings
+    from motorpool.sim.state import new_fleet
+    from motorpool.sim.world import World
+
+    fleet = new_fleet(SimSettings(max_vehicles=1, max_train_cars=0))
+    terrain = World({}, {}, lambda path: b"").terrain
+    slots, floats, flags = numbers(int, 1), numbers(float, 1), numbers(bool, 1)
+    return [
+        ("inputs", inputs.accept_inputs, (fleet, slots, floats, floats, flags, flags)),
+        ("motion", tick.advance, (fleet, terrain, 0)),
+    ]
+
+
+def is_loaded() -> bool:
+    return bool(_compiled)
+
+
+def is_cached() -> bool:
+    """Whether `warm_up` will be quick."""
+    folder = _cache_folder()
+    return is_loaded() or (folder is not None and (folder / _COMPLETE).exists())
+
+
+def compiled(function: Function) -> Function:
+    """The compiled twin of an entry point, once `warm_up` has run."""
+    twin: Function = _compiled[function]
+    return twin
+
+
+def warm_up(progress: Progress | None = None) -> None:
+    """Compile or load every kernel. `progress` gets a label, the number done, and the total."""
+    with _lock:
+        if _compiled:
+            return
+        import numba
+
+        entries = _entry_points()
+        twins = _twins({function for _, function, _ in entries})
+        folder = _cache_folder()
+        ready = {}
+        for done, (label, function, arguments) in enumerate(entries):
+            if progress:
+                progress(label, done, len(entries))
+            ready[function] = twin = twins[function]
+            if folder is not None:
+                _cache_in(folder, twin)
+            twin.compile(tuple(numba.typeof(argument) for argument in arguments))
+            twin.disable_compile()
+        if folder is not None:
+            (folder / _COMPLETE).touch()
+        _compiled.update(ready)
+        if progress:
+            progress("ready", len(entries), len(entries))
+
+
+def _twins(entries: set[Callable[..., Any]]) -> dict[Callable[..., Any], Any]:
+    """Copy each kernel into a namespace where the kernels that it names are the copies."""
+    import numba
+
+    namespaces: dict[str, dict[str, Any]] = {}
+    twins = {}
+    for function, inline in MARKED.items():
+        namespace = namespaces.setdefault(function.__module__, dict(function.__globals__))
+        copy = FunctionType(function.__code__, namespace, None, function.__defaults__)
+        options = {"forceinline": inline, "no_cpython_wrapper": function not in entries}
+        twins[function] = numba.njit(**_OPTIONS, **options)(copy)
+    for namespace in namespaces.values():
+        for name, value in namespace.items():
+            if isinstance(value, FunctionType) and value in twins:
+                namespace[name] = twins[value]
+    return twins
+
+
+def _cache_in(folder: Path, twin: Any) -> None:
+    import numba
+
+    # numba reads the setting here alone, so other users of numba keep their own folder.
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        twin.enable_caching()
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+@cache
+def _cache_folder() -> Path | None:
+    """A writable folder for exactly these sources, as numba's own check sees only one file."""
+    package = Path(__file__).parent
+    target = [os.environ.get(f"NUMBA_CPU_{name}") for name in ("NAME", "FEATURES")]
+    digest = hashlib.sha256(repr((sys.version, version("numba"), str(package), target)).encode())
+    for path in sorted(package.rglob("*.py")):
+        source = path.read_bytes()
+        if b"motorpool.sim.jit" in source or b"@record" in source:
+            digest.update(source)
+    home = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
+    root = os.environ.get("MOTORPOOL_CACHE") or os.path.join(home, "motorpool")
+    folder = Path(os.path.expanduser(root), f"kernels-{digest.hexdigest()[:20]}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder

@@ -1,0 +1,1 @@
+"""The planar motion model: a heading and a speed, laid on the ground."""

@@ -1,0 +1,91 @@
+"""How the controls change a planar body's velocity."""
+
+from __future__ import annotations
+
+from motorpool.sim.jit import kernel
+from motorpool.sim.rotation import sin_cos
+from motorpool.sim.scalars import approach, clamp, length
+from motorpool.sim.state import BodyState, Build, Tally, Tuning
+
+Scales = tuple[float, float, float, float]
+"""Multipliers of speed, acceleration, grip and steering."""
+
+# Tires bite even in a slow slide, as if it were this much faster, so that the slide ends.
+_BITE_SPEED = 0.1
+_MAX_YAW_RATE = 12.0
+_MAX_STEER_ANGLE = 1.4
+
+
+@kernel
+def smooth_axes(body: BodyState, build: Build, steer: float, drive: float, dt: float) -> None:
+    body.steer = approach(body.steer, steer, build.steer_rate * dt)
+    body.drive = approach(body.drive, drive, build.drive_rate * dt)
+
+
+@kernel
+def next_speed(
+    speed: float,
+    drive: float,
+    handbrake: bool,
+    build: Build,
+    scales: Scales,
+    drag: float,
+    dt: float,
+) -> float:
+    """Drive asks for that share of top speed. Against the motion, it brakes and then reverses."""
+    traction = min(scales[2], 1.0)
+    slowing = build.coasting + build.drag * abs(speed) + drag
+    if handbrake:
+        return approach(speed, 0.0, (slowing + build.handbrake * traction) * dt)
+    if drive * speed < 0.0:
+        return approach(speed, 0.0, (slowing + build.braking * traction * abs(drive)) * dt)
+    target = drive * scales[0] * (build.max_speed if drive > 0.0 else build.max_reverse_speed)
+    if abs(speed) < abs(target):
+        return approach(speed, target, build.acceleration * scales[1] * abs(drive) * dt)
+    return approach(speed, target, slowing * dt)
+
+
+@kernel
+def set_steer_angle(body: BodyState, build: Build, speed: float, scale: float) -> None:
+    pace = min(abs(speed) / build.max_speed, 1.0) if build.max_speed > 0.0 else 0.0
+    lock = build.steer_at_rest + (build.steer_at_max_speed - build.steer_at_rest) * pace
+    body.steer_angle = clamp(body.steer * lock * scale, -_MAX_STEER_ANGLE, _MAX_STEER_ANGLE)
+
+
+@kernel
+def apply_controls(
+    body: BodyState, build: Build, handbrake: bool, scales: Scales, drag: float, dt: float
+) -> None:
+    forward = body.vx * body.heading_x + body.vz * body.heading_z
+    sideways = body.vx * body.heading_z - body.vz * body.heading_x
+    set_steer_angle(body, build, forward, scales[3])
+    if body.airborne:
+        return
+    forward = next_speed(forward, body.drive, handbrake, build, scales, drag, dt)
+    bite = build.grip * scales[2] * dt
+    slide_bite = bite * build.handbrake_grip if handbrake else bite
+    sideways = approach(sideways, 0.0, (abs(sideways) + _BITE_SPEED) * slide_bite)
+    body.vx = forward * body.heading_x + sideways * body.heading_z
+    body.vz = forward * body.heading_z - sideways * body.heading_x
+    body.drift = abs(sideways) / length(forward, sideways) if abs(sideways) > _BITE_SPEED else 0.0
+
+    pull = body.flat_bias * build.flat_tire_pull * build.steer_at_max_speed
+    sine, cosine = sin_cos(clamp(body.steer_angle + pull, -_MAX_STEER_ANGLE, _MAX_STEER_ANGLE))
+    wanted = forward * sine / (cosine * build.wheelbase)
+    if body.powered:
+        wanted += body.steer * build.pivot_rate * scales[3]
+    body.wy = approach(body.wy, wanted, (abs(body.wy - wanted) + _BITE_SPEED) * bite)
+
+
+@kernel
+def hold_envelope(
+    body: BodyState, build: Build, scale: float, tuning: Tuning, tally: Tally
+) -> None:
+    """Cap the horizontal speed, whatever produced it."""
+    limit = max(build.max_speed, build.max_reverse_speed) * scale * tuning.speed_envelope_slack
+    if body.vx * body.vx + body.vz * body.vz > limit * limit:
+        share = limit / length(body.vx, body.vz)
+        body.vx *= share
+        body.vz *= share
+        tally.envelope_clamps += 1
+    body.wy = clamp(body.wy, -_MAX_YAW_RATE, _MAX_YAW_RATE)

@@ -1,0 +1,218 @@
+"""Which bodies exist, and where they are put."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.vectors import Quat, Vec3
+from motorpool.sim import kernels
+from motorpool.sim.builds import build_of, yaw_inertia_of
+from motorpool.sim.events import VehicleContact
+from motorpool.sim.grid import note_move, refile
+from motorpool.sim.inputs import NO_TICK
+from motorpool.sim.jit import Function
+from motorpool.sim.models import MotionModel
+from motorpool.sim.poses import hold_in_place, set_rotation
+from motorpool.sim.records import views
+from motorpool.sim.settings import SimSettings
+from motorpool.sim.sleep import fall_asleep, halt, root_of, wake
+from motorpool.sim.specs import Chassis
+from motorpool.sim.state import DYNAMICS, NOBODY, PLANAR, RAIL, BodyState, new_fleet
+from motorpool.sim.tick import move_load
+from motorpool.sim.world import World
+
+_MODEL_TAGS = {"planar": PLANAR, "rail": RAIL, "dynamics": DYNAMICS}
+_NEW_BODY = BodyState(
+    **dict.fromkeys(("carrier", "first_follower", "next_follower", "awake_index", "track"), NOBODY),
+    **dict.fromkeys(("speed_scale", "acceleration_scale", "grip_scale", "steering_scale"), 1.0),
+    track_direction=1.0,
+    input_tick=NO_TICK,
+    tires=-1,
+    powered=True,
+)
+
+
+class Roster:
+    """The first layer of `Simulation`. `arrays` is for kernels and batch work."""
+
+    def __init__(
+        self,
+        settings: SimSettings,
+        world: World,
+        *,
+        while_compiling: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        self.settings = settings
+        self.world = world
+        self.arrays = new_fleet(settings)
+        self._while_compiling = while_compiling
+        self._fleet = views(self.arrays)
+        self._bodies = self._fleet.bodies
+        self._tally = self._fleet.tally[0]
+        self._chassis: dict[int, Chassis] = {}
+        # An ordered set, so that `add` can claim any slot at once. It is taken from the end.
+        self._free: dict[int, None] = {}
+        self._next_slot = 0
+        self._notified: list[VehicleContact] = []
+        planar = MotionModel(self._fleet)
+        self._models = {PLANAR: planar, RAIL: planar, DYNAMICS: planar}
+
+    def __len__(self) -> int:
+        return len(self._chassis)
+
+    def add(
+        self,
+        entity_id: int,
+        chassis: Chassis,
+        *,
+        zone: str,
+        position: Vec3,
+        rotation: Quat,
+        road_position: float = 0.0,
+        track: str | None = None,
+        slot: int | None = None,
+    ) -> int:
+        """Add a sleeping body at exactly this pose, and return its slot."""
+        zone_index = self.world.zone_index(zone)
+        slot = self._claim(slot)
+        self._bodies[slot] = _NEW_BODY
+        body = self._bodies[slot]
+        body.entity_id, body.road_position = entity_id, road_position
+        self._put(slot, position, rotation, zone_index)
+        self._join_model(slot, chassis)
+        return slot
+
+    def remove(self, slot: int) -> None:
+        body = self._bodies[slot]
+        self._model(slot).remove(slot)
+        while body.first_follower != NOBODY:
+            self.set_carried(body.first_follower, None)
+        self._unlink(slot)
+        fall_asleep(self._fleet, slot)
+        refile(self._fleet, slot, 0)
+        self._fleet.moved[slot] = False
+        del self._chassis[slot]
+        self._free[slot] = None
+        self._notified = [contact for contact in self._notified if slot not in contact[:2]]
+
+    def reshape(self, slot: int, chassis: Chassis) -> None:
+        """Give a body another chassis. It keeps its pose, velocity and input."""
+        self._model(slot).remove(slot)
+        self._join_model(slot, chassis)
+
+    def wake(self, slot: int) -> None:
+        wake(self._fleet, slot)
+
+    def is_asleep(self, slot: int) -> bool:
+        return self._bodies[slot].awake_index == NOBODY
+
+    def teleport(self, slot: int, position: Vec3, rotation: Quat, zone: str) -> None:
+        """Put a body down at rest, with its load. A sleeper stays asleep."""
+        zone_index = self.world.zone_index(zone)
+        self.set_carried(slot, None)
+        halt(self._bodies[slot])
+        self._put(slot, position, rotation, zone_index)
+        self._placed(slot)
+
+    def displace(self, slot: int, dx: float, dz: float) -> None:
+        """Shift a body exactly, through any wall, and change nothing else about it."""
+        slot = root_of(self._bodies, slot)
+        body = self._bodies[slot]
+        body.x += dx
+        body.z += dz
+        self._placed(slot)
+        self.wake(slot)
+
+    def set_carried(self, slot: int, by_slot: int | None) -> None:
+        """Fix a body to a carrier where it is now, or let it go."""
+        body = self._bodies[slot]
+        above = NOBODY if by_slot is None else by_slot
+        while above != NOBODY:
+            if above == slot:
+                raise MotorpoolError("A vehicle can't carry itself, or what carries it.")
+            above = self._bodies[above].carrier
+        if body.carrier != NOBODY:
+            self._unlink(slot)
+            body.wx = body.wz = 0.0
+            self._model(slot).placed(slot)
+            if not self.is_asleep(slot) or body.y != body.base_height:
+                self.wake(slot)
+        if by_slot is not None:
+            hold_in_place(body, self._bodies[by_slot])
+            self._link(slot, by_slot)
+
+    def _link(self, slot: int, by_slot: int) -> None:
+        body, carrier = self._bodies[slot], self._bodies[by_slot]
+        body.carrier = by_slot
+        body.next_follower, carrier.first_follower = carrier.first_follower, slot
+        if not (self.is_asleep(slot) and self.is_asleep(by_slot)):
+            self.wake(slot)
+
+    def _unlink(self, slot: int) -> None:
+        body = self._bodies[slot]
+        if body.carrier == NOBODY:
+            return
+        carrier = self._bodies[body.carrier]
+        if carrier.first_follower == slot:
+            carrier.first_follower = body.next_follower
+        else:
+            before = self._bodies[carrier.first_follower]
+            while before.next_follower != slot:
+                before = self._bodies[before.next_follower]
+            before.next_follower = body.next_follower
+        body.carrier = body.next_follower = NOBODY
+
+    def _claim(self, slot: int | None) -> int:
+        limit = self.settings.max_vehicles
+        if slot is None:
+            slot = self._free.popitem()[0] if self._free else self._next_slot
+        if not 0 <= slot < limit:
+            raise MotorpoolError(
+                f"There is room for only {limit:,} vehicles. "
+                "Raise max_vehicles under [sim] in motorpool.toml."
+            )
+        if slot in self._chassis:
+            raise MotorpoolError(f"Slot {slot} already holds a vehicle.")
+        self._free.pop(slot, None)
+        self._free.update(dict.fromkeys(range(self._next_slot, slot)))
+        self._next_slot = max(self._next_slot, slot + 1)
+        return slot
+
+    def _join_model(self, slot: int, chassis: Chassis) -> None:
+        body = self._bodies[slot]
+        self._chassis[slot] = chassis
+        self._fleet.builds[slot] = build = build_of(chassis)
+        self._tally.largest_radius = max(self._tally.largest_radius, build.radius)
+        body.model = _MODEL_TAGS[chassis.model]
+        body.inverse_mass = 1 / chassis.body.mass
+        body.inverse_yaw_inertia = 1 / yaw_inertia_of(chassis.body)
+        body.wx = body.wz = 0.0
+        self._model(slot).add(slot, chassis)
+
+    def _put(self, slot: int, position: Vec3, rotation: Quat, zone_index: int) -> None:
+        body = self._bodies[slot]
+        body.x, body.y, body.z = position
+        body.zone, body.base_height = zone_index, body.y
+        body.slope_ahead = body.slope_right = 0.0
+        body.just_placed, body.airborne = True, False
+        set_rotation(body, rotation)
+        note_move(self._fleet, slot)
+
+    def _placed(self, slot: int) -> None:
+        self._model(slot).placed(slot)
+        self._moved(slot)
+
+    def _moved(self, slot: int) -> None:
+        note_move(self._fleet, slot)
+        move_load(self._fleet, self.world.views, slot)
+
+    def _model(self, slot: int) -> MotionModel:
+        return self._models[self._bodies[slot].model]
+
+    def _compiled(self, function: Function) -> Function:
+        if not kernels.is_loaded():
+            with self._while_compiling():
+                kernels.warm_up()
+        return kernels.compiled(function)

@@ -1,0 +1,24 @@
+"""Small formulas that many kernels share."""
+
+from __future__ import annotations
+
+from math import sqrt
+
+from motorpool.sim.jit import kernel
+
+
+@kernel
+def clamp(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
+
+
+@kernel
+def approach(value: float, target: float, step: float) -> float:
+    """Move `value` toward `target` by at most `step`, and land on it exactly."""
+    return clamp(target, value - step, value + step)
+
+
+@kernel
+def length(x: float, z: float) -> float:
+    # `math.hypot` rounds differently from one platform to the next.
+    return sqrt(x * x + z * z)

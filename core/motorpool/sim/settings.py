@@ -1,0 +1,161 @@
+"""The `[sim]`, `[zones]` and `[surfaces]` tables. Importing this loads neither numpy nor numba."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from motorpool.sim.specs import Fraction, Layers, NonNegative, Positive
+
+Coordinate = Annotated[float, Meta(ge=-1e6, le=1e6)]
+Extent = Annotated[float, Meta(gt=0, le=2e6)]
+Multiplier = Annotated[float, Meta(ge=0, le=100)]
+Point = tuple[Coordinate, Coordinate, Coordinate]
+Area = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
+Angle = Annotated[float, Meta(ge=-1e3, le=1e3)]
+
+
+class _Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class DriverTuning(_Table, frozen=True, kw_only=True):
+    """How "go to this point" becomes steer and drive."""
+
+    full_steer_angle: Positive = 0.5
+    arrive_radius: NonNegative = 3.0
+    corner_speed: Positive = 6.0
+    braking_share: Annotated[float, Meta(gt=0, le=1)] = 0.5
+    stuck_speed: NonNegative = 0.5
+    stuck_seconds: Positive = 1.0
+    reverse_seconds: Positive = 1.5
+
+
+class SimSettings(_Table, frozen=True, kw_only=True):
+    """The `[sim]` table, in metres and seconds."""
+
+    tick_hz: Annotated[int, Meta(ge=1, le=1000)] = 20
+    substep_hz: Annotated[int, Meta(ge=1, le=2000)] = 60
+    max_substeps_per_tick: Annotated[int, Meta(ge=1, le=2000)] = 8
+    max_vehicles: Annotated[int, Meta(ge=1, le=1_000_000)] = 1024
+    max_train_cars: Annotated[int, Meta(ge=0, le=1_000_000)] = 2048
+    input_stale_ticks: Annotated[int, Meta(ge=1, le=1_000_000)] = 10
+    max_input_ahead_ticks: Annotated[int, Meta(ge=1, le=0xFFFFFFFF)] = 300
+    inputs_per_second: Positive = 60.0
+    input_burst: Annotated[int, Meta(ge=1)] = 90
+    state_send_rate_hz: float = 20.0
+    resync_distance: NonNegative = 2.0
+    speed_envelope_slack: Annotated[float, Meta(ge=1, le=100)] = 1.25
+    ground_vehicles: bool = True
+    gravity: Annotated[float, Meta(gt=0, le=1000)] = 9.81
+    wall_contact_cooldown_seconds: NonNegative = 0.25
+    wall_contact_min_speed: NonNegative = 1.0
+    wall_contact_speed_loss: Fraction = 0.25
+    vehicle_contacts: bool = True
+    vehicle_contact_min_speed: NonNegative = 0.1
+    restitution: Fraction = 0.2
+    sleep_speed: Positive = 0.02
+    sleep_seconds: NonNegative = 0.5
+    driver_tuning: DriverTuning = DriverTuning()
+
+    def __post_init__(self) -> None:
+        if self.substep_hz > self.tick_hz * self.max_substeps_per_tick:
+            raise ValueError(
+                f"substep_hz = {self.substep_hz} needs more than max_substeps_per_tick = "
+                f"{self.max_substeps_per_tick} substeps at tick_hz = {self.tick_hz}, so every "
+                "tick would lose time. Raise max_substeps_per_tick, or lower substep_hz"
+            )
+
+
+class SurfaceSpec(_Table, frozen=True, kw_only=True):
+    """A `[surfaces.NAME]` table. `drag` is added rolling resistance, as a share of weight."""
+
+    id: Annotated[int, Meta(ge=1, le=255)]
+    speed: Multiplier = 1.0
+    acceleration: Multiplier = 1.0
+    grip: Multiplier = 1.0
+    steering: Multiplier = 1.0
+    drag: Multiplier = 0.0
+
+
+class BoxSpec(_Table, frozen=True, kw_only=True):
+    """A solid box: its sides are walls, and its top is ground. `size` is full extents."""
+
+    center: Point
+    size: tuple[Extent, Extent, Extent]
+    yaw: Angle = 0.0
+    name: str = "box"
+    layer: Layers = 1
+    surface: str | None = None
+
+
+class HeightmapSpec(_Table, frozen=True, kw_only=True):
+    """A grey PNG stretched over `area`, or the zone's bounds. Black is `low`, white `high`."""
+
+    file: str
+    low: Coordinate = 0.0
+    high: Coordinate = 20.0
+    area: Area | None = None
+
+
+class SurfaceMapSpec(_Table, frozen=True, kw_only=True):
+    """A PNG whose grey levels or palette indices are surface ids, laid out as a heightmap is."""
+
+    file: str
+    area: Area | None = None
+
+
+class MeshSpec(_Table, frozen=True, kw_only=True):
+    """An OBJ file. Steep triangles are walls, and the rest are ground."""
+
+    file: str
+    offset: Point = (0.0, 0.0, 0.0)
+    scale: Extent = 1.0
+    name: str = "mesh"
+    layer: Layers = 1
+    surface: str | None = None
+
+
+class TrackSpec(_Table, frozen=True, kw_only=True):
+    """A railway through `points`: a curve if `smooth`, and a circuit if `loop`."""
+
+    points: Annotated[tuple[Point, ...], Meta(min_length=2, max_length=10_000)]
+    name: str = ""
+    loop: bool = False
+    smooth: bool = True
+
+
+class SpawnPoint(_Table, frozen=True, kw_only=True):
+    """Where vehicles appear. `table` names a spawn table or a kind."""
+
+    position: Point
+    yaw: Angle = 0.0
+    table: str = ""
+
+
+class ZoneSpec(_Table, frozen=True, kw_only=True):
+    """A `[zones.NAME]` table. A map file is given by its path alone, or by a table."""
+
+    bounds: Area | None = None
+    boxes: Annotated[tuple[BoxSpec, ...], Meta(max_length=100_000)] = ()
+    heightmap: HeightmapSpec | str | None = None
+    mesh: MeshSpec | str | None = None
+    surfaces: SurfaceMapSpec | str | None = None
+    tracks: Annotated[tuple[TrackSpec, ...], Meta(max_length=256)] = ()
+    spawn_points: tuple[SpawnPoint, ...] = ()
+
+    def __post_init__(self) -> None:
+        _check_area("bounds", self.bounds)
+        for key, image in (("heightmap", self.heightmap), ("surfaces", self.surfaces)):
+            if image is None:
+                continue
+            area = None if isinstance(image, str) else image.area
+            _check_area(f"{key}.area", area)
+            if area is None and self.bounds is None:
+                raise ValueError(f"{key} has nothing to cover. Set bounds, or {key}.area")
+
+
+def _check_area(key: str, area: Area | None) -> None:
+    if area is not None and not (area[0] < area[2] and area[1] < area[3]):
+        raise ValueError(f"{key} is empty. Write it as [min x, min z, max x, max z]")

@@ -1,0 +1,100 @@
+"""The simulation: bodies in slots, stepped by one compiled call a tick."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import inf, isfinite
+from typing import NamedTuple
+
+from motorpool.common.vectors import Vec3
+from motorpool.sim.events import Event, VehicleContact, WallContact
+from motorpool.sim.records import raw
+from motorpool.sim.snapshots import Snapshots
+from motorpool.sim.specs import ALL_LAYERS
+from motorpool.sim.state import WALL_EVENT
+from motorpool.sim.tick import advance
+from motorpool.sim.world.ground import probe_ground
+from motorpool.sim.world.sweep import NOTHING, sweep_capsule
+
+# Sums of tick lengths fall a rounding error short of whole substeps.
+_ROUNDING = 1e-9
+
+
+class Counters(NamedTuple):
+    """Totals since the start, of the times that a limit was reached."""
+
+    dropped_seconds: float
+    envelope_clamps: int
+    dropped_events: int
+    dropped_pairs: int
+
+
+class Simulation(Snapshots):
+    """Its methods are in layers, a file each: `roster`, `readings`, `controls`, `snapshots`."""
+
+    @property
+    def counters(self) -> Counters:
+        return Counters(*(getattr(self._tally, name) for name in Counters._fields))
+
+    @property
+    def awake_count(self) -> int:
+        return self._tally.awake
+
+    def step(self, seconds: float | None = None) -> Sequence[Event]:
+        """Advance one tick, or by `seconds`, and return what happened in order."""
+        substeps = self._substeps_due(seconds)
+        if self._tally.awake and substeps:
+            self._compiled(advance)(self.arrays, self.world.terrain, substeps)
+        else:
+            self._tally.substep += substeps
+        return self._take_events() if self._tally.events or self._notified else ()
+
+    def notify_contact(self, a: int, b: int, magnitude: float) -> None:
+        """Report a contact that the game found, in the next step. A senseless one is dropped."""
+        known = a != b and a in self._chassis and b in self._chassis
+        if known and isfinite(magnitude) and magnitude >= 0:
+            self._notified.append(self._contact(a, b, magnitude))
+
+    def ground_height(self, zone: str, x: float, from_y: float, z: float) -> float | None:
+        """The height of the ground under a point, or None where there is no geometry."""
+        ground = probe_ground(self.world.views, self.world.zone_index(zone), x, from_y, z, inf)
+        return ground[1] if ground[0] else None
+
+    def is_clear(self, zone: str, start: Vec3, end: Vec3, radius: float) -> bool:
+        """Whether a ball can pass from `start` to `end`, with no wall or bound in its way."""
+        underside = (start[0], start[1] - radius, start[2])
+        move = (end[0] - start[0], end[1] - start[1], end[2] - start[2])
+        ball = (0.0, 0.0, radius, 2 * radius)
+        index = self.world.zone_index(zone)
+        hit = sweep_capsule(self.world.views, index, underside, move, ball, ALL_LAYERS, 0.0)
+        return hit[4] == NOTHING
+
+    def _substeps_due(self, seconds: float | None) -> int:
+        settings, tally = self.settings, self._tally
+        hz = settings.substep_hz
+        owed = tally.owed_substeps + (hz / settings.tick_hz if seconds is None else seconds * hz)
+        if owed + _ROUNDING >= settings.max_substeps_per_tick + 1:
+            tally.dropped_seconds += (owed - settings.max_substeps_per_tick) / hz
+            owed = settings.max_substeps_per_tick
+        substeps = max(int(owed + _ROUNDING), 0)
+        tally.owed_substeps = max(owed - substeps, 0.0)
+        return substeps
+
+    def _contact(self, a: int, b: int, magnitude: float) -> VehicleContact:
+        if self._bodies[a].entity_id > self._bodies[b].entity_id:
+            a, b = b, a
+        return VehicleContact(a, b, magnitude)
+
+    def _take_events(self) -> list[Event]:
+        events: list[Event] = [*self._notified]
+        names = self.world.obstacle_names
+        rows = raw(self.arrays.events)[: self._tally.events].tolist()
+        for kind, slot, other, speed, x, y, z, normal_x, normal_z in rows:
+            if kind == WALL_EVENT:
+                normal = Vec3(normal_x, 0.0, normal_z)
+                events.append(WallContact(slot, speed, Vec3(x, y, z), normal, names[other]))
+            else:
+                events.append(self._contact(slot, other, speed))
+        self._notified.clear()
+        self._tally.events = 0
+        return events

@@ -1,0 +1,59 @@
+"""The list of awake bodies. A step visits no other. A carrier and its load wake together."""
+
+from __future__ import annotations
+
+from motorpool.sim.jit import kernel
+from motorpool.sim.records import Rows
+from motorpool.sim.state import NOBODY, BodyState, Fleet
+
+
+@kernel
+def root_of(bodies: Rows[BodyState], slot: int) -> int:
+    """The body that moves this one: its outermost carrier, or itself."""
+    while bodies[slot].carrier != NOBODY:
+        slot = bodies[slot].carrier
+    return slot
+
+
+@kernel
+def next_in_load(bodies: Rows[BodyState], root: int, slot: int) -> int:
+    """Walk all that `root` carries, carriers first. `NOBODY` ends the walk."""
+    if bodies[slot].first_follower != NOBODY:
+        return bodies[slot].first_follower
+    while slot != root:
+        if bodies[slot].next_follower != NOBODY:
+            return bodies[slot].next_follower
+        slot = bodies[slot].carrier
+    return NOBODY
+
+
+@kernel
+def wake(fleet: Fleet, slot: int) -> None:
+    tally = fleet.tally[0]
+    root = member = root_of(fleet.bodies, slot)
+    while member != NOBODY:
+        body = fleet.bodies[member]
+        body.rest_seconds = 0.0
+        if body.awake_index == NOBODY:
+            body.awake_index = tally.awake
+            fleet.awake[tally.awake] = member
+            tally.awake += 1
+        member = next_in_load(fleet.bodies, root, member)
+
+
+@kernel
+def halt(body: BodyState) -> None:
+    body.vx = body.vy = body.vz = body.wx = body.wy = body.wz = 0.0
+    body.push_x = body.push_z = body.drift = 0.0
+
+
+@kernel
+def fall_asleep(fleet: Fleet, slot: int) -> None:
+    body, tally = fleet.bodies[slot], fleet.tally[0]
+    halt(body)
+    if body.awake_index != NOBODY:
+        tally.awake -= 1
+        last = fleet.awake[tally.awake]
+        fleet.awake[body.awake_index] = last
+        fleet.bodies[last].awake_index = body.awake_index
+        body.awake_index = NOBODY

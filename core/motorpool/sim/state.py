@@ -1,0 +1,275 @@
+"""The records that every motion model shares, in metres, seconds, radians and kilograms."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from motorpool.sim.records import Record, Rows, numbers, record, table
+from motorpool.sim.settings import SimSettings
+
+NOBODY = -1
+PLANAR, RAIL, DYNAMICS = 0, 1, 2
+WALL_EVENT, VEHICLE_EVENT = 0, 1
+POSE_FIELDS = 11
+
+
+@record
+class BodyState(Record):
+    """All that changes about one vehicle. The first `POSE_FIELDS` are its saved pose."""
+
+    x: float  # The middle of the footprint, at ground level.
+    y: float
+    z: float
+    qx: float
+    qy: float
+    qz: float
+    qw: float
+    vx: float
+    vy: float
+    vz: float
+    road_position: float
+    wx: float  # Angular velocity about the world's axes: `wy` is the yaw rate.
+    wy: float
+    wz: float
+    yaw: float  # Every model keeps these three in step with the quaternion.
+    heading_x: float
+    heading_z: float
+    inverse_mass: float
+    inverse_yaw_inertia: float
+    push_x: float  # A shift that contacts ask for. `travel` makes it, so that walls stop it.
+    push_z: float
+    base_height: float  # The floor wherever there is no geometry.
+    slope_ahead: float  # Rise per metre toward the nose, and toward the right.
+    slope_right: float
+    held_steer: float
+    held_drive: float
+    steer: float  # The smoothed axes.
+    drive: float
+    steer_angle: float
+    drift: float  # The sideways share of the speed, from 0 to 1.
+    speed_scale: float
+    acceleration_scale: float
+    grip_scale: float
+    steering_scale: float
+    flat_share: float  # The share of tires lost, and those lost on the right less the left.
+    flat_bias: float
+    rest_seconds: float
+    model: int
+    zone: int
+    surface: int
+    input_expires: int  # The substep at which the held input goes stale.
+    carrier: int
+    first_follower: int
+    next_follower: int
+    awake_index: int
+    held_handbrake: bool
+    powered: bool
+    airborne: bool
+    just_placed: bool
+    surface_pinned: bool
+    entity_id: int
+    input_tick: int
+    flags: int
+    locomotion: int
+    tires: int
+    wall_quiet_until: int  # Substeps before which a contact raises no new event.
+    track: int
+    track_direction: float
+    stuck_seconds: float
+    reverse_seconds: float
+    driver_substep: int
+    carried_x: float  # The pose in the carrier's frame.
+    carried_y: float
+    carried_z: float
+    carried_qx: float
+    carried_qy: float
+    carried_qz: float
+    carried_qw: float
+
+
+@record
+class Build(Record):
+    """What a body's chassis says, in the form that kernels read. See `specs`."""
+
+    half_length: float
+    half_width: float
+    height: float
+    radius: float  # Of a circle around the footprint.
+    obstacle_radius: float
+    step_height: float
+    ride_height: float
+    wheelbase: float
+    max_speed: float
+    max_reverse_speed: float
+    acceleration: float
+    braking: float
+    steer_at_rest: float
+    steer_at_max_speed: float
+    coasting: float
+    drag: float
+    grip: float
+    handbrake: float
+    handbrake_grip: float
+    steer_rate: float
+    drive_rate: float
+    pivot_rate: float
+    flat_tire_speed: float
+    flat_tire_grip: float
+    flat_tire_pull: float
+    car_length: float
+    cars: int
+    layer: int
+    contact_mask: int
+    obstacle_mask: int
+    grounded: bool
+
+
+@record
+class Tuning(Record):
+    """`SimSettings`, in the form that kernels read."""
+
+    dt: float
+    gravity: float
+    speed_envelope_slack: float
+    wall_contact_min_speed: float
+    wall_contact_speed_loss: float
+    vehicle_contact_min_speed: float
+    restitution: float
+    sleep_speed: float
+    sleep_seconds: float
+    full_steer_angle: float
+    arrive_radius: float
+    corner_speed: float
+    braking_share: float
+    stuck_speed: float
+    stuck_seconds: float
+    reverse_seconds: float
+    input_stale_substeps: int
+    wall_cooldown_substeps: int
+    max_input_ahead_ticks: int
+    ground_vehicles: bool
+    vehicle_contacts: bool
+
+
+@record
+class Tally(Record):
+    """The clock, the lengths of the lists, and the counters."""
+
+    substep: int
+    owed_substeps: float
+    largest_radius: float
+    awake: int
+    events: int
+    pairs: int
+    touches: int
+    dropped_seconds: float
+    envelope_clamps: int
+    dropped_events: int
+    dropped_pairs: int
+
+
+@record
+class Node(Record):
+    """A body's place in the spatial index. Links are slots plus one, so that zero ends a list."""
+
+    cell: int
+    previous: int
+    following: int
+    reach: float  # How far from its middle the body can touch during this tick.
+
+
+@record
+class Pair(Record):
+    """Two bodies that may touch."""
+
+    a: int
+    b: int
+
+
+@record
+class Touch(Record):
+    """A pair that has touched, in a hash table keyed on the pair."""
+
+    key: int
+    until: int  # The substep at which it counts as apart again.
+
+
+@record
+class EventRecord(Record):
+    kind: int
+    slot: int
+    other: int  # The second body, or what was hit.
+    speed: float
+    x: float
+    y: float
+    z: float
+    normal_x: float
+    normal_z: float
+
+
+@record
+class Answer(Record):
+    """What Python seams said about one body in this substep."""
+
+    speed: float
+    acceleration: float
+    grip: float
+    steering: float
+    fraction: float
+    normal_x: float
+    normal_z: float
+    height: float
+    slope_x: float
+    slope_z: float
+    found: bool
+
+
+class Fleet(NamedTuple):
+    """Every array that kernels change. `tuning` and `tally` have one row."""
+
+    tuning: Rows[Tuning]
+    tally: Rows[Tally]
+    bodies: Rows[BodyState]
+    builds: Rows[Build]
+    nodes: Rows[Node]
+    buckets: Rows[int]
+    awake: Rows[int]
+    moved: Rows[bool]
+    pairs: Rows[Pair]
+    touches: Rows[Touch]
+    events: Rows[EventRecord]
+    answers: Rows[Answer]
+
+
+def new_fleet(settings: SimSettings) -> Fleet:
+    """Slots from `max_vehicles` on hold the cars behind locomotives."""
+    slots = settings.max_vehicles + settings.max_train_cars
+    buckets = 1 << (4 * slots).bit_length()
+    return Fleet(
+        tuning=_tuning(settings),
+        tally=table(Tally, 1),
+        bodies=table(BodyState, slots),
+        builds=table(Build, slots),
+        nodes=table(Node, slots),
+        buckets=numbers(int, buckets),
+        awake=numbers(int, slots),
+        moved=numbers(bool, slots),
+        pairs=table(Pair, 32 * slots),
+        touches=table(Touch, buckets),
+        events=table(EventRecord, 8 * slots),
+        answers=table(Answer, slots),
+    )
+
+
+def _tuning(settings: SimSettings) -> Rows[Tuning]:
+    hz = settings.substep_hz
+    derived = {
+        "dt": 1 / hz,
+        "input_stale_substeps": -(-settings.input_stale_ticks * hz // settings.tick_hz),
+        "wall_cooldown_substeps": round(min(settings.wall_contact_cooldown_seconds, 1e9) * hz),
+    }
+    tuning: Rows[Tuning] = table(Tuning, 1)
+    for name in Tuning.__annotations__:
+        source = settings if hasattr(settings, name) else settings.driver_tuning
+        tuning[0][name] = derived[name] if name in derived else getattr(source, name)  # type: ignore[index]
+    return tuning

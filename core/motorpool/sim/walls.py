@@ -1,0 +1,85 @@
+"""Horizontal motion that walls stop, for every motion model."""
+
+from __future__ import annotations
+
+from motorpool.sim.jit import inlined, kernel
+from motorpool.sim.state import WALL_EVENT, BodyState, Build, Fleet
+from motorpool.sim.world.layout import Terrain
+from motorpool.sim.world.sweep import NOTHING, Capsule, sweep_capsule
+
+_SLIDES = 5
+# The first tries also leave any wall that the body is inside. A body that is wedged can't, so the
+# later ones only keep it from going deeper.
+_ESCAPING_SLIDES = 3
+_ESCAPE_METRES = 0.25
+_CLEARANCE = 1e-6
+
+
+@kernel
+def capsule_of(body: BodyState, build: Build) -> tuple[float, Capsule]:
+    """The height of the swept volume's underside, and its shape."""
+    radius = build.obstacle_radius
+    ahead = max(build.half_length - radius, 0.0)
+    # On a ramp the nose is higher than the middle, and clears the lip of what the ramp leads to.
+    rise = abs(body.slope_ahead) * build.half_length + abs(body.slope_right) * build.half_width
+    step = min(build.step_height, 0.5 * build.height)
+    shape = (body.heading_x * ahead, body.heading_z * ahead, radius, build.height - step)
+    return body.y - build.ride_height + step + rise, shape
+
+
+@kernel
+def hit_wall(fleet: Fleet, slot: int, normal_x: float, normal_z: float, what: int) -> None:
+    """Remove the velocity into a wall. A hard enough hit costs more speed, and is reported."""
+    body, tuning, tally = fleet.bodies[slot], fleet.tuning[0], fleet.tally[0]
+    speed = -(body.vx * normal_x + body.vz * normal_z)
+    if speed <= 0.0:
+        return
+    body.vx += speed * normal_x
+    body.vz += speed * normal_z
+    if speed < tuning.wall_contact_min_speed or tally.substep < body.wall_quiet_until:
+        return
+    body.wall_quiet_until = tally.substep + tuning.wall_cooldown_substeps
+    body.vx *= 1.0 - tuning.wall_contact_speed_loss
+    body.vz *= 1.0 - tuning.wall_contact_speed_loss
+    report(fleet, WALL_EVENT, slot, what, speed, normal_x, normal_z)
+
+
+@kernel
+def report(
+    fleet: Fleet, kind: int, slot: int, other: int, speed: float, normal_x: float, normal_z: float
+) -> None:
+    tally, body = fleet.tally[0], fleet.bodies[slot]
+    if tally.events == len(fleet.events):
+        tally.dropped_events += 1
+        return
+    event = fleet.events[tally.events]
+    tally.events += 1
+    event.kind, event.slot, event.other, event.speed = kind, slot, other, speed
+    event.x, event.y, event.z = body.x, body.y, body.z
+    event.normal_x, event.normal_z = normal_x, normal_z
+
+
+@inlined
+def travel(fleet: Fleet, terrain: Terrain, slot: int, dx: float, dz: float) -> None:
+    """Move a body by `(dx, dz)` and by what contacts asked for, sliding along what it hits."""
+    body, build = fleet.bodies[slot], fleet.builds[slot]
+    dx += body.push_x
+    dz += body.push_z
+    body.push_x = body.push_z = 0.0
+    bottom, capsule = capsule_of(body, build)
+    mask = build.obstacle_mask if build.obstacle_radius > 0.0 else 0
+    for slide in range(_SLIDES):
+        escape = _ESCAPE_METRES if slide < _ESCAPING_SLIDES else 0.0
+        fraction, normal_x, normal_z, depth, what = sweep_capsule(
+            terrain, body.zone, (body.x, bottom, body.z), (dx, 0.0, dz), capsule, mask, escape
+        )
+        body.x += dx * fraction
+        body.z += dz * fraction
+        if what == NOTHING:
+            return
+        hit_wall(fleet, slot, normal_x, normal_z, what)
+        dx *= 1.0 - fraction
+        dz *= 1.0 - fraction
+        outward = depth + _CLEARANCE - (dx * normal_x + dz * normal_z)
+        dx += outward * normal_x
+        dz += outward * normal_z
