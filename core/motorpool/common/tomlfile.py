@@ -56,14 +56,19 @@ class TomlFile:
         """Read a file from disk. One that doesn't exist reads as empty."""
         return cls(read_limited(path, shown_as), shown_as or path)
 
-    def convert(self, shape: type[T], at: KeyPath = ()) -> T:
-        """Validate the table at `at` as a msgspec type. Keys and choices match in any case."""
+    def convert(
+        self, shape: type[T], at: KeyPath = (), *, defaults: Mapping[str, Any] | None = None
+    ) -> T:
+        """Validate the table at `at` as a msgspec type. Keys and choices match in any case.
+
+        `defaults` fill in what the file leaves out, table by table.
+        """
         value: Any = self.table
         for key in at:
             value = value[key]
         value = self._tidy(value, _shape_of(shape), at)  # type: ignore[arg-type]
         try:
-            return msgspec.convert(value, shape)
+            return msgspec.convert(_overlay(defaults, value), shape)
         except msgspec.ValidationError as error:
             raise self._mismatch(str(error), at) from None
 
@@ -192,6 +197,12 @@ def read_limited(path: Path, shown_as: str | None = None) -> bytes:
 def dotted(at: Sequence[str | int]) -> str:
     """A key path as people write it: `axles[0].track`."""
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in at).lstrip(".")
+
+
+def _overlay(under: Any, over: Any) -> Any:
+    if not (isinstance(under, Mapping) and isinstance(over, Mapping)):
+        return over
+    return {**under, **{key: _overlay(under.get(key), value) for key, value in over.items()}}
 
 
 def _split_key(key: str) -> list[str]:

@@ -1,0 +1,114 @@
+"""Every kind of vehicle that a server knows."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import random
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
+
+import msgspec
+
+from motorpool.assets.draws import Draws
+from motorpool.assets.entries import PLUGIN, Entry, clashes, kind_entry, with_unique_names
+from motorpool.assets.index import Index
+from motorpool.assets.kind import Kind, Resolved, fold, parse_guid
+from motorpool.assets.sources import Sources
+from motorpool.assets.tomlkinds import TomlKinds, built_in_kinds
+from motorpool.assets.unturned.folders import UnturnedAssets
+from motorpool.common.errors import FileError, MotorpoolError
+
+
+class Catalog:
+    """The built-in kinds and those in `files`. It never changes, and no file makes it raise.
+
+    With `previous`, a file that has become broken or empty keeps its last good version.
+    """
+
+    def __init__(
+        self, files: Mapping[str, bytes] = MappingProxyType({}), previous: Catalog | None = None
+    ) -> None:
+        self._sources: Sources = Sources(files, previous._sources if previous else None)
+        self._unturned = unturned = UnturnedAssets(self._sources)
+        bases = with_unique_names([*unturned.kinds, *built_in_kinds()])
+        toml = TomlKinds(self._sources, functools.cache(lambda: self._index_of(bases)))
+        replaced = {id(kind) for kind in toml.replaced}
+        gone = {entry.source for entry in bases if id(entry.content) in replaced}
+        self._owned = [*toml.kinds, *(e for e in unturned.kinds if e.source not in gone)]
+        self._draws = Draws(unturned.tables)
+        self._arrange(())
+
+    def __iter__(self) -> Iterator[Kind]:
+        return iter(self._sorted)
+
+    def __len__(self) -> int:
+        return len(self._sorted)
+
+    @property
+    def files(self) -> Mapping[str, bytes]:
+        """The version of each file that is in use: `Catalog(files)` has the same kinds."""
+        return MappingProxyType(self._sources.good)
+
+    def resolve(self, name: str | int) -> Resolved:
+        """The kind with this GUID, name, legacy id or display name, tried in that order."""
+        return self._index.resolve(name)
+
+    def find(self, guid: str, name: str | None = None) -> Kind | None:
+        """The kind of a saved vehicle. `name` chooses among kinds that share the GUID."""
+        guid = parse_guid(guid) or ""
+        named = self._index.by_name.get(fold(name or ""))
+        found = named if named and named.kind.guid == guid else self._index.by_guid.get(guid)
+        return found.kind if found else None
+
+    def by_legacy_id(self, id: int) -> Resolved | None:
+        return self._index.by_legacy_id.get(id)
+
+    def source_of(self, kind: Kind) -> str:
+        """The path of the kind's file, or "built-in", or "plugin"."""
+        if fold(kind.name) not in self._source_by_name:
+            raise MotorpoolError(f'The kind "{kind.name}" is no longer installed.')
+        return self._source_by_name[fold(kind.name)]
+
+    def has_table(self, table: str | int) -> bool:
+        return self._draws.find(table) is not None
+
+    def draw(self, table: str | int, random: random.Random) -> Resolved | None:
+        """Draw from a spawn table. None if it, or what the draw lands on, is not installed."""
+        return self._draws.draw(table, random, self._index)
+
+    def with_kinds(self, extra: Iterable[Kind]) -> Catalog:
+        """A copy whose plugin kinds are `extra`. They rank below files and above built-ins."""
+        catalog = copy.copy(self)
+        catalog._arrange([kind_entry(PLUGIN, _checked(kind)) for kind in extra])
+        return catalog
+
+    def _arrange(self, registered: Iterable[Entry[Kind]]) -> None:
+        unturned = self._unturned
+        kinds = with_unique_names([*self._owned, *registered, *built_in_kinds()])
+        self._index = self._index_of(kinds)
+        self._sorted = sorted((entry.content for entry in kinds), key=lambda kind: fold(kind.name))
+        self._source_by_name = {fold(entry.content.name): entry.source for entry in kinds}
+        problems = [
+            *self._sources.problems,
+            *clashes([*kinds, *unturned.redirectors, *unturned.tables, *unturned.profiles]),
+            *(
+                FileError(entry.source, f"its target {target} is missing. Add that vehicle.")
+                for entry in unturned.redirectors
+                if (target := entry.content.target) not in self._index.by_guid
+            ),
+        ]
+        self.problems = sorted(problems, key=lambda error: (error.path, error.line or 0))
+
+    def _index_of(self, kinds: list[Entry[Kind]]) -> Index:
+        return Index([entry.content for entry in kinds], self._unturned.redirectors)
+
+
+def _checked(kind: Kind) -> Kind:
+    """Constructors skip the range checks that files get. JSON also turns away NaN."""
+    if not isinstance(kind, Kind):
+        raise MotorpoolError(f"Expected a Kind, not a {type(kind).__name__}.")
+    try:
+        return msgspec.json.decode(msgspec.json.encode(kind), type=Kind)
+    except (msgspec.ValidationError, TypeError) as error:
+        raise MotorpoolError(f'The kind "{kind.name}" is not valid: {error}.') from None

@@ -1,0 +1,188 @@
+"""A kind of vehicle: the schema of `vehicles/*.toml`, and the public `vehicle.kind`."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import unicodedata
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import force_setattr
+
+from motorpool.assets.unturned.values import UnturnedValues
+from motorpool.common.text import printable
+from motorpool.sim.specs import Chassis, NonNegative
+
+Engine = Literal["car", "plane", "helicopter", "blimp", "boat", "train"]
+BatteryMode = Literal["none", "burn", "charge"]
+U8 = Annotated[int, Meta(ge=0, le=255)]
+U16 = Annotated[int, Meta(ge=0, le=65535)]
+Bound = Annotated[int, Meta(ge=0, le=65536)]
+
+MAX_NAME_LENGTH = 255
+MAX_SEATS = 255
+
+
+class Battery(Struct, frozen=True, kw_only=True):
+    """What charges and drains the battery. Rates are per second, out of a full 10,000."""
+
+    burn_rate: NonNegative = 20.0
+    charge_rate: NonNegative = 20.0
+    driving: BatteryMode = "charge"
+    empty: BatteryMode = "none"
+    headlights: BatteryMode = "burn"
+    sirens: BatteryMode = "burn"
+    spawn_charge_multiplier: NonNegative = 1.0
+    default_item: str = "098b13be34a7411db7736b7f866ada69"
+    can_spawn_with: bool = True
+    can_steal: bool = True
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "default_item", _guid("default_item", self.default_item))
+
+
+class Invulnerable(Struct, frozen=True, kw_only=True):
+    """The sources of damage that do nothing."""
+
+    weapons: bool = False
+    explosions: bool = False
+    environment: bool = False
+    crashes: bool = False
+    tires: bool = False
+
+
+class Kind(Chassis, frozen=True, kw_only=True):
+    """All that vehicles of one kind share.
+
+    `spawn_fuel` and `spawn_health` are never empty and never pass the maximum, so
+    `random.randrange(*kind.spawn_fuel)` is always valid.
+    """
+
+    name: str
+    display_name: str = ""
+    guid: str = ""
+    legacy_id: Annotated[int, Meta(ge=1, le=65535)] | None = None
+    based_on: str | int | None = None
+    engine: Engine = "car"
+    seats: Annotated[int, Meta(ge=1, le=MAX_SEATS)] = 4
+    max_health: Annotated[int, Meta(ge=1, le=65535)] = 1000
+    max_fuel: U16 = 1000
+    spawn_fuel: tuple[Bound, Bound] | None = None
+    spawn_health: tuple[Bound, Bound] | None = None
+    fuel_burn_rate: NonNegative = 2.05
+    power: Literal["fuel", "battery", "stamina"] = "fuel"
+    battery: Battery = msgspec.field(default_factory=Battery)
+    invulnerable: Invulnerable = Invulnerable()
+    can_be_locked: bool = True
+    can_repair_while_seated: bool = False
+    explosion_damages: bool = True
+    passenger_explosion_armor: NonNegative = 1.0
+    crash_damage_multiplier: NonNegative = 1.0
+    carjack_multiplier: NonNegative = 1.0
+    exit_distance: NonNegative = 2.0
+    trunk: tuple[U8, U8] = (0, 0)
+    turrets: Annotated[tuple[tuple[U8, U16], ...], Meta(max_length=255)] = ()
+    tire_item: U16 = 1451
+    paintable: bool = True
+    default_paints: tuple[str, ...] = ()
+    has_headlights: bool = True
+    has_sirens: bool = False
+    has_hook: bool = False
+    physics_profile: str | None = None
+    unturned: UnturnedValues | None = None
+
+    def __post_init__(self) -> None:
+        name = _label("name", self.name)
+        tidied = {
+            "name": name,
+            "display_name": _label("display_name", self.display_name or name),
+            "guid": _guid("guid", self.guid) if self.guid else derive_guid(name),
+            "spawn_fuel": _span("spawn_fuel", self.spawn_fuel, 0, self.max_fuel),
+            "spawn_health": _span("spawn_health", self.spawn_health, 1, self.max_health),
+            "default_paints": tuple(_paint(paint) for paint in self.default_paints),
+        }
+        if self.physics_profile is not None:
+            tidied["physics_profile"] = _guid("physics_profile", self.physics_profile)
+        for field, value in tidied.items():
+            force_setattr(self, field, value)
+
+    def __repr__(self) -> str:
+        return f"<Kind {self.name}>"
+
+    @property
+    def content_hash(self) -> str:
+        """Hex digits that change with any value, and never with how the file is laid out."""
+        return _digest(self)
+
+    @property
+    def profile_hash(self) -> str:
+        """The same for the physics profile; empty if there is none."""
+        return _digest(self.unturned.profile) if self.unturned and self.unturned.profile else ""
+
+
+class Resolved(NamedTuple):
+    """A kind, with the paints of the redirector that led to it."""
+
+    kind: Kind
+    spawn_paint: str | None = None
+    load_paint: str | None = None
+
+
+def fold(name: str) -> str:
+    """The form in which names are compared. macOS stores accents decomposed."""
+    return unicodedata.normalize("NFC", name.strip()).casefold()
+
+
+def derive_guid(name: str) -> str:
+    """The GUID of a kind that states none. Saves hold these, so the recipe can never change."""
+    text = f"motorpool:kind:{fold(name)}"
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+
+
+def parse_guid(text: str) -> str | None:
+    """32 lower-case hex digits, or None if `text` is no GUID."""
+    digits = text.strip().strip("{}()").replace("-", "").lower()
+    return digits if re.fullmatch("[0-9a-f]{32}", digits) else None
+
+
+def parse_colour(text: str) -> str | None:
+    """`#rrggbb`, or None if `text` is no colour."""
+    digits = text.strip().removeprefix("#").lower()
+    return f"#{digits}" if re.fullmatch("[0-9a-f]{6}", digits) else None
+
+
+# These messages open with the key, which is how a file's error finds its line.
+def _label(key: str, text: str) -> str:
+    text = text.strip()
+    if not 0 < len(text) <= MAX_NAME_LENGTH or printable(text) != text:
+        raise ValueError(f"{key} must be one line of 1 to {MAX_NAME_LENGTH} printable characters")
+    return text
+
+
+def _guid(key: str, text: str) -> str:
+    guid = parse_guid(text)
+    if guid is None:
+        raise ValueError(f"{key} is not a GUID. Give 32 hex digits, or leave it out")
+    return guid
+
+
+def _paint(text: str) -> str:
+    colour = parse_colour(text)
+    if colour is None:
+        raise ValueError(f'default_paints holds "{text[:40]}". Write each colour as "#rrggbb"')
+    return colour
+
+
+def _span(key: str, span: tuple[int, int] | None, least: int, most: int) -> tuple[int, int] | None:
+    if span is None:
+        return None
+    if span[0] > span[1]:
+        raise ValueError(f"{key} runs backwards. Put the lower number first")
+    low = min(max(span[0], least), most)
+    return low, min(max(span[1], low + 1), most + 1)
+
+
+def _digest(value: Struct) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="deterministic")).hexdigest()[:40]

@@ -1,0 +1,134 @@
+"""Loads kinds from TOML files, which may build on other kinds."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from importlib import resources
+from typing import Any
+
+import msgspec
+
+from motorpool.assets.engines import ENGINE_DEFAULTS
+from motorpool.assets.entries import BUILT_IN, Entry, kind_entry
+from motorpool.assets.files import is_toml
+from motorpool.assets.index import Index
+from motorpool.assets.kind import Kind, fold
+from motorpool.assets.sources import Sources
+from motorpool.common.errors import FileError, MotorpoolError
+from motorpool.common.tomlfile import TomlFile
+
+MAX_BASE_DEPTH = 16
+
+
+@functools.cache
+def built_in_kinds() -> tuple[Entry[Kind], ...]:
+    folder = resources.files("motorpool.assets") / "builtin"
+    names = sorted(file.name for file in folder.iterdir() if is_toml(file.name))
+    files = (TomlFile((folder / name).read_bytes(), name) for name in names)
+    return tuple(kind_entry(BUILT_IN, _read_kind(file, None)) for file in files)
+
+
+class TomlKinds:
+    """`based_on` may name another TOML kind, or whatever `others()` finds."""
+
+    def __init__(self, sources: Sources, others: Callable[[], Index]) -> None:
+        self._sources = sources
+        self._others = others
+        self._loaded: dict[str, Kind | None] = {}
+        self._loading: list[str] = []
+        self._versions = {path: self._parse(path) for path in sources.paths if is_toml(path)}
+        self._paths: dict[str, str] = {}
+        for path, versions in self._versions.items():
+            for _, file in versions:
+                self._paths.setdefault(fold(_name(file)), path)
+        self.replaced: list[Kind] = []
+        self.kinds = [
+            kind_entry(path, kind) for path in self._versions if (kind := self._load(path))
+        ]
+
+    def _parse(self, path: str) -> list[tuple[bytes, TomlFile]]:
+        versions = self._sources.versions(path)
+        parsed = []
+        for data in versions:
+            try:
+                parsed.append((data, TomlFile(data, path)))
+            except FileError as error:
+                self._sources.report(error, kept=data is not versions[-1])
+        return parsed
+
+    def _load(self, path: str) -> Kind | None:
+        if path not in self._loaded:
+            self._loading.append(path)
+            self._loaded[path] = self._first_good(path)
+            self._loading.pop()
+        return self._loaded[path]
+
+    def _first_good(self, path: str) -> Kind | None:
+        kind, errors = None, []
+        for data, file in self._versions[path]:
+            try:
+                base = self._base_of(file)
+                kind = _read_kind(file, base)
+            except FileError as error:
+                errors.append(error)
+                continue
+            self._sources.good[path] = data
+            if base and _replaces(file, base):
+                self.replaced.append(base)
+            break
+        if errors:
+            self._sources.report(errors[0], kept=kind is not None)
+        return kind
+
+    def _base_of(self, file: TomlFile) -> Kind | None:
+        wanted = _peek(file, "based_on")
+        if not isinstance(wanted, str | int):
+            return None
+        path = self._paths.get(fold(str(wanted)))
+        if path is None or path == file.path:
+            try:
+                base = self._others().resolve(wanted).kind
+            except MotorpoolError as error:
+                raise file.error(["based_on"], f"based_on: {error}") from None
+            # The base may itself be adjusted by a file of its name.
+            path = self._paths.get(fold(base.name))
+            if path is None or path in self._loading:
+                return base
+            adjusted = self._load(path)
+            return adjusted if adjusted and base in self.replaced else base
+        if path in self._loading or len(self._loading) > MAX_BASE_DEPTH:
+            problem = f"based_on leads in a circle, or through over {MAX_BASE_DEPTH} kinds."
+            raise file.error(["based_on"], f"{problem} Base it on another kind.")
+        if kind := self._load(path):
+            return kind
+        raise file.error(["based_on"], f"based_on names {path}, which didn't load. Fix that first.")
+
+
+def _read_kind(file: TomlFile, base: Kind | None) -> Kind:
+    defaults: dict[str, Any]
+    if base is None:
+        implied = "train" if str(_peek(file, "model")).casefold() == "rail" else "car"
+        engine: Any = fold(str(_peek(file, "engine") or implied))
+        defaults = {"engine": implied, **ENGINE_DEFAULTS.get(engine, {}), "name": _name(file)}
+    elif _replaces(file, base):
+        defaults = msgspec.to_builtins(base)
+    else:
+        identity = {"name": _name(file), "display_name": "", "guid": "", "legacy_id": None}
+        defaults = msgspec.to_builtins(base) | identity
+    return file.convert(Kind, defaults=defaults)
+
+
+def _replaces(file: TomlFile, base: Kind) -> bool:
+    """A file that is named as its base adjusts that kind, and any other makes a new one."""
+    return fold(_name(file)) == fold(base.name)
+
+
+def _name(file: TomlFile) -> str:
+    name = _peek(file, "name")
+    return name if isinstance(name, str) else file.path.rpartition("/")[2].rpartition(".")[0]
+
+
+def _peek(file: TomlFile, wanted: str) -> object:
+    values = (v for key, v in file.table.items() if key.casefold().replace("-", "_") == wanted)
+    return next(values, None)

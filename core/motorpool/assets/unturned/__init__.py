@@ -1,0 +1,1 @@
+"""Unturned's file formats: assets, saves, map spawns and configs."""

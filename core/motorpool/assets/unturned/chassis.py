@@ -1,0 +1,134 @@
+"""Turns a vehicle asset into a `Kind`, filling in what only the Unity prefab knows."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from motorpool.assets.engines import ENGINE_DEFAULTS
+from motorpool.assets.kind import MAX_SEATS, Kind
+from motorpool.assets.unturned.values import PhysicsProfile, UnturnedValues, Wheel
+from motorpool.assets.unturned.vehicles import VehicleKeys
+from motorpool.sim.specs import Axle, Body, Handling
+
+SPEED_SCALE = 1.25
+STEER_SCALE = 0.75
+MAX_SPEED = 250.0
+MAX_STEER_DEGREES = 75.0
+MAX_WHEELS = 8
+STOCK_BRAKE = 32.0
+# Stock prefabs weigh about 1 in Unity's units, while some mods give real kilograms.
+LEAST_REAL_MASS = 50.0
+MASS_RANGE = (20.0, 200_000.0)
+FORCE_SCALE_RANGE = (0.25, 4.0)
+WHEELBASE_SHARE = 0.62
+TRACK_SHARE = 0.83
+TRAIN_CARS = 3
+
+_BIKE = {"seats": 2, "body": {"mass": 200.0, "length": 2.1, "width": 0.8, "height": 1.2}}
+_LORRY = {"body": {"mass": 6000.0, "length": 7.0, "width": 2.4, "height": 2.8}}
+_SIRENS = re.compile("police|ambulance|fire_?truck|swat", re.IGNORECASE)
+_HOOK = re.compile(r"(?<![a-z])tow(?![a-z])|tow_?truck|skycrane", re.IGNORECASE)
+
+
+def build_kind(keys: VehicleKeys, profile: PhysicsProfile | None, **identity: Any) -> Kind:
+    """`identity` holds the name, and the display name, GUID and legacy id where there are any."""
+    values = replace(keys.values, profile=profile)
+    tuning = profile or PhysicsProfile()
+    engine = keys.fields["engine"]
+    wheels = _fitted_wheels(values.wheels, tuning) if engine == "car" else []
+    shape = _BIKE if len(wheels) == 2 else _LORRY if len(wheels) > 4 else {}
+    stock = msgspec.convert({**ENGINE_DEFAULTS[engine], **shape, **identity}, Kind)
+    handling = _handling(stock, values, tuning)
+    gunners = max((seat + 1 for seat, _ in keys.fields["turrets"]), default=0)
+    carjack = _product(values.carjack_force_multiplier, tuning.carjack_force_multiplier)
+    rail = stock.rail
+    if engine == "train" and (values.train_car_length or 0.0) >= 1.0:
+        rail = replace(rail, cars=TRAIN_CARS, car_length=min(values.train_car_length or 0.0, 100.0))
+    return replace(
+        stock,
+        **keys.fields,
+        seats=min(max(stock.seats, gunners), MAX_SEATS),
+        carjack_multiplier=_clamp(carjack, 0.0, 1000.0),
+        has_sirens=bool(_SIRENS.search(stock.name)),
+        has_hook=bool(_HOOK.search(stock.name)),
+        body=replace(stock.body, mass=_mass(stock.body, tuning)),
+        handling=handling,
+        axles=_axles(wheels, stock.body, handling.steer_at_rest),
+        rail=rail,
+        unturned=values,
+    )
+
+
+def _handling(stock: Kind, values: UnturnedValues, profile: PhysicsProfile) -> Handling:
+    speed = (values.speed_max or 0.0) * (1.0 if stock.model == "rail" else SPEED_SCALE)
+    at_rest = values.steering_angle_max
+    if at_rest is None:
+        at_rest = (values.steer_max or 0.0) * STEER_SCALE
+    factor = values.steering_angle_fullspeed_factor
+    at_speed = (values.steer_min or 0.0) if factor is None else factor * at_rest
+    thrust = _product(values.engine_force_multiplier, profile.motor_torque_multiplier)
+    brake = _product((values.brake or STOCK_BRAKE) / STOCK_BRAKE, profile.brake_torque_multiplier)
+    return replace(
+        stock.handling,
+        max_speed=_clamp(speed, 0.0, MAX_SPEED),
+        max_reverse_speed=min(abs(values.speed_min or 0.0), MAX_SPEED),
+        steer_at_rest=math.radians(_clamp(at_rest, 0.0, MAX_STEER_DEGREES)),
+        steer_at_max_speed=math.radians(_clamp(at_speed, 0.0, MAX_STEER_DEGREES)),
+        acceleration=stock.handling.acceleration * _clamp(thrust, *FORCE_SCALE_RANGE),
+        braking=stock.handling.braking * _clamp(brake, *FORCE_SCALE_RANGE),
+    )
+
+
+def _mass(stock: Body, profile: PhysicsProfile) -> float:
+    if profile.root_mass is None:
+        return _clamp(_product(stock.mass, profile.root_mass_multiplier), *MASS_RANGE)
+    unit = 1.0 if profile.root_mass >= LEAST_REAL_MASS else stock.mass
+    return _clamp(profile.root_mass * unit, *MASS_RANGE)
+
+
+def _fitted_wheels(listed: tuple[Wheel, ...], profile: PhysicsProfile) -> list[Wheel]:
+    wheels = list(listed[:MAX_WHEELS])
+    if len(wheels) < 2:
+        wheels = [Wheel(steered=index < 2, powered=index >= 2) for index in range(4)]
+    if profile.wheel_drive_model is None:
+        return wheels
+    return [
+        replace(wheel, powered=profile.wheel_drive_model in ("all", "rear" if i > 1 else "front"))
+        for i, wheel in enumerate(wheels)
+    ]
+
+
+def _axles(wheels: list[Wheel], body: Body, steer: float) -> tuple[Axle, ...]:
+    """Pair the wheels off from the front. Two make a bike, and an odd one goes at the front."""
+    singles = 2 if len(wheels) == 2 else len(wheels) % 2
+    groups = [[wheel] for wheel in wheels[:singles]]
+    groups += [wheels[index : index + 2] for index in range(singles, len(wheels), 2)]
+    none_steered = not any(wheel.steered for wheel in wheels)
+    none_powered = not any(wheel.powered for wheel in wheels)
+    axles = []
+    for index, group in enumerate(groups):
+        offset = body.length * WHEELBASE_SHARE * (0.5 - index / (len(groups) - 1))
+        steered = index == 0 if none_steered else any(wheel.steered for wheel in group)
+        axles.append(
+            Axle(
+                offset=offset,
+                track=body.width * TRACK_SHARE if len(group) == 2 else 0.0,
+                # Behind the centre, wheels turn the other way to turn the vehicle the same way.
+                steer_max=(steer if offset >= 0 else -steer) if steered else 0.0,
+                driven=none_powered or any(wheel.powered for wheel in group),
+            )
+        )
+    return tuple(axles)
+
+
+def _product(*factors: float | None) -> float:
+    return math.prod((factor for factor in factors if factor is not None), start=1.0)
+
+
+def _clamp(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
