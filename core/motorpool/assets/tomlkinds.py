@@ -85,24 +85,28 @@ class TomlKinds:
         wanted = _peek(file, "based_on")
         if not isinstance(wanted, str | int):
             return None
-        path = self._paths.get(fold(str(wanted)))
-        if path is None or path == file.path:
-            try:
-                base = self._others().resolve(wanted).kind
-            except MotorpoolError as error:
-                raise file.error(["based_on"], f"based_on: {error}") from None
-            # The base may itself be adjusted by a file of its name.
-            path = self._paths.get(fold(base.name))
-            if path is None or path in self._loading:
-                return base
-            adjusted = self._load(path)
-            return adjusted if adjusted and base in self.replaced else base
+        if kind := self._toml_kind(str(wanted), file):
+            return kind
+        try:
+            base = self._others().resolve(wanted).kind
+        except MotorpoolError as error:
+            raise file.error(["based_on"], f"based_on: {error}") from None
+        # The base may itself be adjusted by a file of its name.
+        adjusted = self._toml_kind(base.name, file)
+        return adjusted if adjusted and base in self.replaced else base
+
+    def _toml_kind(self, name: str, asking: TomlFile) -> Kind | None:
+        path = self._paths.get(fold(name))
+        if path is None or path == asking.path:
+            return None
         if path in self._loading or len(self._loading) > MAX_BASE_DEPTH:
             problem = f"based_on leads in a circle, or through over {MAX_BASE_DEPTH} kinds."
-            raise file.error(["based_on"], f"{problem} Base it on another kind.")
-        if kind := self._load(path):
-            return kind
-        raise file.error(["based_on"], f"based_on names {path}, which didn't load. Fix that first.")
+            raise asking.error(["based_on"], f"{problem} Base it on another kind.")
+        kind = self._load(path)
+        if kind is None:
+            raise asking.error(["based_on"], f"based_on names {path}, which is broken. Fix it.")
+        # The name may have been that of an older version of the file.
+        return kind if fold(kind.name) == fold(name) else None
 
 
 def _read_kind(file: TomlFile, base: Kind | None) -> Kind:

@@ -20,18 +20,18 @@ _UNPRINTABLE = re.compile(
 )
 
 
-def decode_text(data: bytes, path: str | PathLike[str]) -> str:
+def decode_text(data: bytes, path: str | PathLike[str], *, errors: str = "strict") -> str:
     """Decode UTF-8, UTF-16 or UTF-32, with or without a BOM. Every line ending becomes LF."""
     encoding = _encoding_of(data)
     try:
-        text = data.decode(encoding)
+        text = data.decode(encoding, errors)
     except UnicodeDecodeError as error:
         # A legacy code page can't be told from its bytes, and a guess would garble names.
         raise FileError(
             path,
             f"byte 0x{data[error.start]:02X} is not valid {encoding.upper()} text. "
             "Save the file as UTF-8.",
-            data.count(b"\n", 0, error.start) + 1,
+            decode_text(data[: error.start], path, errors="replace").count("\n") + 1,
         ) from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
@@ -40,7 +40,9 @@ def _encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
-    # Our formats all open with an ASCII character, which UTF-16 pads with a zero.
+    # Our formats all open with an ASCII character, which UTF-16 and UTF-32 pad with zeros.
+    if data[:4].count(0) == 3 and len(data) >= 4 and (data[0] or data[3]):
+        return "utf-32-le" if data[0] else "utf-32-be"
     if len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
         return "utf-16-be" if data[0] == 0 else "utf-16-le"
     return "utf-8"

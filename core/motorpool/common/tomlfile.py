@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import re
+import stat
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -15,12 +16,13 @@ import msgspec.inspect as shapes
 import tomli
 
 from motorpool.common.errors import FileError, did_you_mean
-from motorpool.common.text import decode_text
+from motorpool.common.text import decode_text, printable
 
 T = TypeVar("T")
 KeyPath = tuple[str | int, ...]
 
 MAX_TOML_BYTES = 4 * 1024 * 1024
+MAX_DEPTH = 64
 
 _TYPE_WORDS = {
     "int": "a whole number",
@@ -47,7 +49,7 @@ class TomlFile:
         try:
             self.table: dict[str, Any] = tomli.loads(self.text)
         except tomli.TOMLDecodeError as error:
-            raise FileError(path, self._explain(error), error.lineno) from None
+            raise FileError(path, printable(self._explain(error)), error.lineno) from None
         except (RecursionError, ValueError):
             raise FileError(path, "a value is too deeply nested or too long. Shorten it.") from None
 
@@ -74,7 +76,7 @@ class TomlFile:
 
     def error(self, at: Sequence[str | int], problem: str) -> FileError:
         """An error on the line of the key `at`, or of the nearest table that holds it."""
-        return FileError(self.path, problem, self._line_of(at))
+        return FileError(self.path, printable(problem), self._line_of(at))
 
     def _explain(self, error: tomli.TOMLDecodeError) -> str:
         line = "".join(self.text.split("\n")[error.lineno - 1 : error.lineno])
@@ -96,9 +98,13 @@ class TomlFile:
         """Fold letter case, and find what msgspec would pass over or word badly."""
         if isinstance(value, float) and not math.isfinite(value):
             raise self.error(at, f"{dotted(at)} is {value}. Give a finite number.")
+        if len(at) > MAX_DEPTH:
+            raise self.error(at, f"{dotted(at[:1])} nests over {MAX_DEPTH} deep. Flatten it.")
         match shape, value:
             case shapes.Metadata(), _:
                 return self._tidy(value, shape.type, at)
+            case shapes.UnionType(), str() if any(type(o) is shapes.StrType for o in shape.types):
+                return value
             case shapes.UnionType(), _:
                 for option in shape.types:
                     value = self._tidy(value, option, at)
@@ -108,6 +114,10 @@ class TomlFile:
                 return {k: self._tidy(v, shape.value_type, (*at, k)) for k, v in value.items()}
             case shapes.CollectionType(), list():
                 return [self._tidy(v, shape.item_type, (*at, i)) for i, v in enumerate(value)]
+            case shapes.TupleType(), list() if len(value) == len(shape.item_types):
+                return [self._tidy(v, shape.item_types[i], (*at, i)) for i, v in enumerate(value)]
+            case _, dict():
+                return {k: self._tidy(v, shapes.AnyType(), (*at, k)) for k, v in value.items()}
             case _, list():
                 return [self._tidy(v, shapes.AnyType(), (*at, i)) for i, v in enumerate(value)]
             case shapes.LiteralType(), str():
@@ -122,7 +132,7 @@ class TomlFile:
         fields = {field.encode_name: field.type for field in shape.fields}
         tidied: dict[str, Any] = {}
         for key, value in table.items():
-            name = key if key in fields else key.casefold().replace("-", "_")
+            name = key if key in fields else _fold(key)
             if name not in fields:
                 hint = did_you_mean(key, fields, f"The keys here are: {', '.join(fields)}.")
                 raise self.error((*at, key), f'there is no key "{dotted((*at, key))}".{hint}')
@@ -145,10 +155,12 @@ class TomlFile:
         cause = cause.replace(" | null`", "`").replace("Object missing required field", "Add")
         cause = re.sub(r"`(\w+)`", lambda word: _TYPE_WORDS.get(word[1], word[1]), cause)
         subject = f"{dotted(path)}: " if path else ""
-        return self.error(path, f"{subject}{cause[0].lower()}{cause[1:].rstrip('.')}.")
+        # A type's own check points at a line by opening its message with the key.
+        blamed = (*path, cause.partition(" ")[0])
+        return self.error(blamed, f"{subject}{cause[0].lower()}{cause[1:].rstrip('.')}.")
 
     def _line_of(self, at: Sequence[str | int]) -> int | None:
-        wanted = [part.casefold() if isinstance(part, str) else part for part in at]
+        wanted = [_fold(part) if isinstance(part, str) else part for part in at]
         best, best_depth = None, 0
         for path, line in self._key_lines:
             depth = 0
@@ -185,6 +197,9 @@ class TomlFile:
 def read_limited(path: Path, shown_as: str | None = None) -> bytes:
     """A settings file's bytes: none if it is missing, and only enough to refuse a huge one."""
     try:
+        # Opening a pipe would wait for good.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise FileError(shown_as or path, "this is not a plain file. Replace it with one.")
         with path.open("rb") as file:
             return file.read(MAX_TOML_BYTES + 1)
     except FileNotFoundError:
@@ -199,6 +214,10 @@ def dotted(at: Sequence[str | int]) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in at).lstrip(".")
 
 
+def _fold(key: str) -> str:
+    return key.casefold().replace("-", "_")
+
+
 def _overlay(under: Any, over: Any) -> Any:
     if not (isinstance(under, Mapping) and isinstance(over, Mapping)):
         return over
@@ -206,7 +225,7 @@ def _overlay(under: Any, over: Any) -> Any:
 
 
 def _split_key(key: str) -> list[str]:
-    return [part.strip("\"'").casefold() for part in re.findall(_KEY_PART, key)]
+    return [_fold(part.strip("\"'")) for part in re.findall(_KEY_PART, key)]
 
 
 _shape_of = functools.cache(shapes.type_info)

@@ -21,17 +21,21 @@ _ESCAPE = re.compile(r"\\(.?)", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
 
 
-def parse_dat(data: bytes, path: str) -> Section:
-    """The file's root dictionary. Its `notes` hold the faults."""
+def check_size(data: bytes, path: str) -> None:
     if len(data) > MAX_DAT_BYTES:
         raise FileError(path, f"the file is over {MAX_DAT_BYTES >> 20} MiB. Make it smaller.")
+
+
+def parse_dat(data: bytes, path: str) -> Section:
+    """The file's root dictionary. Its `notes` hold the faults."""
+    check_size(data, path)
     notes = Notes(path)
     try:
         text = decode_text(data, path)
     except FileError as error:
         # Mods have comments in legacy code pages, and the game reads on past them.
         notes.quirk(error.problem, error.line)
-        text = decode_text(data.decode(errors="replace").lstrip("\0").encode(), path)
+        text = decode_text(data, path, errors="replace")
     return _Parser(text, notes).parse()
 
 

@@ -43,7 +43,7 @@ class Notes:
 class Entry(NamedTuple):
     key: str
     value: Value
-    line: int
+    line: int | None
 
 
 class Section:
