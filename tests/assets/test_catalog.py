@@ -77,6 +77,10 @@ def test_a_toml_kind_reads_and_hashes_alike_however_it_is_saved(encoding):
     assert heavier.content_hash != hatch.content_hash
 
 
+def test_a_pasted_name_is_the_same_kind_as_a_typed_one():
+    assert Kind(name="Ku\u0308b\u00a0van ") == Kind(name="Küb van")
+
+
 def test_the_file_gives_the_name_and_the_engine_gives_defaults():
     catalog = load({"Ferry.toml": 'engine = "Boat"', "tram.toml": 'model = "rail"', "x.toml": ""})
     assert not kind(catalog, "ferry").handling.grounded
@@ -89,6 +93,7 @@ def test_the_file_gives_the_name_and_the_engine_gives_defaults():
     [
         ("health = 5", 'Did you mean "max_health"?'),
         ("seats = 0", ">= 1"),
+        ("[[axles]]\n" * 17, "over 16 entries"),
         ('guid = "abc"', "32 hex digits"),
         ('name = "a\\nb"', "printable"),
         ("name = 5", "text in quotes"),
@@ -206,7 +211,9 @@ def test_based_on_cannot_loop_or_run_on_for_ever():
 
 def test_plugin_kinds_rank_between_files_and_built_ins():
     plain = load({"van.toml": "seats = 7"})
-    catalog = plain.with_kinds([Kind(name="van"), Kind(name="kart", seats=2), Kind(name="ufo")])
+    extra = [Kind(name="van", guid=GUID), Kind(name="kart", seats=2), Kind(name="ufo")]
+    catalog = plain.with_kinds(extra)
+    assert catalog.find(GUID) is kind(plain, "van")
     assert (kind(catalog, "van").seats, kind(catalog, "kart").seats) == (7, 2)
     assert catalog.source_of(kind(catalog, "ufo")) == "plugin"
     assert list(catalog.with_kinds([])) == list(plain)

@@ -55,6 +55,7 @@ def test_defaults_fill_in_table_by_table():
         ("\nzzz = 1", 2, "The keys here are: tick_rate, mode"),
         ('\nTick-Rate = "fast"', 2, "expected a whole number, got text in quotes"),
         ("\ntick_rate = 0", 2, ">= 1"),
+        ('# it\'s\nsky = """\n[main]\n\\""""\ntick_rate = 0', 5, ">= 1"),
         ("\ntick_rate = 13", 2, "tick_rate is unlucky. Pick another."),
         ("tick_rate = 1\nTICK_RATE = 2", 1, "set twice"),
         ("tick_rate = 1\ntick_rate = 2", 2, "Keep only one"),

@@ -37,7 +37,7 @@ class Catalog:
         gone = {entry.source for entry in bases if id(entry.content) in replaced}
         self._owned = [*toml.kinds, *(e for e in unturned.kinds if e.source not in gone)]
         self._draws = Draws(unturned.tables)
-        self._arrange(())
+        self._arrange([])
 
     def __iter__(self) -> Iterator[Kind]:
         return iter(self._sorted)
@@ -83,10 +83,13 @@ class Catalog:
         catalog._arrange([kind_entry(PLUGIN, _checked(kind)) for kind in extra])
         return catalog
 
-    def _arrange(self, registered: Iterable[Entry[Kind]]) -> None:
+    def _arrange(self, registered: list[Entry[Kind]]) -> None:
         unturned = self._unturned
         kinds = with_unique_names([*self._owned, *registered, *built_in_kinds()])
-        self._index = self._index_of(kinds)
+        self._index = index = self._index_of(kinds)
+        # The saved vehicles of a shadowed kind go to the kind that has its name.
+        for entry in registered:
+            index.by_guid.setdefault(entry.content.guid, index.by_name[fold(entry.name)])
         self._sorted = sorted((entry.content for entry in kinds), key=lambda kind: fold(kind.name))
         self._source_by_name = {fold(entry.content.name): entry.source for entry in kinds}
         problems = [

@@ -7,11 +7,12 @@ from typing import Generic, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from motorpool.assets.files import ROOT
-from motorpool.assets.kind import MAX_NAME_LENGTH, Kind, derive_guid, fold
+from motorpool.assets.files import ROOT, is_toml
+from motorpool.assets.kind import MAX_NAME_LENGTH, Kind, as_typed, derive_guid, fold
 from motorpool.assets.unturned.assets import Redirector
 from motorpool.assets.unturned.tables import SpawnTable
 from motorpool.common.errors import FileError
+from motorpool.common.text import printable
 
 T = TypeVar("T", covariant=True)
 
@@ -54,14 +55,14 @@ def with_unique_names(ranked: Iterable[Entry[Kind]]) -> list[Entry[Kind]]:
 
 
 def _path_name(entry: Entry[Kind], taken: set[str]) -> str:
-    path = entry.source.removeprefix(f"{ROOT}/")
+    path = printable(as_typed(entry.source.removeprefix(f"{ROOT}/")))
     folder = path.rpartition("/")[0]
-    names = [folder, path] if folder.rpartition("/")[2] == entry.name else [path]
+    names = [folder, path] if not is_toml(path) and folder.endswith(f"/{entry.name}") else [path]
     for name in names:
         if fold(name) not in taken and len(name) <= MAX_NAME_LENGTH:
             return name
     # Only a path that is very long, or differs from another by letter case alone, gets here.
-    return f"{entry.name[:200]}~{derive_guid(path.encode(errors='replace').hex())[:8]}"
+    return f"{entry.name[:200]}~{derive_guid(entry.source.encode(errors='replace').hex())[:8]}"
 
 
 def clashes(ranked: Iterable[Entry[object]]) -> list[FileError]:

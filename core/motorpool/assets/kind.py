@@ -23,6 +23,7 @@ Bound = Annotated[int, Meta(ge=0, le=65536)]
 
 MAX_NAME_LENGTH = 255
 MAX_SEATS = 255
+MAX_AXLES = 16
 
 
 class Battery(Struct, frozen=True, kw_only=True):
@@ -94,6 +95,8 @@ class Kind(Chassis, frozen=True, kw_only=True):
     unturned: UnturnedValues | None = None
 
     def __post_init__(self) -> None:
+        if len(self.axles) > MAX_AXLES:
+            raise ValueError(f"axles has over {MAX_AXLES} entries. Remove some")
         name = _label("name", self.name)
         tidied = {
             "name": name,
@@ -131,8 +134,8 @@ class Resolved(NamedTuple):
 
 
 def fold(name: str) -> str:
-    """The form in which names are compared. macOS stores accents decomposed."""
-    return unicodedata.normalize("NFC", name.strip()).casefold()
+    """The form in which names are compared."""
+    return as_typed(name).casefold()
 
 
 def derive_guid(name: str) -> str:
@@ -153,9 +156,14 @@ def parse_colour(text: str) -> str | None:
     return f"#{digits}" if re.fullmatch("[0-9a-f]{6}", digits) else None
 
 
+def as_typed(text: str) -> str:
+    """macOS stores accents decomposed, and web pages add hard spaces."""
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip()
+
+
 # These messages open with the key, which is how a file's error finds its line.
 def _label(key: str, text: str) -> str:
-    text = text.strip()
+    text = as_typed(text)
     if not 0 < len(text) <= MAX_NAME_LENGTH or printable(text) != text:
         raise ValueError(f"{key} must be one line of 1 to {MAX_NAME_LENGTH} printable characters")
     return text

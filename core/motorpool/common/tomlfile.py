@@ -36,6 +36,10 @@ _KEY_PART = r"""(?:[\w-]+|"[^"]*"|'[^']*')"""
 _DOTTED = rf"{_KEY_PART}(?:\s*\.\s*{_KEY_PART})*"
 _HEADER = re.compile(rf"\s*(\[\[?)\s*({_DOTTED})\s*\]\]?\s*(?:#.*)?$")
 _ASSIGNMENT = re.compile(rf"\s*({_DOTTED})\s*=")
+_STRING_OR_COMMENT = re.compile(
+    r'"""(?:[^\\]|\\.)*?"{3,5}' r"|'''.*?'{3,5}" r'|"(?:[^"\\]|\\.)*"' r"|'[^']*'|#[^\n]*",
+    re.DOTALL,
+)
 
 
 class TomlFile:
@@ -145,7 +149,9 @@ class TomlFile:
         for choice in choices:
             if choice.casefold() == value.strip().casefold():
                 return choice
-        raise self.error(at, f'{dotted(at)} can\'t be "{value}". Use one of: {", ".join(choices)}.')
+        raise self.error(
+            at, f'{dotted(at)} can\'t be "{value[:80]}". Use one of: {", ".join(choices)}.'
+        )
 
     def _mismatch(self, message: str, at: KeyPath) -> FileError:
         cause, _, where = message.partition(" - at `$")
@@ -178,7 +184,8 @@ class TomlFile:
         found: list[tuple[KeyPath, int]] = []
         latest_item: dict[KeyPath, int] = {}
         table: KeyPath = ()
-        for number, line in enumerate(self.text.split("\n"), 1):
+        text = _STRING_OR_COMMENT.sub(_blank_long_string, self.text)
+        for number, line in enumerate(text.split("\n"), 1):
             if header := _HEADER.match(line):
                 table = ()
                 parts = _split_key(header[2])
@@ -211,7 +218,14 @@ def read_limited(path: Path, shown_as: str | None = None) -> bytes:
 
 def dotted(at: Sequence[str | int]) -> str:
     """A key path as people write it: `axles[0].track`."""
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in at).lstrip(".")
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in at).lstrip(
+        "."
+    )
+
+
+def _blank_long_string(match: re.Match[str]) -> str:
+    """The lines of a multi-line string may look like keys."""
+    return "\n" * match[0].count("\n") or match[0]
 
 
 def _fold(key: str) -> str:
@@ -225,7 +239,7 @@ def _overlay(under: Any, over: Any) -> Any:
 
 
 def _split_key(key: str) -> list[str]:
-    return [_fold(part.strip("\"'")) for part in re.findall(_KEY_PART, key)]
+    return [_fold(part.strip("\"'")) for part in re.findall(_KEY_PART, key)[:MAX_DEPTH]]
 
 
 _shape_of = functools.cache(shapes.type_info)

@@ -6,7 +6,7 @@ from typing import Any
 
 from motorpool.assets.entries import Entry, kind_entry
 from motorpool.assets.files import LANGUAGE_FILE, pick_assets
-from motorpool.assets.kind import MAX_NAME_LENGTH, Kind
+from motorpool.assets.kind import MAX_NAME_LENGTH, Kind, as_typed
 from motorpool.assets.sources import Sources
 from motorpool.assets.unturned.assets import Asset, Redirector, read_asset
 from motorpool.assets.unturned.chassis import build_kind
@@ -106,4 +106,4 @@ def _name(path: str) -> str:
 
 
 def _label(text: str) -> str:
-    return printable(text.replace("\n", " ").strip())[:MAX_NAME_LENGTH].strip()
+    return printable(as_typed(text.replace("\n", " ")))[:MAX_NAME_LENGTH].strip()
