@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.sim.builds import wheel_sides
-from motorpool.sim.inputs import LAST_TICK, NO_TICK, accept_input, accept_inputs
+from motorpool.sim.drivers import drive_toward
+from motorpool.sim.inputs import LAST_TICK, accept_input, accept_inputs
 from motorpool.sim.readings import Readings
 from motorpool.sim.records import Array, raw
 from motorpool.sim.rotation import Triple
 from motorpool.sim.scalars import clamp
 from motorpool.sim.sleep import root_of
+from motorpool.sim.state import MAX_MULTIPLIER, NO_TICK
 
 # A shove ignores mass, so that one jack lifts a kart and a truck alike.
 SHOVE_SPEED_PER_FORCE = 0.01
 SHOVE_SPIN_PER_TORQUE = 0.02
 _MAX_KICK = 1000.0
-_MAX_MULTIPLIER = 100.0
 
 
 def _limited(vector: Triple, scale: float = 1.0) -> Triple:
@@ -27,9 +30,9 @@ def _limited(vector: Triple, scale: float = 1.0) -> Triple:
     return x, y, z
 
 
-def column(values: ArrayLike, dtype: type, count: int) -> Array:
+def _column(values: ArrayLike, dtype: type, count: int) -> Array:
     """One value for each of `count` bodies, in the exact form that kernels take."""
-    array = np.empty(count, dtype)
+    array: Array = np.empty(count, dtype)
     try:
         array[:] = values
     except (TypeError, ValueError):
@@ -53,12 +56,26 @@ class Controls(Readings):
         """`set_input` for many bodies, and whether each was accepted."""
         checked = self._live_slots(slots)
         count = len(checked)
-        axes = column(steer, float, count), column(drive, float, count)
+        axes = _column(steer, float, count), _column(drive, float, count)
         accepted = np.zeros(count, bool)
         if count:
-            brakes = column(handbrake, bool, count)
+            brakes = _column(handbrake, bool, count)
             self._compiled(accept_inputs)(self.arrays, checked, *axes, brakes, accepted)
         return accepted
+
+    def drive_toward(
+        self, slots: ArrayLike, x: ArrayLike, z: ArrayLike, pace: ArrayLike = 1.0
+    ) -> Array:
+        """Steer bodies toward points, at a share of top speed. Call it at least every few ticks.
+
+        Returns a status from `drivers` for each: DRIVING, ARRIVED, BACKING_OUT or REFUSED.
+        """
+        checked = self._live_slots(slots)
+        xs, zs, paces = (_column(values, float, len(checked)) for values in (x, z, pace))
+        statuses: Any = np.zeros(len(checked), np.int64)
+        if len(checked):
+            self._compiled(drive_toward)(self.arrays, checked, xs, zs, paces, statuses)
+        return np.asarray(statuses)
 
     def reset_input(self, slot: int) -> None:
         """Forget the last driver's counter and axes."""
@@ -98,7 +115,7 @@ class Controls(Readings):
         given = {"speed": speed, "acceleration": acceleration, "grip": grip, "steering": steering}
         for name, value in given.items():
             if value is not None:
-                setattr(self._bodies[slot], f"{name}_scale", clamp(value, 0.0, _MAX_MULTIPLIER))
+                setattr(self._bodies[slot], f"{name}_scale", clamp(value, 0.0, MAX_MULTIPLIER))
 
     def set_surface(self, slot: int, surface: int | None) -> None:
         """Pin the body's surface id, whatever it stands on. None goes back to the map's."""

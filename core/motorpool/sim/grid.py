@@ -55,8 +55,10 @@ def note_move(fleet: Fleet, slot: int) -> None:
     """Every change of pose ends here."""
     body = fleet.bodies[slot]
     fleet.moved[slot] = True
+    node = fleet.nodes[slot]
+    node.x, node.z = body.x, body.z
     key = cell_key(body.zone, cell_index(body.x), cell_index(body.z))
-    if key != fleet.nodes[slot].cell:
+    if key != node.cell:
         refile(fleet, slot, key)
 
 

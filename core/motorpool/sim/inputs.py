@@ -8,9 +8,8 @@ from motorpool.sim.jit import kernel
 from motorpool.sim.records import Rows
 from motorpool.sim.scalars import clamp
 from motorpool.sim.sleep import wake
-from motorpool.sim.state import BodyState, Fleet
+from motorpool.sim.state import NO_TICK, BodyState, Fleet
 
-NO_TICK = -1
 LAST_TICK = 0xFFFFFFFF
 
 

@@ -27,18 +27,21 @@ _compiled: dict[Callable[..., Any], Any] = {}
 
 def _entry_points() -> list[tuple[str, Callable[..., Any], tuple[Any, ...]]]:
     """Each kernel that Python calls compiled: a label, and arguments of the only types it takes."""
-    from motorpool.sim import inputs, tick
+    from motorpool.sim import drivers, inputs, tick
     from motorpool.sim.records import numbers
     from motorpool.sim.settings import SimSettings
     from motorpool.sim.state import new_fleet
-    from motorpool.sim.world import World
+    from motorpool.sim.world import World, sweep
 
     fleet = new_fleet(SimSettings(max_vehicles=1, max_train_cars=0))
     terrain = World({}, {}, lambda path: b"").terrain
     slots, floats, flags = numbers(int, 1), numbers(float, 1), numbers(bool, 1)
+    point = (0.0, 0.0, 0.0)
     return [
         ("inputs", inputs.accept_inputs, (fleet, slots, floats, floats, flags, flags)),
-        ("motion", tick.advance, (fleet, terrain, 0)),
+        ("drivers", drivers.drive_toward, (fleet, slots, floats, floats, floats, slots)),
+        ("walls", sweep.path_is_clear, (terrain, 0, point, point, 0.0)),
+        ("motion", tick.advance, (fleet, terrain, 0, 0)),
     ]
 
 

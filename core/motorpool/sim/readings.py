@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from motorpool.common.vectors import Quat, Vec3
 from motorpool.sim.grid import slots_around
-from motorpool.sim.inputs import NO_TICK, live_input
+from motorpool.sim.inputs import live_input
 from motorpool.sim.records import Array, dtype_of, raw, row_bytes
 from motorpool.sim.roster import Roster
-from motorpool.sim.state import NOBODY, POSE_FIELDS, BodyState
+from motorpool.sim.state import NO_TICK, NOBODY, POSE_FIELDS, BodyState
 from motorpool.sim.wheels import WheelState
 
 _STRIDE = dtype_of(BodyState).itemsize
@@ -78,7 +78,8 @@ class Readings(Roster):
 
     def car_poses(self, slot: int) -> list[tuple[Vec3, Quat]]:
         """The body's own pose, then that of each car behind it if it is a train."""
-        return [(self.position(slot), self.rotation(slot))]
+        cars = (slot, *self._trains.cars(slot))
+        return [(self.position(car), self.rotation(car)) for car in cars]
 
     def wheels(self, slot: int) -> tuple[WheelState, ...]:
         return self._model(slot).wheels(slot, self._chassis[slot])

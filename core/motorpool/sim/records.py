@@ -13,7 +13,7 @@ Row = TypeVar("Row")
 Row_co = TypeVar("Row_co", covariant=True)
 Array = NDArray[Any]
 
-_C_TYPES = {"float": ctypes.c_double, "int": ctypes.c_int64, "bool": ctypes.c_bool}
+_C_TYPES: dict[str, Any] = {"float": ctypes.c_double, "int": ctypes.c_int64, "bool": ctypes.c_bool}
 _LAYOUTS: dict[np.dtype[Any], type[Record]] = {}
 
 
@@ -56,8 +56,8 @@ def numbers(dtype: type, length: int) -> Any:
 def view(array: Array) -> Any:
     """The same memory, indexed to Python numbers and named fields, several times faster."""
     if array.dtype.names is None:
-        return memoryview(array)  # type: ignore[arg-type, unused-ignore]
-    return (_LAYOUTS[array.dtype] * len(array)).from_buffer(array)
+        return array.data
+    return (_LAYOUTS[array.dtype] * len(array)).from_buffer(array.view(np.uint8).data)
 
 
 def views(arrays: Row) -> Row:

@@ -10,28 +10,22 @@ from motorpool.common.vectors import Quat, Vec3
 from motorpool.sim import kernels
 from motorpool.sim.builds import build_of, yaw_inertia_of
 from motorpool.sim.events import VehicleContact
-from motorpool.sim.grid import note_move, refile
-from motorpool.sim.inputs import NO_TICK
+from motorpool.sim.grid import note_move
 from motorpool.sim.jit import Function
+from motorpool.sim.loads import discard, followers, link, unlink
 from motorpool.sim.models import MotionModel
 from motorpool.sim.poses import hold_in_place, set_rotation
-from motorpool.sim.records import views
+from motorpool.sim.rail.model import RailModel
+from motorpool.sim.records import raw, views
+from motorpool.sim.scalars import length
 from motorpool.sim.settings import SimSettings
-from motorpool.sim.sleep import fall_asleep, halt, root_of, wake
+from motorpool.sim.sleep import halt, next_in_load, root_of, wake
 from motorpool.sim.specs import Chassis
-from motorpool.sim.state import DYNAMICS, NOBODY, PLANAR, RAIL, BodyState, new_fleet
+from motorpool.sim.state import DYNAMICS, NEW_BODY, NOBODY, PLANAR, RAIL, new_fleet
 from motorpool.sim.tick import move_load
 from motorpool.sim.world import World
 
 _MODEL_TAGS = {"planar": PLANAR, "rail": RAIL, "dynamics": DYNAMICS}
-_NEW_BODY = BodyState(
-    **dict.fromkeys(("carrier", "first_follower", "next_follower", "awake_index", "track"), NOBODY),
-    **dict.fromkeys(("speed_scale", "acceleration_scale", "grip_scale", "steering_scale"), 1.0),
-    track_direction=1.0,
-    input_tick=NO_TICK,
-    tires=-1,
-    powered=True,
-)
 
 
 class Roster:
@@ -57,7 +51,10 @@ class Roster:
         self._next_slot = 0
         self._notified: list[VehicleContact] = []
         planar = MotionModel(self._fleet)
-        self._models = {PLANAR: planar, RAIL: planar, DYNAMICS: planar}
+        self._trains = RailModel(
+            self._fleet, world, raw(self.arrays.nodes)["cell"][settings.max_vehicles :]
+        )
+        self._models = {PLANAR: planar, RAIL: self._trains, DYNAMICS: planar}
 
     def __len__(self) -> int:
         return len(self._chassis)
@@ -74,32 +71,36 @@ class Roster:
         track: str | None = None,
         slot: int | None = None,
     ) -> int:
-        """Add a sleeping body at exactly this pose, and return its slot."""
+        """Add a sleeping body at exactly this pose, and return its slot.
+
+        A train is laid on `track`, or else the nearest: at `road_position`, or if that is zero, at
+        the point nearest to `position`.
+        """
         zone_index = self.world.zone_index(zone)
+        self._trains.check_room(chassis)
         slot = self._claim(slot)
-        self._bodies[slot] = _NEW_BODY
+        self._bodies[slot] = NEW_BODY
         body = self._bodies[slot]
         body.entity_id, body.road_position = entity_id, road_position
         self._put(slot, position, rotation, zone_index)
+        self._trains.choose_track(slot, chassis, track)
         self._join_model(slot, chassis)
         return slot
 
     def remove(self, slot: int) -> None:
-        body = self._bodies[slot]
         self._model(slot).remove(slot)
-        while body.first_follower != NOBODY:
-            self.set_carried(body.first_follower, None)
-        self._unlink(slot)
-        fall_asleep(self._fleet, slot)
-        refile(self._fleet, slot, 0)
-        self._fleet.moved[slot] = False
+        for follower in followers(self._fleet, slot):
+            self.set_carried(follower, None)
+        discard(self._fleet, slot)
         del self._chassis[slot]
         self._free[slot] = None
         self._notified = [contact for contact in self._notified if slot not in contact[:2]]
 
     def reshape(self, slot: int, chassis: Chassis) -> None:
         """Give a body another chassis. It keeps its pose, velocity and input."""
+        self._trains.check_room(chassis, replacing=slot)
         self._model(slot).remove(slot)
+        self._trains.choose_track(slot, chassis, self.track(slot))
         self._join_model(slot, chassis)
 
     def wake(self, slot: int) -> None:
@@ -112,9 +113,30 @@ class Roster:
         """Put a body down at rest, with its load. A sleeper stays asleep."""
         zone_index = self.world.zone_index(zone)
         self.set_carried(slot, None)
-        halt(self._bodies[slot])
+        body = self._bodies[slot]
+        halt(body)
+        member = slot
+        while (member := next_in_load(self._bodies, slot, member)) != NOBODY:
+            self._bodies[member].base_height += position[1] - body.y
         self._put(slot, position, rotation, zone_index)
+        body.road_position = 0.0
+        self._trains.choose_track(slot, self._chassis[slot], None)
         self._placed(slot)
+
+    def resync(self, slot: int, position: Vec3, rotation: Quat, zone: str) -> bool:
+        """Follow an entity that was moved by over `resync_distance`, or to another zone."""
+        body = self._bodies[slot]
+        dx, dy, dz = position[0] - body.x, position[1] - body.y, position[2] - body.z
+        far = length(length(dx, dz), dy) > self.settings.resync_distance
+        if far or self.world.zone_index(zone) != body.zone:
+            self.teleport(slot, position, rotation, zone)
+            return True
+        return False
+
+    def track(self, slot: int) -> str | None:
+        """The name of a train's track. An unnamed one is known by its number in the zone."""
+        track = self._bodies[slot].track
+        return None if track == NOBODY else self.world.track_names[track]
 
     def displace(self, slot: int, dx: float, dz: float) -> None:
         """Shift a body exactly, through any wall, and change nothing else about it."""
@@ -122,6 +144,8 @@ class Roster:
         body = self._bodies[slot]
         body.x += dx
         body.z += dz
+        if body.model == RAIL:
+            body.road_position += dx * body.heading_x + dz * body.heading_z
         self._placed(slot)
         self.wake(slot)
 
@@ -134,35 +158,14 @@ class Roster:
                 raise MotorpoolError("A vehicle can't carry itself, or what carries it.")
             above = self._bodies[above].carrier
         if body.carrier != NOBODY:
-            self._unlink(slot)
+            unlink(self._fleet, slot)
             body.wx = body.wz = 0.0
             self._model(slot).placed(slot)
             if not self.is_asleep(slot) or body.y != body.base_height:
                 self.wake(slot)
         if by_slot is not None:
             hold_in_place(body, self._bodies[by_slot])
-            self._link(slot, by_slot)
-
-    def _link(self, slot: int, by_slot: int) -> None:
-        body, carrier = self._bodies[slot], self._bodies[by_slot]
-        body.carrier = by_slot
-        body.next_follower, carrier.first_follower = carrier.first_follower, slot
-        if not (self.is_asleep(slot) and self.is_asleep(by_slot)):
-            self.wake(slot)
-
-    def _unlink(self, slot: int) -> None:
-        body = self._bodies[slot]
-        if body.carrier == NOBODY:
-            return
-        carrier = self._bodies[body.carrier]
-        if carrier.first_follower == slot:
-            carrier.first_follower = body.next_follower
-        else:
-            before = self._bodies[carrier.first_follower]
-            while before.next_follower != slot:
-                before = self._bodies[before.next_follower]
-            before.next_follower = body.next_follower
-        body.carrier = body.next_follower = NOBODY
+            link(self._fleet, slot, by_slot)
 
     def _claim(self, slot: int | None) -> int:
         limit = self.settings.max_vehicles
@@ -184,12 +187,15 @@ class Roster:
         body = self._bodies[slot]
         self._chassis[slot] = chassis
         self._fleet.builds[slot] = build = build_of(chassis)
+        self._fleet.builds[slot].grounded &= self.settings.ground_vehicles
         self._tally.largest_radius = max(self._tally.largest_radius, build.radius)
         body.model = _MODEL_TAGS[chassis.model]
         body.inverse_mass = 1 / chassis.body.mass
         body.inverse_yaw_inertia = 1 / yaw_inertia_of(chassis.body)
         body.wx = body.wz = 0.0
         self._model(slot).add(slot, chassis)
+        if body.model == RAIL:
+            self._moved(slot)
 
     def _put(self, slot: int, position: Vec3, rotation: Quat, zone_index: int) -> None:
         body = self._bodies[slot]

@@ -9,7 +9,8 @@ from motorpool.sim.jit import kernel
 
 @kernel
 def clamp(value: float, low: float, high: float) -> float:
-    return low if value < low else high if value > high else value
+    """NaN gives `low`, so an index made from the result is always in range."""
+    return high if value > high else value if value >= low else low
 
 
 @kernel

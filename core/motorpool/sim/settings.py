@@ -44,7 +44,7 @@ class SimSettings(_Table, frozen=True, kw_only=True):
     max_input_ahead_ticks: Annotated[int, Meta(ge=1, le=0xFFFFFFFF)] = 300
     inputs_per_second: Positive = 60.0
     input_burst: Annotated[int, Meta(ge=1)] = 90
-    state_send_rate_hz: float = 20.0
+    state_send_rate_hz: Annotated[float, Meta(ge=-1e3, le=1e3)] = 20.0
     resync_distance: NonNegative = 2.0
     speed_envelope_slack: Annotated[float, Meta(ge=1, le=100)] = 1.25
     ground_vehicles: bool = True
@@ -54,9 +54,10 @@ class SimSettings(_Table, frozen=True, kw_only=True):
     wall_contact_speed_loss: Fraction = 0.25
     vehicle_contacts: bool = True
     vehicle_contact_min_speed: NonNegative = 0.1
+    vehicle_contact_release_seconds: Positive = 0.25
     restitution: Fraction = 0.2
     sleep_speed: Positive = 0.02
-    sleep_seconds: NonNegative = 0.5
+    sleep_seconds: Annotated[float, Meta(ge=0.1)] = 0.5
     driver_tuning: DriverTuning = DriverTuning()
 
     def __post_init__(self) -> None:

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from math import inf, isfinite
 from typing import NamedTuple
 
 from motorpool.common.vectors import Vec3
+from motorpool.sim import kernels
 from motorpool.sim.events import Event, VehicleContact, WallContact
 from motorpool.sim.records import raw
+from motorpool.sim.seams import Seams, substep_with
 from motorpool.sim.snapshots import Snapshots
-from motorpool.sim.specs import ALL_LAYERS
-from motorpool.sim.state import WALL_EVENT
+from motorpool.sim.state import WALL_EVENT, WHOLE
 from motorpool.sim.tick import advance
 from motorpool.sim.world.ground import probe_ground
-from motorpool.sim.world.sweep import NOTHING, sweep_capsule
+from motorpool.sim.world.sweep import path_is_clear
 
 # Sums of tick lengths fall a rounding error short of whole substeps.
 _ROUNDING = 1e-9
@@ -32,6 +34,9 @@ class Counters(NamedTuple):
 class Simulation(Snapshots):
     """Its methods are in layers, a file each: `roster`, `readings`, `controls`, `snapshots`."""
 
+    seams = Seams()
+    """Assign a `Seams` to supply the game's own handling, sweep or ground."""
+
     @property
     def counters(self) -> Counters:
         return Counters(*(getattr(self._tally, name) for name in Counters._fields))
@@ -43,8 +48,11 @@ class Simulation(Snapshots):
     def step(self, seconds: float | None = None) -> Sequence[Event]:
         """Advance one tick, or by `seconds`, and return what happened in order."""
         substeps = self._substeps_due(seconds)
-        if self._tally.awake and substeps:
-            self._compiled(advance)(self.arrays, self.world.terrain, substeps)
+        if self._tally.awake and any(self.seams):
+            for _ in range(substeps):
+                substep_with(self.seams, self.arrays, partial(self._advance, 1))
+        elif self._tally.awake and substeps:
+            self._advance(substeps, WHOLE)
         else:
             self._tally.substep += substeps
         return self._take_events() if self._tally.events or self._notified else ()
@@ -61,13 +69,16 @@ class Simulation(Snapshots):
         return ground[1] if ground[0] else None
 
     def is_clear(self, zone: str, start: Vec3, end: Vec3, radius: float) -> bool:
-        """Whether a ball can pass from `start` to `end`, with no wall or bound in its way."""
-        underside = (start[0], start[1] - radius, start[2])
-        move = (end[0] - start[0], end[1] - start[1], end[2] - start[2])
-        ball = (0.0, 0.0, radius, 2 * radius)
+        """Whether a ball can pass from `start` to `end`, with no wall, bound or hill in its way."""
         index = self.world.zone_index(zone)
-        hit = sweep_capsule(self.world.views, index, underside, move, ball, ALL_LAYERS, 0.0)
-        return hit[4] == NOTHING
+        (ax, ay, az), (bx, by, bz) = map(float, start), map(float, end)
+        path = (index, (ax, ay, az), (bx, by, bz), float(radius))
+        if kernels.is_loaded():
+            return kernels.compiled(path_is_clear)(self.world.terrain, *path)
+        return path_is_clear(self.world.views, *path)
+
+    def _advance(self, substeps: int, stages: int) -> None:
+        self._compiled(advance)(self.arrays, self.world.terrain, substeps, stages)
 
     def _substeps_due(self, seconds: float | None) -> int:
         settings, tally = self.settings, self._tally

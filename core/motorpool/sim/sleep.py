@@ -51,6 +51,7 @@ def halt(body: BodyState) -> None:
 def fall_asleep(fleet: Fleet, slot: int) -> None:
     body, tally = fleet.bodies[slot], fleet.tally[0]
     halt(body)
+    fleet.nodes[slot].reach = 0.0
     if body.awake_index != NOBODY:
         tally.awake -= 1
         last = fleet.awake[tally.awake]

@@ -24,7 +24,7 @@ class Snapshots(Controls):
     def snapshot(self) -> dict[str, Any]:
         """Bytes and plain data from which `restore` continues bit for bit."""
         arrays, slots = self.arrays, self._filed_slots()
-        touches = raw(arrays.touches)["key"].nonzero()[0]
+        touches = (raw(arrays.touches)["until"] > self._tally.substep).nonzero()[0]
         return {
             "size": [self.settings.max_vehicles, self.settings.max_train_cars, _BODY_BYTES],
             "slots": slots.tobytes(),
@@ -88,6 +88,7 @@ class Snapshots(Controls):
         if not (
             state.model == body.model
             and 0 <= state.zone < len(self.world.zone_names)
+            and NOBODY <= state.track < len(self.world.track_names)
             and 0 <= state.surface <= 0xFF
         ):
             raise MotorpoolError("This state is from another kind of vehicle, world or version.")

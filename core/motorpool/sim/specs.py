@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-Positive = Annotated[float, Meta(gt=0)]
-NonNegative = Annotated[float, Meta(ge=0)]
+Positive = Annotated[float, Meta(ge=1e-6, le=1e9)]
+NonNegative = Annotated[float, Meta(ge=0, le=1e9)]
+Signed = Annotated[float, Meta(ge=-1e3, le=1e3)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Layers = Annotated[int, Meta(ge=0, le=0xFFFFFFFF)]
 
@@ -28,16 +29,16 @@ class Body(Struct, frozen=True, kw_only=True):
     obstacle_mask: Layers = ALL_LAYERS
     obstacle_radius: NonNegative | None = None
     step_height: NonNegative = 0.4
-    ride_height: float = 0.0
+    ride_height: Signed = 0.0
 
 
 class Axle(Struct, frozen=True, kw_only=True):
     """One axle. A `track` of 0 gives it a single wheel."""
 
-    offset: float = 0.0
+    offset: Signed = 0.0
     track: NonNegative = 1.5
     wheel_radius: Positive = 0.32
-    steer_max: float = 0.0
+    steer_max: Signed = 0.0
     driven: bool = False
     cornering_stiffness: Positive | None = None
 

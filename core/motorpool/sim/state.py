@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from motorpool.sim.records import Record, Rows, numbers, record, table
 from motorpool.sim.settings import SimSettings
 
 NOBODY = -1
-PLANAR, RAIL, DYNAMICS = 0, 1, 2
+NO_TICK = -1
+PLANAR, RAIL, DYNAMICS, TRAIN_CAR = 0, 1, 2, 3
 WALL_EVENT, VEHICLE_EVENT = 0, 1
 POSE_FIELDS = 11
+MAX_MULTIPLIER = 100.0
+
+# The stages of a substep. They run in one call unless the game has seams to ask between them.
+COLLIDE, CONTROL, MOVE, SETTLE = 1, 2, 4, 8
+WHOLE = COLLIDE | CONTROL | MOVE | SETTLE
+OWN_HANDLING, OWN_SWEEP, OWN_GROUND = 16, 32, 64
 
 
 @record
@@ -74,7 +81,6 @@ class BodyState(Record):
     tires: int
     wall_quiet_until: int  # Substeps before which a contact raises no new event.
     track: int
-    track_direction: float
     stuck_seconds: float
     reverse_seconds: float
     driver_substep: int
@@ -85,6 +91,15 @@ class BodyState(Record):
     carried_qy: float
     carried_qz: float
     carried_qw: float
+
+
+NEW_BODY = BodyState(
+    **dict.fromkeys(("carrier", "first_follower", "next_follower", "awake_index", "track"), NOBODY),
+    **dict.fromkeys(("speed_scale", "acceleration_scale", "grip_scale", "steering_scale"), 1.0),
+    input_tick=NO_TICK,
+    tires=-1,
+    powered=True,
+)
 
 
 @record
@@ -116,7 +131,6 @@ class Build(Record):
     flat_tire_speed: float
     flat_tire_grip: float
     flat_tire_pull: float
-    car_length: float
     cars: int
     layer: int
     contact_mask: int
@@ -146,8 +160,8 @@ class Tuning(Record):
     reverse_seconds: float
     input_stale_substeps: int
     wall_cooldown_substeps: int
+    touch_substeps: int
     max_input_ahead_ticks: int
-    ground_vehicles: bool
     vehicle_contacts: bool
 
 
@@ -161,7 +175,6 @@ class Tally(Record):
     awake: int
     events: int
     pairs: int
-    touches: int
     dropped_seconds: float
     envelope_clamps: int
     dropped_events: int
@@ -175,7 +188,9 @@ class Node(Record):
     cell: int
     previous: int
     following: int
-    reach: float  # How far from its middle the body can touch during this tick.
+    x: float
+    z: float
+    reach: float  # How far from its middle it can touch during this tick, or zero if asleep.
 
 
 @record
@@ -208,20 +223,27 @@ class EventRecord(Record):
 
 
 @record
-class Answer(Record):
-    """What Python seams said about one body in this substep."""
+class SeamRecord(Record):
+    """What the game's seams are asked about one body in this substep, and what they answer."""
 
     speed: float
     acceleration: float
     grip: float
     steering: float
+    bottom: float
+    axis_x: float
+    axis_z: float
+    radius: float
+    height: float
+    move_x: float
+    move_z: float
     fraction: float
     normal_x: float
     normal_z: float
-    height: float
+    from_y: float
+    ground: float
     slope_x: float
     slope_z: float
-    found: bool
 
 
 class Fleet(NamedTuple):
@@ -238,7 +260,7 @@ class Fleet(NamedTuple):
     pairs: Rows[Pair]
     touches: Rows[Touch]
     events: Rows[EventRecord]
-    answers: Rows[Answer]
+    seams: Rows[SeamRecord]
 
 
 def new_fleet(settings: SimSettings) -> Fleet:
@@ -254,22 +276,23 @@ def new_fleet(settings: SimSettings) -> Fleet:
         buckets=numbers(int, buckets),
         awake=numbers(int, slots),
         moved=numbers(bool, slots),
-        pairs=table(Pair, 32 * slots),
+        pairs=table(Pair, 32 * slots + 32768),
         touches=table(Touch, buckets),
         events=table(EventRecord, 8 * slots),
-        answers=table(Answer, slots),
+        seams=table(SeamRecord, slots),
     )
 
 
-def _tuning(settings: SimSettings) -> Rows[Tuning]:
+def _tuning(settings: SimSettings) -> Any:
     hz = settings.substep_hz
     derived = {
         "dt": 1 / hz,
         "input_stale_substeps": -(-settings.input_stale_ticks * hz // settings.tick_hz),
-        "wall_cooldown_substeps": round(min(settings.wall_contact_cooldown_seconds, 1e9) * hz),
+        "wall_cooldown_substeps": round(settings.wall_contact_cooldown_seconds * hz),
+        "touch_substeps": round(settings.vehicle_contact_release_seconds * hz) + 1,
     }
-    tuning: Rows[Tuning] = table(Tuning, 1)
+    tuning = table(Tuning, 1)
     for name in Tuning.__annotations__:
         source = settings if hasattr(settings, name) else settings.driver_tuning
-        tuning[0][name] = derived[name] if name in derived else getattr(source, name)  # type: ignore[index]
+        tuning[0][name] = derived[name] if name in derived else getattr(source, name)
     return tuning

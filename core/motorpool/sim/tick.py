@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+from motorpool.sim.contacts.pairs import find_pairs
+from motorpool.sim.contacts.response import resolve_contacts
 from motorpool.sim.grid import note_move
 from motorpool.sim.jit import kernel
 from motorpool.sim.planar.motion import step_planar
 from motorpool.sim.poses import follow_carrier
+from motorpool.sim.rail.motion import follow_locomotive, step_rail
 from motorpool.sim.sleep import fall_asleep, next_in_load, root_of
-from motorpool.sim.state import NOBODY, RAIL, Fleet
+from motorpool.sim.state import COLLIDE, NOBODY, RAIL, SETTLE, TRAIN_CAR, Fleet
 from motorpool.sim.world.layout import Terrain
 
 
 @kernel
-def advance(fleet: Fleet, terrain: Terrain, substeps: int) -> None:
+def advance(fleet: Fleet, terrain: Terrain, substeps: int, stages: int) -> None:
     tally, tuning = fleet.tally[0], fleet.tuning[0]
-    for _ in range(substeps):
+    pairs_are_stale = True
+    for done in range(substeps):
+        if stages & COLLIDE and tuning.vehicle_contacts:
+            if pairs_are_stale:
+                find_pairs(fleet, (substeps - done) * tuning.dt)
+            pairs_are_stale = resolve_contacts(fleet)
         for index in range(tally.awake):
             slot = fleet.awake[index]
             body = fleet.bodies[slot]
@@ -23,22 +31,25 @@ def advance(fleet: Fleet, terrain: Terrain, substeps: int) -> None:
             x, y, z, qx, qy, qz = body.x, body.y, body.z, body.qx, body.qy, body.qz
 
             # Each motion model's substep. It returns whether the body has reason to stay awake.
+            # Only the planar model has seams, so the others run whole, in the last stage.
             if body.model == RAIL:
-                busy = False
+                busy = stages & SETTLE != 0 and step_rail(fleet, terrain, slot)
             else:
-                busy = step_planar(fleet, terrain, slot)
+                busy = step_planar(fleet, terrain, slot, stages)
 
             shift = abs(body.x - x) + abs(body.y - y) + abs(body.z - z)
             shift += 2.0 * (abs(body.qx - qx) + abs(body.qy - qy) + abs(body.qz - qz))
             if busy or shift > tuning.sleep_speed * tuning.dt:
                 body.rest_seconds = 0.0
-            else:
+            elif stages & SETTLE:
                 body.rest_seconds += tuning.dt
             if shift > 0.0:
                 note_move(fleet, slot)
-            if body.first_follower != NOBODY:
+            if body.first_follower != NOBODY and stages & SETTLE:
                 move_load(fleet, terrain, slot)
-        tally.substep += 1
+        if stages & SETTLE:
+            tally.substep += 1
+    if stages & SETTLE:
         retire_resting(fleet)
 
 
@@ -48,7 +59,11 @@ def move_load(fleet: Fleet, terrain: Terrain, root: int) -> None:
     slot = next_in_load(fleet.bodies, root, root)
     while slot != NOBODY:
         body = fleet.bodies[slot]
-        follow_carrier(body, fleet.bodies[body.carrier])
+        carrier = fleet.bodies[body.carrier]
+        if body.model == TRAIN_CAR and carrier.track != NOBODY and carrier.carrier == NOBODY:
+            follow_locomotive(terrain, body, fleet.builds[slot], carrier)
+        else:
+            follow_carrier(body, carrier)
         note_move(fleet, slot)
         slot = next_in_load(fleet.bodies, root, slot)
 

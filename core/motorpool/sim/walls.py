@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from motorpool.sim.jit import inlined, kernel
 from motorpool.sim.state import WALL_EVENT, BodyState, Build, Fleet
-from motorpool.sim.world.layout import Terrain
-from motorpool.sim.world.sweep import NOTHING, Capsule, sweep_capsule
+from motorpool.sim.world.layout import NOTHING, Terrain
+from motorpool.sim.world.sweep import SHORES, Capsule, sweep_capsule
 
-_SLIDES = 5
-# The first tries also leave any wall that the body is inside. A body that is wedged can't, so the
-# later ones only keep it from going deeper.
-_ESCAPING_SLIDES = 3
+_SLIDES = 4
 _ESCAPE_METRES = 0.25
-_CLEARANCE = 1e-6
+_CLEARANCE = 1e-7
 
 
 @kernel
@@ -59,27 +56,55 @@ def report(
     event.normal_x, event.normal_z = normal_x, normal_z
 
 
+@kernel
+def mask_of(build: Build) -> int:
+    if build.obstacle_radius == 0.0:
+        return 0
+    return build.obstacle_mask if build.grounded else build.obstacle_mask | SHORES
+
+
 @inlined
 def travel(fleet: Fleet, terrain: Terrain, slot: int, dx: float, dz: float) -> None:
     """Move a body by `(dx, dz)` and by what contacts asked for, sliding along what it hits."""
-    body, build = fleet.bodies[slot], fleet.builds[slot]
-    dx += body.push_x
-    dz += body.push_z
+    body = fleet.bodies[slot]
+    dx, dz = take_push(body, dx, dz)
+    slide(fleet, terrain, slot, dx, dz, mask_of(fleet.builds[slot]))
+
+
+@kernel
+def take_push(body: BodyState, dx: float, dz: float) -> tuple[float, float]:
+    move = dx + body.push_x, dz + body.push_z
     body.push_x = body.push_z = 0.0
-    bottom, capsule = capsule_of(body, build)
-    mask = build.obstacle_mask if build.obstacle_radius > 0.0 else 0
-    for slide in range(_SLIDES):
-        escape = _ESCAPE_METRES if slide < _ESCAPING_SLIDES else 0.0
+    return move
+
+
+@inlined
+def slide(fleet: Fleet, terrain: Terrain, slot: int, dx: float, dz: float, mask: int) -> None:
+    """A body that is inside a wall first leaves it, in a move of its own.
+
+    If it is wedged and can't, it still makes its move, so long as that takes it no deeper.
+    """
+    body = fleet.bodies[slot]
+    bottom, capsule = capsule_of(body, fleet.builds[slot])
+    escape, leaving, later_x, later_z = _ESCAPE_METRES, False, 0.0, 0.0
+    tries = _SLIDES
+    while True:
         fraction, normal_x, normal_z, depth, what = sweep_capsule(
             terrain, body.zone, (body.x, bottom, body.z), (dx, 0.0, dz), capsule, mask, escape
         )
         body.x += dx * fraction
         body.z += dz * fraction
-        if what == NOTHING:
-            return
-        hit_wall(fleet, slot, normal_x, normal_z, what)
-        dx *= 1.0 - fraction
-        dz *= 1.0 - fraction
-        outward = depth + _CLEARANCE - (dx * normal_x + dz * normal_z)
-        dx += outward * normal_x
-        dz += outward * normal_z
+        tries -= 1
+        if what != NOTHING:
+            hit_wall(fleet, slot, normal_x, normal_z, what)
+            if tries == _SLIDES - 1 and fraction == 0.0 and depth > 0.0:
+                leaving, later_x, later_z, dx, dz = True, dx, dz, 0.0, 0.0
+            dx *= 1.0 - fraction
+            dz *= 1.0 - fraction
+            outward = depth + _CLEARANCE - (dx * normal_x + dz * normal_z)
+            dx += outward * normal_x
+            dz += outward * normal_z
+        if what == NOTHING or tries == 0:
+            if not leaving:
+                return
+            escape, leaving, dx, dz, tries = 0.0, False, later_x, later_z, _SLIDES

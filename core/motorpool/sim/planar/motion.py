@@ -2,16 +2,88 @@
 
 from __future__ import annotations
 
-from math import pi, tau
+from math import inf, pi, tau
 
 from motorpool.sim.inputs import live_input
 from motorpool.sim.jit import inlined, kernel
+from motorpool.sim.planar.footing import (
+    fall_or_stand,
+    floor_under,
+    probe_height,
+    tilt_to_plane,
+    tilt_to_probes,
+)
 from motorpool.sim.planar.handling import apply_controls, hold_envelope, smooth_axes
 from motorpool.sim.poses import set_rotation_from_slopes
 from motorpool.sim.rotation import sin_cos
-from motorpool.sim.state import BodyState, Fleet
-from motorpool.sim.walls import travel
-from motorpool.sim.world.layout import Terrain
+from motorpool.sim.state import (
+    CONTROL,
+    MOVE,
+    OWN_GROUND,
+    OWN_HANDLING,
+    OWN_SWEEP,
+    SETTLE,
+    BodyState,
+    Fleet,
+)
+from motorpool.sim.walls import capsule_of, hit_wall, mask_of, slide, take_push
+from motorpool.sim.world.ground import highest_ground, mapped_surface
+from motorpool.sim.world.layout import SEAM, Terrain
+
+# A game's sweep is asked once, so the slide waits for the next substep, and starts this far out.
+_SEAM_SKIN = 0.005
+
+
+@inlined
+def step_planar(fleet: Fleet, terrain: Terrain, slot: int, stages: int) -> bool:
+    """Run the given stages. Before a stage that the game answers for, write down the question."""
+    body, build = fleet.bodies[slot], fleet.builds[slot]
+    dt = fleet.tuning[0].dt
+    if stages & CONTROL:
+        control(fleet, terrain, slot, stages)
+        if stages & OWN_SWEEP:
+            seam = fleet.seams[slot]
+            seam.bottom, capsule = capsule_of(body, build)
+            seam.axis_x, seam.axis_z, seam.radius, seam.height = capsule
+            seam.move_x, seam.move_z = body.vx * dt + body.push_x, body.vz * dt + body.push_z
+            seam.fraction = 1.0
+    if stages & MOVE:
+        dx, dz = take_push(body, body.vx * dt, body.vz * dt)
+        mask = mask_of(build)
+        if stages & OWN_SWEEP:
+            dx, dz = follow_own_sweep(fleet, slot, dx, dz)
+            mask = 0
+        slide(fleet, terrain, slot, dx, dz, mask)
+        if stages & OWN_GROUND:
+            fleet.seams[slot].from_y = probe_height(body, build, dt)
+    if stages & SETTLE:
+        settle(fleet, terrain, slot, stages)
+    return body.airborne or body.steer != 0.0 or body.drive != 0.0
+
+
+@inlined
+def control(fleet: Fleet, terrain: Terrain, slot: int, stages: int) -> None:
+    body, build = fleet.bodies[slot], fleet.builds[slot]
+    tuning, tally = fleet.tuning[0], fleet.tally[0]
+    steer, drive, handbrake = live_input(body, tally.substep)
+    smooth_axes(body, build, steer, drive, tuning.dt)
+    surface = terrain.surfaces[body.surface]
+    speed, acceleration = surface.speed, surface.acceleration
+    grip, steering = surface.grip, surface.steering
+    if stages & OWN_HANDLING:
+        seam = fleet.seams[slot]
+        speed, acceleration = speed * seam.speed, acceleration * seam.acceleration
+        grip, steering = grip * seam.grip, steering * seam.steering
+    speed *= body.speed_scale
+    scales = (
+        speed * (1.0 - body.flat_share * (1.0 - build.flat_tire_speed)),
+        acceleration * body.acceleration_scale,
+        grip * body.grip_scale * (1.0 - body.flat_share * (1.0 - build.flat_tire_grip)),
+        steering * body.steering_scale,
+    )
+    apply_controls(body, build, handbrake, scales, surface.drag * tuning.gravity, tuning.dt)
+    hold_envelope(body, build, speed, tuning, tally)
+    turn(body, tuning.dt)
 
 
 @kernel
@@ -23,29 +95,40 @@ def turn(body: BodyState, dt: float) -> None:
         body.heading_x, body.heading_z = sin_cos(body.yaw)
 
 
+@kernel
+def follow_own_sweep(fleet: Fleet, slot: int, dx: float, dz: float) -> tuple[float, float]:
+    """Cut the move short where the game's sweep says, and keep the slide for the next substep."""
+    body, seam = fleet.bodies[slot], fleet.seams[slot]
+    if seam.fraction < 1.0:
+        hit_wall(fleet, slot, seam.normal_x, seam.normal_z, SEAM)
+        rest_x, rest_z = dx * (1.0 - seam.fraction), dz * (1.0 - seam.fraction)
+        outward = _SEAM_SKIN - min(rest_x * seam.normal_x + rest_z * seam.normal_z, 0.0)
+        body.push_x = rest_x + outward * seam.normal_x
+        body.push_z = rest_z + outward * seam.normal_z
+    return dx * seam.fraction, dz * seam.fraction
+
+
 @inlined
-def step_planar(fleet: Fleet, terrain: Terrain, slot: int) -> bool:
-    body, build = fleet.bodies[slot], fleet.builds[slot]
-    tuning, tally = fleet.tuning[0], fleet.tally[0]
-    dt = tuning.dt
-    steer, drive, handbrake = live_input(body, tally.substep)
-    smooth_axes(body, build, steer, drive, dt)
-    surface = terrain.surfaces[body.surface]
-    speed = body.speed_scale * surface.speed
-    scales = (
-        speed * (1.0 - body.flat_share * (1.0 - build.flat_tire_speed)),
-        body.acceleration_scale * surface.acceleration,
-        body.grip_scale * surface.grip * (1.0 - body.flat_share * (1.0 - build.flat_tire_grip)),
-        body.steering_scale * surface.steering,
-    )
-    apply_controls(body, build, handbrake, scales, surface.drag * tuning.gravity, dt)
-    hold_envelope(body, build, speed, tuning, tally)
-    turn(body, dt)
-    travel(fleet, terrain, slot, body.vx * dt, body.vz * dt)
-    body.vy -= tuning.gravity * dt
-    body.y += body.vy * dt
-    body.airborne = body.y > body.base_height
-    if not body.airborne:
-        body.y, body.vy = body.base_height, 0.0
+def settle(fleet: Fleet, terrain: Terrain, slot: int, stages: int) -> None:
+    body, build, tuning = fleet.bodies[slot], fleet.builds[slot], fleet.tuning[0]
+    height, slope_x, slope_z, surface = -inf, 0.0, 0.0, 0
+    if build.grounded and stages & OWN_GROUND:
+        seam = fleet.seams[slot]
+        height, slope_x, slope_z = seam.ground, seam.slope_x, seam.slope_z
+    elif build.grounded:
+        from_y = probe_height(body, build, tuning.dt)
+        height, slope_x, slope_z, surface = highest_ground(
+            terrain, body.zone, body.x, from_y, body.z
+        )
+    if not body.surface_pinned:
+        body.surface = surface if surface else mapped_surface(terrain, body.zone, body.x, body.z)
+    in_flight = body.slope_ahead, body.slope_right
+    if height == -inf or stages & OWN_GROUND:
+        tilt_to_plane(body, slope_x, slope_z)
+    else:
+        height = tilt_to_probes(terrain, body, build, (height, slope_x, slope_z))
+    floor = floor_under(body, build, terrain.zones[body.zone], height)
+    fall_or_stand(body, floor, body.vx * slope_x + body.vz * slope_z, tuning)
+    if body.airborne:
+        body.slope_ahead, body.slope_right = in_flight
     set_rotation_from_slopes(body)
-    return body.airborne or body.steer != 0.0 or body.drive != 0.0

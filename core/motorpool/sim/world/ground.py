@@ -2,11 +2,80 @@
 
 from __future__ import annotations
 
-from motorpool.sim.jit import inlined
-from motorpool.sim.world.layout import Terrain
+from math import inf, sqrt
+
+from motorpool.sim.jit import inlined, kernel
+from motorpool.sim.records import Rows
+from motorpool.sim.rotation import Triple
+from motorpool.sim.scalars import clamp
+from motorpool.sim.world.layout import Grid, Terrain
 
 Ground = tuple[bool, float, float, float, float, int]
 """Whether there is ground, its height, its unit normal's x, y and z, and its surface id."""
+
+# Triangles overlap by this share of an edge, so that no probe falls between two.
+_OVERLAP = 1e-9
+
+
+@kernel
+def cell_at(grid: Grid, x: float, z: float) -> tuple[int, int]:
+    """The column and row nearest to a point."""
+    column = clamp((x - grid.x) * grid.columns_per_metre, 0.0, grid.columns - 1.0)
+    return int(column), int(clamp((z - grid.z) * grid.rows_per_metre, 0.0, grid.rows - 1.0))
+
+
+@inlined
+def sample_heights(grid: Grid, heights: Rows[float], x: float, z: float) -> Triple:
+    """A heightmap's height, and its rise along x and along z. Its edges run on level."""
+    free_u, free_v = (x - grid.x) * grid.columns_per_metre, (z - grid.z) * grid.rows_per_metre
+    u, v = clamp(free_u, 0.0, grid.columns - 1.0), clamp(free_v, 0.0, grid.rows - 1.0)
+    column, row = min(int(u), grid.columns - 2), min(int(v), grid.rows - 2)
+    near = grid.first + row * grid.columns + column
+    far = near + grid.columns
+    near_rise, far_rise = heights[near + 1] - heights[near], heights[far + 1] - heights[far]
+    near_height = heights[near] + near_rise * (u - column)
+    rise_z = heights[far] + far_rise * (u - column) - near_height
+    rise_x = near_rise + (far_rise - near_rise) * (v - row)
+    return (
+        near_height + rise_z * (v - row),
+        rise_x * grid.columns_per_metre if u == free_u else 0.0,
+        rise_z * grid.rows_per_metre if v == free_v else 0.0,
+    )
+
+
+@inlined
+def highest_ground(
+    terrain: Terrain, zone_index: int, x: float, from_y: float, z: float
+) -> tuple[float, float, float, int]:
+    """The height (or minus infinity), the rise along x and z, and a floor's own surface id."""
+    zone = terrain.zones[zone_index]
+    height, slope_x, slope_z, surface = -inf, 0.0, 0.0, 0
+    if zone.height_grid:
+        grid = terrain.grids[zone.height_grid]
+        height, slope_x, slope_z = sample_heights(grid, terrain.heights, x, z)
+    if zone.floor_grid:
+        grid = terrain.grids[zone.floor_grid]
+        column, row = cell_at(grid, x, z)
+        cell = grid.first + row * grid.columns + column
+        for entry in range(terrain.cells[cell], terrain.cells[cell + 1]):
+            floor = terrain.floors[terrain.cells[entry]]
+            dx, dz = x - floor.x, z - floor.z
+            u, v = dx * floor.u_x + dz * floor.u_z, dx * floor.v_x + dz * floor.v_z
+            if u >= -_OVERLAP and v >= -_OVERLAP and u + v <= 1.0 + _OVERLAP:
+                y = floor.y + dx * floor.slope_x + dz * floor.slope_z
+                if height <= y <= from_y + _OVERLAP:
+                    height, surface = y, floor.surface
+                    slope_x, slope_z = floor.slope_x, floor.slope_z
+    return height, slope_x, slope_z, surface
+
+
+@inlined
+def mapped_surface(terrain: Terrain, zone_index: int, x: float, z: float) -> int:
+    grid = terrain.grids[terrain.zones[zone_index].surface_grid]
+    u, v = (x - grid.x) * grid.columns_per_metre, (z - grid.z) * grid.rows_per_metre
+    if 0.0 <= u < grid.columns and 0.0 <= v < grid.rows:
+        return int(terrain.surface_ids[grid.first + int(v) * grid.columns + int(u)])
+    return 0
 
 
 @inlined
@@ -18,4 +87,10 @@ def probe_ground(
     A heightmap is solid, so it is found from beneath too. The surface id is valid even where there
     is no ground: a body then stands on its `base_height`.
     """
-    return False, 0.0, 0.0, 1.0, 0.0, 0
+    height, slope_x, slope_z, surface = highest_ground(terrain, zone_index, x, from_y, z)
+    if height == -inf or height < from_y - max_drop:
+        return False, 0.0, 0.0, 1.0, 0.0, mapped_surface(terrain, zone_index, x, z)
+    if surface == 0:
+        surface = mapped_surface(terrain, zone_index, x, z)
+    up = 1.0 / sqrt(1.0 + slope_x * slope_x + slope_z * slope_z)
+    return True, height, -slope_x * up, up, -slope_z * up, surface

@@ -6,6 +6,13 @@ from typing import NamedTuple
 
 from motorpool.sim.records import Record, Rows, record
 
+MAX_GROUND_SLOPE = 1.2
+"""Rise per metre, about 50 degrees. Anything steeper is a wall."""
+
+# What a sweep can hit. Boxes and meshes follow, in the order of `World.obstacle_names`.
+NOTHING, BOUNDS, TERRAIN, BUFFERS, SEAM = -1, 0, 1, 2, 3
+BUILT_IN_OBSTACLES = ("bounds", "terrain", "buffers", "obstacle")
+
 
 @record
 class Zone(Record):
@@ -13,6 +20,24 @@ class Zone(Record):
     min_z: float
     max_x: float
     max_z: float
+    lowest: float  # Where a body lands when it drives off all geometry.
+    height_grid: int  # Indices of `grids`. The first of those is empty.
+    surface_grid: int
+    wall_grid: int
+    floor_grid: int
+
+
+@record
+class Grid(Record):
+    """A rectangle of samples or cells, stored row by row from `first` in some other array."""
+
+    x: float
+    z: float
+    columns_per_metre: float
+    rows_per_metre: float
+    columns: int
+    rows: int
+    first: int
 
 
 @record
@@ -26,6 +51,72 @@ class Surface(Record):
     drag: float
 
 
+@record
+class Wall(Record):
+    """A solid box, or a steep triangle inside one. Its corners a, b and c rise in that order."""
+
+    x: float
+    z: float
+    along_x: float
+    along_z: float
+    half_along: float
+    half_across: float
+    low: float
+    high: float
+    layer: int
+    what: int
+    solid: bool
+    a_x: float
+    a_z: float
+    b_x: float
+    b_y: float
+    b_z: float
+    c_x: float
+    c_z: float
+
+
+@record
+class Floor(Record):
+    """A triangle to stand on. `u` and `v` turn an offset from its corner into edge shares."""
+
+    x: float
+    y: float
+    z: float
+    u_x: float
+    u_z: float
+    v_x: float
+    v_z: float
+    slope_x: float
+    slope_z: float
+    surface: int
+
+
+@record
+class Track(Record):
+    first: int
+    count: int
+    length: float
+    loop: bool
+
+
+@record
+class TrackPoint(Record):
+    distance: float
+    x: float
+    y: float
+    z: float
+
+
 class Terrain(NamedTuple):
+    """In `cells`, each cell's entry is where its list of walls or floors starts, in `cells` too."""
+
     zones: Rows[Zone]
+    grids: Rows[Grid]
     surfaces: Rows[Surface]
+    heights: Rows[float]
+    surface_ids: Rows[int]
+    cells: Rows[int]
+    walls: Rows[Wall]
+    floors: Rows[Floor]
+    tracks: Rows[Track]
+    track_points: Rows[TrackPoint]

@@ -1,10 +1,26 @@
-"""What an upright capsule hits on its way from one place to the next."""
+"""What an upright capsule hits on its way from one place to the next.
+
+The volume is a capsule seen from above, with a flat underside and top. So a kerb below it is driven
+over, and a low wall stops a wide vehicle as squarely as a high one.
+"""
 
 from __future__ import annotations
 
 from motorpool.sim.jit import inlined, kernel
 from motorpool.sim.rotation import Triple
-from motorpool.sim.world.layout import Terrain, Zone
+from motorpool.sim.scalars import length
+from motorpool.sim.specs import ALL_LAYERS
+from motorpool.sim.world.ground import cell_at, sample_heights
+from motorpool.sim.world.layout import (
+    BOUNDS,
+    MAX_GROUND_SLOPE,
+    NOTHING,
+    TERRAIN,
+    Terrain,
+    Wall,
+    Zone,
+)
+from motorpool.sim.world.outlines import outline_of, separation
 
 Capsule = tuple[float, float, float, float]
 """Half of the level axis as x and z, the radius around it, and the height above it."""
@@ -12,8 +28,16 @@ Capsule = tuple[float, float, float, float]
 Hit = tuple[float, float, float, float, int]
 """The share of the move made, the wall's normal as x and z, the depth to leave, and what it is."""
 
-NOTHING, BOUNDS = -1, 0
 MISS = (1.0, 0.0, 0.0, 0.0, NOTHING)
+SHORES = 1 << 32
+"""In a mask: any terrain above the underside is a wall, however gentle. For boats and aircraft."""
+
+_ROUNDING = 1e-6
+# A sweep aims this far into a wall, so that sliding along one never snags on the next in line.
+_SLOP = 1e-3
+_ADVANCES = 12
+_SIGHT_STEP_METRES = 0.5
+_MAX_SIGHT_STEPS = 4096
 
 
 @kernel
@@ -29,7 +53,7 @@ def meet_plane(
     """The earlier of `best` and a plane `gap` away, from which the move leads `outward`."""
     if gap < 0.0:
         depth = min(-gap, escape)
-        if outward < depth and (best[0] > 0.0 or depth > best[3]):
+        if outward < depth - _ROUNDING and (best[0] > 0.0 or depth > best[3]):
             return 0.0, normal_x, normal_z, depth, what
     elif gap < -outward * best[0]:
         return gap / -outward, normal_x, normal_z, 0.0, what
@@ -46,6 +70,77 @@ def sweep_bounds(zone: Zone, start: Triple, move: Triple, capsule: Capsule, esca
     return meet_plane(hit, zone.max_z - z - reach_z, -move[2], 0.0, -1.0, escape, BOUNDS)
 
 
+@kernel
+def within_box(wall: Wall, start: Triple, move: Triple, capsule: Capsule) -> bool:
+    """Whether the swept volume reaches the wall's box along each of that box's axes."""
+    x, z = start[0] + 0.5 * move[0] - wall.x, start[2] + 0.5 * move[2] - wall.z
+    for ux, uz, half in (
+        (wall.along_z, -wall.along_x, wall.half_across),
+        (wall.along_x, wall.along_z, wall.half_along),
+    ):
+        reach = abs(capsule[0] * ux + capsule[1] * uz) + 0.5 * abs(move[0] * ux + move[2] * uz)
+        if abs(x * ux + z * uz) > half + reach + capsule[2]:
+            return False
+    return True
+
+
+@kernel
+def sweep_wall(
+    best: Hit, wall: Wall, start: Triple, move: Triple, capsule: Capsule, escape: float
+) -> Hit:
+    """Step to the plane that separates the two, again and again. That can never overshoot."""
+    bottom = start[1] + min(move[1], 0.0)
+    outline = outline_of(wall, bottom, bottom + abs(move[1]) + capsule[3])
+    fraction = 0.0
+    for advance in range(_ADVANCES):
+        middle = (start[0] + move[0] * fraction, start[2] + move[2] * fraction)
+        distance, normal_x, normal_z = separation(outline, middle, (capsule[0], capsule[1]))
+        gap, outward = distance - capsule[2], move[0] * normal_x + move[2] * normal_z
+        if gap < 0.0 and advance == 0:
+            # A body that is buried where two boxes meet has no one way out, so it may drive any.
+            buried = wall.solid and within_box(wall, start, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 0.0))
+            if buried and escape == 0.0:
+                return best
+            return meet_plane(best, gap, outward, normal_x, normal_z, escape, wall.what)
+        if gap < 0.0 or advance == _ADVANCES - 1:
+            return fraction, normal_x, normal_z, max(-gap, 0.0), wall.what
+        if gap + _SLOP >= -outward * (best[0] - fraction):
+            break
+        fraction += (gap + _SLOP) / -outward
+    return best
+
+
+@inlined
+def sweep_terrain(
+    best: Hit,
+    terrain: Terrain,
+    zone: Zone,
+    start: Triple,
+    move: Triple,
+    capsule: Capsule,
+    mask: int,
+) -> Hit:
+    """Stop a move whose leading edge would end inside a cliff."""
+    distance = length(move[0], move[2])
+    if distance == 0.0:
+        return best
+    end = 1.0 if capsule[0] * move[0] + capsule[1] * move[2] >= 0.0 else -1.0
+    stretch = 1.0 + capsule[2] / distance
+    x = start[0] + end * capsule[0] + move[0] * stretch
+    z = start[2] + end * capsule[1] + move[2] * stretch
+    height, slope_x, slope_z = sample_heights(
+        terrain.grids[zone.height_grid], terrain.heights, x, z
+    )
+    if height <= start[1] + move[1]:
+        return best
+    slope = length(slope_x, slope_z)
+    if slope <= (0.0 if mask & SHORES else MAX_GROUND_SLOPE):
+        return best
+    normal_x, normal_z = -slope_x / slope, -slope_z / slope
+    outward = move[0] * normal_x + move[2] * normal_z
+    return meet_plane(best, -1.0, outward, normal_x, normal_z, 0.0, TERRAIN)
+
+
 @inlined
 def sweep_capsule(
     terrain: Terrain,
@@ -59,6 +154,54 @@ def sweep_capsule(
     """The first wall in `mask`, or bound, that stops `move`. `start` is the underside's middle.
 
     A wall that the capsule is already inside stops it at once, unless the move leads out of it,
-    wholly or by `escape`.
+    wholly or by `escape`. Terrain is on layer 1.
     """
-    return sweep_bounds(terrain.zones[zone_index], start, move, capsule, escape)
+    zone = terrain.zones[zone_index]
+    hit = sweep_bounds(zone, start, move, capsule, escape)
+    if zone.height_grid and mask & 1:
+        hit = sweep_terrain(hit, terrain, zone, start, move, capsule, mask)
+    if not zone.wall_grid:
+        return hit
+    grid, cells = terrain.grids[zone.wall_grid], terrain.cells
+    x, z = start[0] + 0.5 * move[0], start[2] + 0.5 * move[2]
+    reach_x = abs(capsule[0]) + capsule[2] + 0.5 * abs(move[0])
+    reach_z = abs(capsule[1]) + capsule[2] + 0.5 * abs(move[2])
+    bottom = start[1] + min(move[1], 0.0)
+    top = bottom + abs(move[1]) + capsule[3]
+    first_column, first_row = cell_at(grid, x - reach_x, z - reach_z)
+    last_column, last_row = cell_at(grid, x + reach_x, z + reach_z)
+    for row in range(first_row, last_row + 1):
+        line = grid.first + row * grid.columns
+        for entry in range(cells[line + first_column], cells[line + last_column + 1]):
+            wall = terrain.walls[cells[entry]]
+            level = wall.low < top and wall.high > bottom
+            if level and wall.layer & mask and within_box(wall, start, move, capsule):
+                hit = sweep_wall(hit, wall, start, move, capsule, escape)
+    return hit
+
+
+@kernel
+def path_is_clear(
+    terrain: Terrain, zone_index: int, start: Triple, end: Triple, radius: float
+) -> bool:
+    """Whether a ball gets from `start` to `end`, and fits there, with its middle above terrain."""
+    zone = terrain.zones[zone_index]
+    dx, dy, dz = end[0] - start[0], end[1] - start[1], end[2] - start[2]
+    span = length(dx, dz) + abs(dy) if zone.height_grid or zone.wall_grid else 0.0
+    steps = int(min(span / _SIGHT_STEP_METRES, float(_MAX_SIGHT_STEPS))) + 1
+    radius = max(radius, 2.0 * _SLOP)
+    ball = (0.0, 0.0, radius, 2.0 * radius)
+    for step in range(steps + 1):
+        share = step / steps
+        x, y, z = start[0] + dx * share, start[1] + dy * share, start[2] + dz * share
+        if zone.height_grid and step:
+            grid = terrain.grids[zone.height_grid]
+            if sample_heights(grid, terrain.heights, x, z)[0] > y + _SLOP:
+                return False
+        move, escape = (dx / steps, dy / steps, dz / steps), _ROUNDING
+        if step == steps:
+            move, escape = (0.0, 0.0, 0.0), radius
+        hit = sweep_capsule(terrain, zone_index, (x, y - radius, z), move, ball, ALL_LAYERS, escape)
+        if hit[4] != NOTHING:
+            return False
+    return True

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from math import inf
+
+import numpy as np
 
 from motorpool.common.errors import MotorpoolError, did_you_mean
-from motorpool.sim.records import table, view, views
+from motorpool.sim.records import Array, raw, views
+from motorpool.sim.rotation import Triple
 from motorpool.sim.settings import SpawnPoint, SurfaceSpec, ZoneSpec
-from motorpool.sim.world.layout import Surface, Terrain, Zone
+from motorpool.sim.world.baking import Bakery
 
 
 class World:
@@ -24,14 +26,15 @@ class World:
         self.surfaces = dict(surfaces)
         self.zone_names = tuple(self.specs)
         self._indices = {name: index for index, name in enumerate(self.zone_names)}
-        self.obstacle_names = ["bounds"]
-        zone_table, surface_table = table(Zone, len(self.specs)), table(Surface, 256)
-        for zone, spec in zip(view(zone_table), self.specs.values(), strict=True):
-            zone.min_x, zone.min_z, zone.max_x, zone.max_z = spec.bounds or (-inf, -inf, inf, inf)
-        surface_table[:] = (1.0, 1.0, 1.0, 1.0, 0.0)
-        for s in surfaces.values():
-            surface_table[s.id] = (s.speed, s.acceleration, s.grip, s.steering, s.drag)
-        self.terrain = Terrain(zone_table, surface_table)
+        bakery = Bakery(self.surfaces, read)
+        self._tracks = [bakery.add_zone(name, spec) for name, spec in self.specs.items()]
+        self.track_names = [
+            track.name or str(number)
+            for spec in self.specs.values()
+            for number, track in enumerate(spec.tracks, 1)
+        ]
+        self.obstacle_names = tuple(bakery.obstacles)
+        self.terrain = bakery.finish()
         self.views = views(self.terrain)
 
     def zone_index(self, zone: str) -> int:
@@ -43,3 +46,43 @@ class World:
     def spawn_points(self, zone: str) -> tuple[SpawnPoint, ...]:
         self.zone_index(zone)
         return self.specs[zone].spawn_points
+
+    def tracks(self, zone: str) -> dict[str, int]:
+        """The zone's tracks by name, with the index that `track_line` takes."""
+        return {self.track_names[index]: index for index in self._tracks[self.zone_index(zone)]}
+
+    def track_line(self, index: int) -> Array:
+        """A track's baked points, as records of `distance`, `x`, `y` and `z`."""
+        track = self.views.tracks[index]
+        return raw(self.terrain.track_points)[track.first : track.first + track.count]
+
+    def nearest_track(
+        self, zone_index: int, position: Triple, name: str | None
+    ) -> tuple[int, float] | None:
+        """The named track, or else the one that passes nearest, and the road position there."""
+        tracks = self._tracks[zone_index]
+        tracks = [index for index in tracks if self.track_names[index] == name] or tracks
+        found = [(*self._nearest_on(index, position), index) for index in tracks]
+        if not found:
+            return None
+        _, road_position, index = min(found)
+        return index, road_position
+
+    def _nearest_on(self, index: int, position: Triple) -> tuple[float, float]:
+        line = self.track_line(index)
+        runs = [np.diff(line[axis]) for axis in "xyz"]
+        offsets = [
+            np.clip(at, -1e9, 1e9) - line[axis][:-1]
+            for at, axis in zip(position, "xyz", strict=True)
+        ]
+        lengths = np.diff(line["distance"])
+        along = np.clip(_dot(offsets, runs) / lengths, 0.0, lengths)
+        misses = [offset - run * along / lengths for offset, run in zip(offsets, runs, strict=True)]
+        squares = _dot(misses, misses)
+        piece = squares.argmin()
+        return float(squares[piece]), float(line["distance"][piece] + along[piece])
+
+
+def _dot(a: list[Array], b: list[Array]) -> Array:
+    product: Array = a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+    return product

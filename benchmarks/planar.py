@@ -1,0 +1,87 @@
+"""Times a full planar tick, with terrain, sweeps and contacts: `python benchmarks/planar.py`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from statistics import mean, median
+from time import thread_time
+
+import numpy as np
+from scenes import Traffic
+
+from motorpool.sim import kernels
+
+SMALL, LARGE = 1024, 10_240
+WARM_UP_TICKS, ROUNDS, TICKS_A_ROUND = 200, 10, 30
+
+
+def parked_tick_seconds(traffic: Traffic, ticks: int = 10_000) -> float:
+    start = thread_time()
+    for _ in range(ticks):
+        traffic.sim.step()
+    return (thread_time() - start) / ticks
+
+
+def run_ticks(traffic: Traffic, ticks: int) -> dict[str, float]:
+    """Means for one tick. Delivering events is part of the step."""
+    stepping = steering = events = 0.0
+    for _ in range(ticks):
+        start = thread_time()
+        traffic.steer()
+        steered = thread_time()
+        events += len(traffic.sim.step())
+        stepping += thread_time() - steered
+        steering += steered - start
+    velocities = traffic.sim.poses(traffic.slots)[:, 7:10]
+    return {
+        "tick_ms": 1e3 * stepping / ticks,
+        "steering_ms": 1e3 * steering / ticks,
+        "events": events / ticks,
+        "awake": traffic.sim.awake_count,
+        "mean_speed": mean(np.linalg.norm(velocities, axis=1).tolist()),
+    }
+
+
+def measure() -> dict[str, float]:
+    kernels.warm_up()
+    scenes = {count: Traffic(count) for count in (SMALL, LARGE)}
+    figures = {f"parked_{LARGE}_tick_ms": 1e3 * parked_tick_seconds(scenes[LARGE])}
+    for traffic in scenes.values():
+        run_ticks(traffic, WARM_UP_TICKS)
+    # The sizes take turns, so that a busy spell on the machine slows both.
+    rounds = [
+        {count: run_ticks(traffic, TICKS_A_ROUND) for count, traffic in scenes.items()}
+        for _ in range(ROUNDS)
+    ]
+    settings = scenes[SMALL].sim.settings
+    for count in scenes:
+        for name in rounds[0][count]:
+            figures[f"moving_{count}_{name}"] = median(each[count][name] for each in rounds)
+        substeps = count * settings.substep_hz / settings.tick_hz
+        figures[f"moving_{count}_us_per_substep"] = (
+            1e3 * figures[f"moving_{count}_tick_ms"] / substeps
+        )
+    large = figures[f"moving_{LARGE}_tick_ms"]
+    figures["scaling"] = large / figures[f"moving_{SMALL}_tick_ms"]
+    figures["share_of_real_time"] = large * settings.tick_hz / 1e3
+    figures["parked_share_of_moving"] = figures[f"parked_{LARGE}_tick_ms"] / large
+    return figures
+
+
+LIMITS = {"scaling": 13.0, "share_of_real_time": 1.0, "parked_share_of_moving": 0.02}
+
+
+def main() -> int:
+    figures = measure()
+    if "--json" in sys.argv:
+        print(json.dumps(figures))
+    else:
+        for name, value in figures.items():
+            limit = f"  (at most {LIMITS[name]:g})" if name in LIMITS else ""
+            print(f"{name:32}{value:12.5g}{limit}")
+    return int(any(figures[name] > limit for name, limit in LIMITS.items()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

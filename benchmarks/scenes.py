@@ -1,0 +1,92 @@
+"""The world and traffic that the benchmarks share. Its density is the same at every size."""
+
+from __future__ import annotations
+
+import io
+from math import ceil, sqrt
+from random import Random
+
+import numpy as np
+from PIL import Image
+
+from motorpool.common.vectors import Vec3
+from motorpool.sim.records import Array
+from motorpool.sim.rotation import from_yaw, sin
+from motorpool.sim.settings import BoxSpec, HeightmapSpec, SimSettings, SurfaceSpec, ZoneSpec
+from motorpool.sim.simulation import Simulation
+from motorpool.sim.specs import Chassis
+from motorpool.sim.world import World
+
+SPACING = 25.0
+"""Metres between vehicles at the start. There is a building for every four."""
+
+SAMPLE_METRES = 4.0
+HILL_HEIGHT = 8.0
+SURFACES = {"ice": SurfaceSpec(id=1, grip=0.25, acceleration=0.6)}
+
+
+def side_of(count: int) -> float:
+    return ceil(sqrt(count)) * SPACING
+
+
+def hills(count: int) -> Array:
+    """Heights in metres, row by row along z, over a square of `side_of(count)` from the origin."""
+    steps = range(int(side_of(count) / SAMPLE_METRES) + 1)
+    along_x = np.array([sin(step * SAMPLE_METRES / 31) for step in steps])
+    along_z = np.array([sin(step * SAMPLE_METRES / 23) for step in steps])
+    heights: Array = (np.outer(along_z, along_x) + 1) * (HILL_HEIGHT / 2)
+    return heights
+
+
+def zone_and_files(count: int) -> tuple[ZoneSpec, dict[str, bytes]]:
+    """Hills, patches of ice and buildings, with room for `count` vehicles."""
+    side, heights, random = side_of(count), hills(count), Random(1)
+    blocks = range(ceil(sqrt(count)) // 2)
+    boxes = tuple(
+        BoxSpec(
+            center=((2 * column + 1) * SPACING, HILL_HEIGHT / 2, (2 * row + 1) * SPACING),
+            size=(4 + 8 * random.random(), HILL_HEIGHT + 6, 4 + 8 * random.random()),
+            yaw=3 * random.random(),
+        )
+        for row in blocks
+        for column in blocks
+    )
+    files = {
+        "hills.png": _png((heights * (65535 / HILL_HEIGHT)).astype(np.uint16)),
+        "ice.png": _png((heights < 0.1 * HILL_HEIGHT).astype(np.uint8)),
+    }
+    heightmap = HeightmapSpec(file="hills.png", high=HILL_HEIGHT)
+    zone = ZoneSpec(bounds=(0, 0, side, side), boxes=boxes, heightmap=heightmap, surfaces="ice.png")
+    return zone, files
+
+
+class Traffic:
+    """`count` parked vehicles. After `steer`, each heads for a goal of its own."""
+
+    def __init__(self, count: int, chassis: Chassis | None = None) -> None:
+        zone, files = zone_and_files(count)
+        world = World({"main": zone}, SURFACES, files.__getitem__)
+        self.sim = Simulation(SimSettings(max_vehicles=count), world)
+        self.slots = np.arange(count)
+        self._side = side_of(count)
+        self._random = np.random.default_rng(1)
+        self._goals = self._random.random((2, count)) * self._side
+        for index in range(count):
+            row, column = divmod(index, ceil(sqrt(count)))
+            x, z = (column + 0.5) * SPACING, (row + 0.5) * SPACING
+            position = Vec3(x, self.sim.ground_height("main", x, 0.0, z) or 0.0, z)
+            rotation = from_yaw(6.28 * self._random.random())
+            self.sim.add(
+                index, chassis or Chassis(), zone="main", position=position, rotation=rotation
+            )
+
+    def steer(self) -> None:
+        """One tick's input for all. One that arrives or gets stuck takes a new goal."""
+        done = self.sim.drive_toward(self.slots, *self._goals).nonzero()[0]
+        self._goals[:, done] = self._random.random((2, len(done))) * self._side
+
+
+def _png(pixels: Array) -> bytes:
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, "PNG")
+    return stream.getvalue()

@@ -1,0 +1,158 @@
+"""What a contact does: equal and opposite impulses, a shift apart, and one event as it begins.
+
+Overlap is undone by shifts and never by velocity, so no contact adds energy.
+"""
+
+from __future__ import annotations
+
+from motorpool.sim.contacts.boxes import sweep_boxes, touch_point
+from motorpool.sim.jit import inlined, kernel
+from motorpool.sim.records import Rows
+from motorpool.sim.sleep import root_of, wake
+from motorpool.sim.state import NOBODY, RAIL, TRAIN_CAR, VEHICLE_EVENT, BodyState, Fleet, Touch
+from motorpool.sim.walls import report
+
+_PASSES = 4
+_SLOP_METRES = 0.01
+_MAX_SHIFT_METRES = 0.1
+# Slower contacts don't bounce, so that a pile comes to rest.
+_BOUNCE_SPEED = 1.0
+# A change of speed that the broad phase's margin may not cover.
+_SURPRISE_SPEED = 2.0
+_TOUCH_PLACES = 8
+
+APART, RESTING, PUSHED, SURPRISED = 0, 1, 2, 3
+
+
+@kernel
+def resolve_contacts(fleet: Fleet) -> bool:
+    """Settle every pair for this substep. Returns whether the pairs must be found again."""
+    count, surprised = fleet.tally[0].pairs, False
+    for _ in range(_PASSES):
+        pushed = False
+        for index in range(count):
+            outcome = collide(fleet, fleet.pairs[index].a, fleet.pairs[index].b)
+            pushed |= outcome >= PUSHED
+            surprised |= outcome == SURPRISED
+        if not pushed:
+            break
+    return surprised
+
+
+@inlined
+def collide(fleet: Fleet, slot_a: int, slot_b: int) -> int:
+    bodies, tuning = fleet.bodies, fleet.tuning[0]
+    a, b, build_a, build_b = (
+        bodies[slot_a],
+        bodies[slot_b],
+        fleet.builds[slot_a],
+        fleet.builds[slot_b],
+    )
+    root_a, root_b = bodies[root_of(bodies, slot_a)], bodies[root_of(bodies, slot_b)]
+    # A load is rigid with its carrier, which takes the blow. Each part of a train takes its own.
+    mover_a = a if root_a.model == RAIL else root_a
+    mover_b = b if root_b.model == RAIL else root_b
+    move_x, move_z = relative_move(mover_a, mover_b, tuning.dt)
+    when, gap, nx, nz, on_a = sweep_boxes(a, build_a, b, build_b, move_x, move_z)
+    if when > 1.0:
+        return APART
+
+    dx, dz = b.x - a.x + move_x * when, b.z - a.z + move_z * when
+    if on_a:
+        x, z = touch_point(a, build_a, b, build_b, (dx, dz), (nx, nz))
+    else:
+        x, z = touch_point(b, build_b, a, build_a, (-dx, -dz), (-nx, -nz))
+        x, z = x + dx, z + dz
+    arm_a = (z + a.z - mover_a.z) * nx - (x + a.x - mover_a.x) * nz
+    arm_b = (z - dz + b.z - mover_b.z) * nx - (x - dx + b.x - mover_b.x) * nz
+    closing = (mover_a.vx - mover_b.vx) * nx + (mover_a.vz - mover_b.vz) * nz
+    closing += mover_a.wy * arm_a - mover_b.wy * arm_b
+    note_touch(fleet, slot_a, slot_b, closing)
+    if a.awake_index == NOBODY or b.awake_index == NOBODY:
+        if closing <= tuning.sleep_speed and gap > -2.0 * _SLOP_METRES:
+            return RESTING
+        wake(fleet, slot_a)
+        wake(fleet, slot_b)
+
+    mass_a, turn_a = yielding(root_a, root_b)
+    mass_b, turn_b = yielding(root_b, root_a)
+    outcome = RESTING
+    if closing > 0.0:
+        bounce = tuning.restitution if closing > _BOUNCE_SPEED else 0.0
+        give = mass_a + mass_b + turn_a * arm_a * arm_a + turn_b * arm_b * arm_b
+        impulse = (1.0 + bounce) * closing / give
+        strike(mover_a, root_a, -impulse * mass_a, nx, nz, -impulse * turn_a * arm_a)
+        strike(mover_b, root_b, impulse * mass_b, nx, nz, impulse * turn_b * arm_b)
+        outcome = SURPRISED if closing > _SURPRISE_SPEED else PUSHED
+
+    move_x, move_z = relative_move(mover_a, mover_b, tuning.dt)
+    approach = -(move_x * nx + move_z * nz)
+    shift = approach - max(gap + _SLOP_METRES, -_MAX_SHIFT_METRES)
+    if closing > 0.0 and when > 0.0 and shift < 0.0:
+        # The impulse came early, so make up the way to the point of contact.
+        shift = min(approach - gap - min(approach, 0.0) * (1.0 - when), 0.0)
+    elif shift <= 1e-5:
+        return outcome
+    shift /= mass_a + mass_b
+    mover_a.push_x -= shift * mass_a * nx
+    mover_a.push_z -= shift * mass_a * nz
+    mover_b.push_x += shift * mass_b * nx
+    mover_b.push_z += shift * mass_b * nz
+    return max(outcome, PUSHED)
+
+
+@kernel
+def relative_move(a: BodyState, b: BodyState, dt: float) -> tuple[float, float]:
+    return (b.vx - a.vx) * dt + b.push_x - a.push_x, (b.vz - a.vz) * dt + b.push_z - a.push_z
+
+
+@kernel
+def yielding(body: BodyState, other: BodyState) -> tuple[float, float]:
+    """The inverse mass and inertia in this contact. Only a train moves a train."""
+    if body.model != RAIL:
+        return body.inverse_mass, body.inverse_yaw_inertia
+    return body.inverse_mass if other.model == RAIL else 0.0, 0.0
+
+
+@kernel
+def strike(
+    body: BodyState, root: BodyState, speed: float, nx: float, nz: float, spin: float
+) -> None:
+    body.vx += speed * nx
+    body.vz += speed * nz
+    body.wy += spin
+    if body.carrier != NOBODY:
+        along = speed * (nx * body.heading_x + nz * body.heading_z)
+        root.vx += along * root.heading_x
+        root.vz += along * root.heading_z
+
+
+@kernel
+def note_touch(fleet: Fleet, a: int, b: int, closing: float) -> None:
+    """Report a pair that was apart until now. A train's cars count as the train."""
+    tuning, now = fleet.tuning[0], fleet.tally[0].substep
+    if fleet.bodies[a].model == TRAIN_CAR:
+        a = fleet.bodies[a].carrier
+    if fleet.bodies[b].model == TRAIN_CAR:
+        b = fleet.bodies[b].carrier
+    key = min(a, b) << 24 | max(a, b)
+    touch = fleet.touches[place_of_touch(fleet.touches, key, now)]
+    if touch.key != key or touch.until <= now:
+        if closing < tuning.vehicle_contact_min_speed:
+            return
+        report(fleet, VEHICLE_EVENT, a, b, closing, 0.0, 0.0)
+    touch.key, touch.until = key, now + tuning.touch_substeps
+
+
+@kernel
+def place_of_touch(touches: Rows[Touch], key: int, now: int) -> int:
+    """The pair's live entry, or else a free one."""
+    first = (key >> 24) * 40503 + key
+    free = first & (len(touches) - 1)
+    for step in range(_TOUCH_PLACES):
+        place = (first + step) & (len(touches) - 1)
+        if touches[place].until <= now:
+            free = place
+        elif touches[place].key == key:
+            return place
+    return free

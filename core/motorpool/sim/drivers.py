@@ -1,0 +1,88 @@
+"""Turns "go to this point" into steer and drive, which then take the same path as a player's."""
+
+from __future__ import annotations
+
+from math import isfinite, sqrt
+
+from motorpool.sim.inputs import accept_input
+from motorpool.sim.jit import kernel
+from motorpool.sim.records import Rows
+from motorpool.sim.rotation import atan2
+from motorpool.sim.scalars import clamp, length
+from motorpool.sim.state import NO_TICK, RAIL, BodyState, Build, Fleet, Tuning
+
+DRIVING, ARRIVED, BACKING_OUT, REFUSED = 0, 1, 2, 3
+
+# Drive for each m/s short of the wanted speed, and the excess that is left to coasting.
+_THROTTLE_GAIN = 0.5
+_SPEED_TOLERANCE = 1.0
+# The lock narrows with speed, so a real turn is wider than the one at rest.
+_CIRCLE_MARGIN = 1.3
+
+
+@kernel
+def drive_toward(
+    fleet: Fleet,
+    slots: Rows[int],
+    xs: Rows[float],
+    zs: Rows[float],
+    paces: Rows[float],
+    statuses: Rows[int],
+) -> None:
+    tuning, now = fleet.tuning[0], fleet.tally[0].substep
+    for i in range(len(slots)):
+        body = fleet.bodies[slots[i]]
+        dx, dz = xs[i] - body.x, zs[i] - body.z
+        if not isfinite(dx * dx + dz * dz + paces[i]):
+            statuses[i] = REFUSED
+            continue
+        # Time in which nobody drove doesn't count toward being stuck.
+        elapsed = now - body.driver_substep
+        seconds = elapsed * tuning.dt if elapsed <= tuning.input_stale_substeps else 0.0
+        body.driver_substep = now
+        pace = clamp(paces[i], 0.0, 1.0)
+        status, steer, drive = decide(body, fleet.builds[slots[i]], tuning, dx, dz, pace, seconds)
+        accept_input(fleet, slots[i], steer, drive, status == ARRIVED, body.flags, NO_TICK)
+        statuses[i] = status
+
+
+@kernel
+def decide(
+    body: BodyState, build: Build, tuning: Tuning, dx: float, dz: float, pace: float, seconds: float
+) -> tuple[int, float, float]:
+    """The status, steer and drive for a goal at this offset."""
+    remaining = length(dx, dz) - tuning.arrive_radius
+    if remaining <= 0.0:
+        body.stuck_seconds = body.reverse_seconds = 0.0
+        return ARRIVED, 0.0, 0.0
+    ahead = dx * body.heading_x + dz * body.heading_z
+    right = dx * body.heading_z - dz * body.heading_x
+    speed = body.vx * body.heading_x + body.vz * body.heading_z
+    steer = clamp(atan2(right, ahead) / tuning.full_steer_angle, -1.0, 1.0)
+    top = build.max_speed * body.speed_scale
+
+    body.reverse_seconds = max(body.reverse_seconds - seconds, 0.0)
+    trying = body.reverse_seconds == 0.0 and pace * top > tuning.stuck_speed
+    stuck = trying and abs(speed) < tuning.stuck_speed
+    body.stuck_seconds = body.stuck_seconds + seconds if stuck else 0.0
+    if body.stuck_seconds >= tuning.stuck_seconds:
+        body.reverse_seconds = tuning.reverse_seconds
+    if body.reverse_seconds > 0.0:
+        # Opposite lock in reverse swings the nose toward the goal.
+        return BACKING_OUT, -1.0 if right >= 0.0 else 1.0, -1.0
+
+    if body.model == RAIL:
+        steer = 0.0
+    elif build.pivot_rate == 0.0 and build.steer_at_rest > 0.0:
+        # A goal inside the turning circle would be orbited for ever, so first drive clear of it.
+        circle = build.wheelbase / build.steer_at_rest * _CIRCLE_MARGIN
+        if length(ahead, abs(right) - circle) < circle - tuning.arrive_radius:
+            steer = 0.0
+    corner = tuning.corner_speed
+    wanted = sqrt(corner * corner + 2.0 * build.braking * tuning.braking_share * remaining)
+    wanted = min(wanted, pace * top)
+    wanted += (min(corner, wanted) - wanted) * abs(steer)
+    drive = (wanted - speed) * _THROTTLE_GAIN
+    if speed < wanted + _SPEED_TOLERANCE and top > 0.0:
+        drive = max(drive + wanted / top, 0.0) if wanted > 0.0 else 0.0
+    return DRIVING, steer, drive

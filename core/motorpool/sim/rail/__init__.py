@@ -1,0 +1,1 @@
+"""Trains: a road position along a track, and linked cars that follow it."""

@@ -1,0 +1,178 @@
+"""Bakes zones into the arrays that kernels read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
+from motorpool.sim.records import Array, Record, numbers, table
+from motorpool.sim.settings import HeightmapSpec, MeshSpec, SurfaceMapSpec, SurfaceSpec, ZoneSpec
+from motorpool.sim.world import files, shapes
+from motorpool.sim.world.layout import (
+    BUILT_IN_OBSTACLES,
+    Floor,
+    Grid,
+    Surface,
+    Terrain,
+    Track,
+    TrackPoint,
+    Wall,
+    Zone,
+)
+
+_NEUTRAL = (1.0, 1.0, 1.0, 1.0, 0.0)
+_TOP_TRIANGLES = [[0, 1, 2], [0, 2, 3]]
+
+
+class Bakery:
+    """Collects each array in parts, zone by zone."""
+
+    def __init__(self, surfaces: Mapping[str, SurfaceSpec], read: files.Reader) -> None:
+        self._surfaces = surfaces
+        self._read = read
+        self.obstacles = {name: index for index, name in enumerate(BUILT_IN_OBSTACLES)}
+        self._parts: dict[str, list[Array]] = {
+            "zones": [table(Zone, 0)],
+            "grids": [table(Grid, 1)],
+            "surfaces": [_surface_table(surfaces)],
+            "heights": [numbers(float, 0)],
+            "surface_ids": [numbers(np.uint8, 0)],
+            "cells": [numbers(np.int32, 0)],
+            "walls": [table(Wall, 0)],
+            "floors": [table(Floor, 0)],
+            "tracks": [table(Track, 0)],
+            "track_points": [table(TrackPoint, 0)],
+        }
+
+    def finish(self) -> Terrain:
+        joined: dict[str, Any] = {
+            name: np.concatenate(parts, dtype=parts[0].dtype) for name, parts in self._parts.items()
+        }
+        return Terrain(**joined)
+
+    def add_zone(self, name: str, spec: ZoneSpec) -> list[int]:
+        """Bake a zone, and return the indices of its tracks."""
+        walls, floors, floor_corners = self._solids(name, spec)
+        lowest = min(walls["low"].min(initial=0.0), floor_corners[:, :, 1].min(initial=0.0))
+        self._add_row(
+            "zones",
+            Zone,
+            *(spec.bounds or (-inf, -inf, inf, inf)),
+            lowest,
+            self._heightmap(spec),
+            self._surface_map(spec),
+            self._index(self._add("walls", walls), shapes.box_corners(walls)),
+            self._index(self._add("floors", floors), floor_corners),
+        )
+        tracks = []
+        for number, track in enumerate(spec.tracks, 1):
+            points = shapes.track_points(track)
+            if len(points) < 2:
+                raise MotorpoolError(
+                    f'Track {number} of zone "{name}" has no length. Give it two different points.'
+                )
+            row = self._add("track_points", points), len(points), points["distance"][-1], track.loop
+            tracks.append(self._add_row("tracks", Track, *row))
+        return tracks
+
+    def _solids(self, name: str, spec: ZoneSpec) -> tuple[Array, Array, Array]:
+        """The walls, the floors, and the floors' corners, of the boxes and the mesh."""
+        walls = shapes.box_walls(spec.boxes)
+        walls["what"] = [self._obstacle(box.name) for box in spec.boxes]
+        triangles = shapes.box_corners(walls)[:, _TOP_TRIANGLES].reshape(-1, 3, 3)
+        ids = np.repeat([self._surface_id(name, box.surface) for box in spec.boxes], 2)
+        if spec.mesh is not None:
+            mesh = MeshSpec(file=spec.mesh) if isinstance(spec.mesh, str) else spec.mesh
+            faces = files.read_triangles(self._read, mesh.file) * mesh.scale + mesh.offset
+            if np.abs(faces).max() > files.MAX_COORDINATE:
+                limit = f"{files.MAX_COORDINATE:,.0f} m"
+                raise FileError(mesh.file, f"it reaches past {limit}. Lower its scale or offset.")
+            steep = shapes.triangle_walls(faces[shapes.classify(faces)[1]])
+            steep["layer"], steep["what"] = mesh.layer, self._obstacle(mesh.name)
+            walls = np.concatenate([walls, steep], dtype=walls.dtype)
+            triangles = np.concatenate([triangles, faces])
+            ids = np.append(ids, np.full(len(faces), self._surface_id(name, mesh.surface)))
+        gentle = shapes.classify(triangles)[0]
+        floors = shapes.triangle_floors(triangles[gentle])
+        floors["surface"] = ids[gentle]
+        return walls, floors, triangles[gentle]
+
+    def _heightmap(self, zone: ZoneSpec) -> int:
+        if zone.heightmap is None:
+            return 0
+        spec = zone.heightmap
+        spec = HeightmapSpec(file=spec) if isinstance(spec, str) else spec
+        heights = files.read_heights(self._read, spec.file)
+        heights *= spec.high - spec.low
+        heights += spec.low
+        # Heights are samples at corners, so the first and last lie on the area's edges.
+        return self._image("heights", heights, spec.area or zone.bounds, shared_edge=1)
+
+    def _surface_map(self, zone: ZoneSpec) -> int:
+        if zone.surfaces is None:
+            return 0
+        spec = zone.surfaces
+        spec = SurfaceMapSpec(file=spec) if isinstance(spec, str) else spec
+        ids = files.read_surface_ids(self._read, spec.file)
+        return self._image("surface_ids", ids, spec.area or zone.bounds, shared_edge=0)
+
+    def _image(
+        self, array: str, pixels: Array, area: tuple[float, ...] | None, *, shared_edge: int
+    ) -> int:
+        assert area is not None, "ZoneSpec checks this"
+        min_x, min_z, max_x, max_z = area
+        rows, columns = pixels.shape
+        across = (columns - shared_edge) / (max_x - min_x)
+        down = (rows - shared_edge) / (max_z - min_z)
+        first = self._add(array, pixels.ravel())
+        return self._add_row("grids", Grid, min_x, min_z, across, down, columns, rows, first)
+
+    def _index(self, first_shape: int, corners: Array) -> int:
+        if not len(corners):
+            return 0
+        (x, z, size, columns, rows), starts, lists = shapes.index_cells(corners)
+        first = self._length("cells")
+        self._add("cells", (starts + first + len(starts)).astype(np.int32))
+        self._add("cells", (lists + first_shape).astype(np.int32))
+        return self._add_row("grids", Grid, x, z, 1 / size, 1 / size, columns, rows, first)
+
+    def _obstacle(self, name: str) -> int:
+        return self.obstacles.setdefault(name, len(self.obstacles))
+
+    def _surface_id(self, zone: str, name: str | None) -> int:
+        if name is None:
+            return 0
+        if name not in self._surfaces:
+            hint = did_you_mean(name, self._surfaces, "Add a table for it under [surfaces].")
+            raise MotorpoolError(f'Zone "{zone}" uses the unknown surface "{name}".{hint}')
+        return self._surfaces[name].id
+
+    def _length(self, array: str) -> int:
+        return sum(len(part) for part in self._parts[array])
+
+    def _add(self, array: str, part: Array) -> int:
+        first = self._length(array)
+        self._parts[array].append(part)
+        return first
+
+    def _add_row(self, array: str, layout: type[Record], *values: object) -> int:
+        row = table(layout, 1)
+        row[0] = values
+        return self._add(array, row)
+
+
+def _surface_table(surfaces: Mapping[str, SurfaceSpec]) -> Array:
+    rows: Array = table(Surface, 256)
+    rows[:] = _NEUTRAL
+    owners: dict[int, str] = {}
+    for name, spec in surfaces.items():
+        if owners.setdefault(spec.id, name) != name:
+            raise MotorpoolError(
+                f'Surfaces "{owners[spec.id]}" and "{name}" both have id {spec.id}. Change one.'
+            )
+        rows[spec.id] = tuple(getattr(spec, field) for field in Surface.__annotations__)
+    return rows
