@@ -1,0 +1,1 @@
+"""Every hook and event type. Plugins import these names from `motorpool`."""

@@ -1,0 +1,23 @@
+"""Server time: it counts ticks, stands still while the server is down, and never goes back."""
+
+
+class Clock:
+    """The number of ticks run since the world began."""
+
+    __slots__ = ("hz", "tick")
+
+    def __init__(self, hz: float, seconds: float = 0.0) -> None:
+        self.hz = hz
+        self.tick = round(seconds * hz)
+
+    @property
+    def now(self) -> float:
+        return self.tick / self.hz
+
+    @property
+    def dt(self) -> float:
+        return 1 / self.hz
+
+    def ticks_in(self, seconds: float) -> int:
+        """The fewest ticks that last `seconds`. Rounding noise doesn't cost an extra one."""
+        return -int(-round(seconds * self.hz, 6) // 1)

@@ -1,0 +1,50 @@
+"""Finding and replacing files in a server folder."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+from motorpool.common.errors import FileError
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def shipped(folder: str) -> Path:
+    """Where "plugins" or "sample_plugins" is. An editable install's own copy would be stale."""
+    checkout = _PACKAGE.parent.parent
+    in_checkout = (checkout / "hookspecs").is_dir() and (checkout / "pyproject.toml").is_file()
+    return checkout / folder if in_checkout else _PACKAGE / "_shipped" / folder
+
+
+def in_any_case(folder: Path, name: str) -> Path:
+    """`folder / name`, or the entry there that differs from it only in letter case."""
+    exact = folder / name
+    if not exact.exists():
+        with contextlib.suppress(OSError):
+            for entry in sorted(os.listdir(folder)):
+                if entry.casefold() == name.casefold():
+                    return folder / entry
+    return exact
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Write all of `data` or nothing, keeping the file's permissions and any link to it."""
+    path = path.resolve()
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with scratch.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, scratch)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            scratch.unlink()
+        problem = f"can't be written: {error.strerror}. Check its permissions and the free space."
+        raise FileError(path, problem) from None

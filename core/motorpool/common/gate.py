@@ -1,0 +1,40 @@
+"""The door that every call into the server passes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from threading import get_ident
+
+from motorpool.common.errors import MotorpoolError
+
+
+class Gate:
+    """Keeps calls on the server's thread, and gives the host a safe place to stop a plugin."""
+
+    __slots__ = ("calls", "closed_because", "owner", "trip")
+
+    def __init__(self) -> None:
+        self.owner = get_ident()
+        self.calls = 0
+        # Why the world can't be changed just now, as the end of a sentence.
+        self.closed_because: str | None = None
+        # Set while the running plugin is overdue; it raises before the call does anything.
+        self.trip: Callable[[], None] | None = None
+
+    def check_thread(self, what: str) -> None:
+        """Admit a call that only reads."""
+        if get_ident() != self.owner:
+            raise MotorpoolError(
+                f"{what} was used from another thread. The server belongs to the thread that made "
+                "it: return a result from ctx.background(fn, then=...), and act on it in `then`."
+            )
+
+    def enter(self, what: str) -> None:
+        """Admit a call that changes the world."""
+        if get_ident() != self.owner:
+            self.check_thread(what)
+        if self.closed_because is not None:
+            raise MotorpoolError(f"{what} can't be called {self.closed_because}")
+        if self.trip is not None:
+            self.trip()
+        self.calls += 1

@@ -1,0 +1,38 @@
+"""Edits to an owner's TOML file that keep its comments, layout and line endings."""
+
+from __future__ import annotations
+
+from collections.abc import MutableMapping, Sequence
+from typing import Any
+
+from motorpool.common.tomlfile import TomlFile
+
+
+def with_value(data: bytes, shown_as: str, at: Sequence[str], value: Any) -> bytes:
+    """The file with the key at `at` set to `value`, or removed if that is None."""
+    import tomlkit
+
+    file = TomlFile(data, shown_as)
+    document = tomlkit.parse(file.text)
+    table: MutableMapping[str, Any] = document
+    for depth, part in enumerate(at[:-1], 1):
+        key = _as_spelt(table, part)
+        if key not in table:
+            inline = isinstance(table, tomlkit.items.InlineTable)
+            holds_tables = depth < len(at) - 1
+            table[key] = tomlkit.inline_table() if inline else tomlkit.table(holds_tables)
+        table = table[key]
+        if not isinstance(table, MutableMapping):
+            raise file.error(at[:depth], f"{part} must be a table. Write [{'.'.join(at[:depth])}].")
+    if value is None:
+        table.pop(_as_spelt(table, at[-1]), None)
+    else:
+        table[_as_spelt(table, at[-1])] = value
+    text = tomlkit.dumps(document)
+    return (text.replace("\n", "\r\n") if b"\r" in data else text).encode()
+
+
+def _as_spelt(table: MutableMapping[str, Any], key: str) -> str:
+    if key in table:
+        return key
+    return next((spelt for spelt in table if spelt.casefold() == key.casefold()), key)

@@ -1,0 +1,1 @@
+"""Finds, loads, orders, guards and reloads plugins. It knows nothing of vehicles."""

@@ -1,0 +1,51 @@
+"""Whether the plugins that one requires are there for it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from motorpool.common.errors import did_you_mean
+from motorpool.host.manifest import Manifest, satisfies
+from motorpool.host.plugin import Plugin
+
+
+def unmet(name: str, manifest: Manifest, plugins: Mapping[str, Plugin]) -> str | None:
+    """What stands in the way of loading `name` with this manifest, if anything does."""
+    if cycle := _cycle_from([name], manifest, plugins, set()):
+        return f"the requirements form a cycle: {' -> '.join(cycle)}. Remove one of them."
+    for required, versions in manifest.required.items():
+        other = plugins.get(required)
+        if other is None:
+            hint = did_you_mean(required, plugins.keys() - {name}, "Put it in plugins/.")
+            return f'it requires the plugin "{required}", which is missing.{hint}'
+        if other.state != "running" or other.load is None:
+            fix = "Enable" if other.state == "disabled" else "Mend"
+            return f"it requires {required}, which is {other.state}. {fix} that plugin."
+        found = other.load.manifest.version
+        if not satisfies(found, versions):
+            return f"it requires {required}{versions}, but {found} is running. Upgrade one of them."
+    return None
+
+
+def dependents_of(name: str, plugins: Mapping[str, Plugin]) -> list[Plugin]:
+    """The loaded plugins that require `name` directly."""
+    return [
+        plugin
+        for _, plugin in sorted(plugins.items())
+        if plugin.load is not None and name in plugin.load.manifest.required
+    ]
+
+
+def _cycle_from(
+    path: list[str], manifest: Manifest, plugins: Mapping[str, Plugin], seen: set[str]
+) -> list[str] | None:
+    for required in manifest.required:
+        if required == path[0]:
+            return [*path, required]
+        if required in plugins and required not in seen:
+            seen.add(required)
+            other = plugins[required]
+            onward = (other.load or other).manifest
+            if cycle := _cycle_from([*path, required], onward, plugins, seen):
+                return cycle
+    return None

@@ -1,0 +1,243 @@
+"""Runs a hook's handlers in order, each isolated, timed and traced.
+
+pluggy's own call loop lets one failure skip the rest and keep its changes, and has no priorities.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable, Mapping
+from time import perf_counter
+from typing import Any, NamedTuple, TypeVar
+
+import pluggy
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.host.budget import call_site
+from motorpool.host.guard import Guard
+from motorpool.host.plugin import Load
+from motorpool.host.sites import CTX, EVENT, EVENT_AND_CTX, Handler
+from motorpool.host.tally import Tally
+from motorpool_hookspecs.base import ActionEvent, Draft, Event, FieldChecks
+from motorpool_hookspecs.outcome import Outcome, TraceEntry
+
+A = TypeVar("A", bound=ActionEvent)
+
+LIFECYCLE_HOOKS = ("on_load", "on_start", "on_unload", "on_config")
+
+# Stands in for the draft of an event that can't be changed, so that the loop needs no branch.
+_SEALED = Draft({})
+
+
+class Chain(NamedTuple):
+    """A hook's handlers in calling order. As in pluggy, wrappers enclose all the others."""
+
+    wrappers: tuple[Handler, ...]
+    handlers: tuple[Handler, ...]
+
+    @classmethod
+    def of(cls, handlers: Iterable[Handler]) -> Chain:
+        ordered = sorted(handlers, key=lambda handler: handler.rank)
+        return cls(tuple(h for h in ordered if h.wraps), tuple(h for h in ordered if not h.wraps))
+
+
+class Dispatcher:
+    """The manager's way to the plugins."""
+
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
+        self._budget = guard.budget
+        self._chains: dict[str, Chain] = {}
+        self._blockers: Mapping[str, tuple[str, str]] = {}
+
+    def arrange(self, loads: Iterable[Load], blockers: Mapping[str, tuple[str, str]]) -> None:
+        """`blockers` maps an action to the plugin that guards it but is down, and its state."""
+        by_hook: dict[str, list[Handler]] = {}
+        for load in loads:
+            for handler in load.handlers:
+                if handler.name not in LIFECYCLE_HOOKS:
+                    by_hook.setdefault(handler.name, []).append(handler)
+        self._chains = {hook: Chain.of(handlers) for hook, handlers in by_hook.items()}
+        self._blockers = blockers
+
+    def wanted(self, hook: str) -> bool:
+        """Whether anyone would hear it, so that callers can skip building the event."""
+        return hook in self._chains
+
+    def ask(self, event: A, checks: FieldChecks) -> Outcome[A]:
+        """Run `before_<action>`. `checks` validates each field that plugins may change."""
+        if event.action in self._blockers:
+            plugin, state = self._blockers[event.action]
+            reason = f"The {plugin} plugin guards this, and it is {state}. Tell the server's owner."
+            return Outcome(event, reason, plugin, [TraceEntry(plugin, {}, True, f"It is {state}.")])
+        chain = self._chains.get(f"before_{event.action}")
+        if chain is None:
+            return Outcome(event)
+        tally = Tally(event, checks)
+        try:
+            self._run(chain, event, tally)
+        finally:
+            tally.seal()
+        return Outcome(event, tally.reason, tally.cancelled_by, list(tally.trace.values()))
+
+    def tell(self, hook: str, event: Event) -> None:
+        """Run an `after_*` or `on_*` hook."""
+        chain = self._chains.get(hook)
+        if chain is not None:
+            self._run(chain, event, None)
+
+    def tell_one(self, load: Load, hook: str, event: Event) -> None:
+        """Run a lifecycle hook of one plugin."""
+        self._run(Chain.of(h for h in load.handlers if h.name == hook), event, None)
+
+    def try_one(self, load: Load, hook: str, event: Event) -> None:
+        """Like `tell_one`, but the first failure is raised."""
+        chain = Chain.of(h for h in load.handlers if h.name == hook)
+        self._call_by_name(chain, {"event": event}, first_result=False, strict=True)
+
+    def call(self, hook: str, arguments: dict[str, Any], *, first_result: bool) -> Any:
+        """Run a hook that a plugin declared, and gather its results as pluggy does."""
+        chain = self._chains.get(hook, Chain((), ()))
+        return self._call_by_name(chain, arguments, first_result=first_result, strict=False)
+
+    def _run(self, chain: Chain, event: Event, tally: Tally | None) -> None:
+        outer = self._budget.open()
+        try:
+            if not chain.wrappers:
+                self._run_handlers(chain.handlers, event, tally)
+                return
+            begun = self._begin_wrappers(chain.wrappers, {"event": event}, tally, strict=False)
+            if tally is None or tally.reason is None:
+                self._run_handlers(chain.handlers, event, tally)
+            self._end_wrappers(begun, [], tally, strict=False)
+        finally:
+            self._guard.close(outer)
+
+    @call_site
+    def _run_handlers(
+        self, handlers: tuple[Handler, ...], event: Event, tally: Tally | None
+    ) -> None:
+        """The hot loop. It spells out what `Guard.attempt` does, to save three calls a handler."""
+        budget = self._budget
+        draft = _SEALED if tally is None else tally.draft
+        error = None
+        began = perf_counter()
+        for handler in handlers:
+            budget.started = began
+            budget.running = handler
+            try:
+                shape = handler.shape
+                if shape == EVENT:
+                    handler.function(event)
+                elif shape == EVENT_AND_CTX:
+                    handler.function(event, handler.ctx)
+                elif shape == CTX:
+                    handler.function(handler.ctx)
+                else:
+                    function, args = handler.bound({"event": event})
+                    function(*args)
+            except BaseException as raised:
+                error = raised
+            ended = perf_counter()
+            spent = ended - began
+            began = ended
+            handler.calls += 1
+            handler.total += spent
+            if spent > handler.worst:
+                handler.worst = spent
+            if error is not None or budget.strikes:
+                budget.running = None
+                self._settle(handler, self._guard.verdict(handler, error), tally, strict=False)
+                error = None
+                began = perf_counter()
+            elif draft.touched and tally is not None:
+                tally.accept(handler)
+            else:
+                continue
+            if draft.cancel_reason is not None:
+                return
+
+    def _call_by_name(
+        self, chain: Chain, arguments: dict[str, Any], *, first_result: bool, strict: bool
+    ) -> Any:
+        outer = self._budget.open()
+        try:
+            begun = self._begin_wrappers(chain.wrappers, arguments, None, strict=strict)
+            results = []
+            for handler in chain.handlers:
+                value, error = self._guard.attempt(handler, *handler.bound(arguments))
+                self._settle(handler, error, None, strict=strict)
+                if value is not None and error is None:
+                    results.append(value)
+                    if first_result:
+                        break
+            result = next(iter(results), None) if first_result else results
+            return self._end_wrappers(begun, result, None, strict=strict)
+        finally:
+            self._guard.close(outer)
+
+    def _begin_wrappers(
+        self,
+        wrappers: tuple[Handler, ...],
+        arguments: dict[str, Any],
+        tally: Tally | None,
+        *,
+        strict: bool,
+    ) -> list[tuple[Handler, Generator[None, Any, Any]]]:
+        begun = []
+        for wrapper in wrappers:
+            if tally is not None and tally.reason is not None:
+                break
+            # Calling a generator function runs none of its code.
+            function, args = wrapper.bound(arguments)
+            generator = function(*args)
+            if generator is None:
+                continue  # Retired during this dispatch.
+            _, error = self._guard.attempt(wrapper, next, (generator,))
+            if error is None:
+                begun.append((wrapper, generator))
+                wrapper.calls -= 1  # Its second half counts the call.
+            elif isinstance(error, StopIteration):
+                error = MotorpoolError(f"the wrapper of {wrapper.name} must yield on every path.")
+            self._settle(wrapper, error, tally, strict=strict)
+        return begun
+
+    def _end_wrappers(
+        self,
+        begun: list[tuple[Handler, Generator[None, Any, Any]]],
+        result: Any,
+        tally: Tally | None,
+        *,
+        strict: bool,
+    ) -> Any:
+        for wrapper, generator in reversed(begun):
+            sent = pluggy.Result(result, None) if wrapper.old_style else result
+            _, error = self._guard.attempt(wrapper, generator.send, (sent,))
+            if isinstance(error, StopIteration):
+                unboxed = wrapper.old_style and sent.exception is None
+                result = sent.get_result() if unboxed else error.value
+                error = sent.exception if wrapper.old_style else None
+            elif error is None:
+                self._guard.attempt(wrapper, generator.close, ())
+                error = MotorpoolError(f"the wrapper of {wrapper.name} must yield only once.")
+            self._settle(wrapper, error, tally, strict=strict)
+        return result
+
+    def _settle(
+        self, handler: Handler, error: BaseException | None, tally: Tally | None, *, strict: bool
+    ) -> None:
+        if error is None:
+            if tally is not None and tally.draft.touched:
+                tally.accept(handler)
+        elif strict:
+            raise LoadFailure(error)
+        else:
+            problem = self._guard.blame(handler, error)
+            if tally is not None:
+                tally.reject(handler, problem)
+
+
+class LoadFailure(Exception):
+    """Carries what a plugin raised while it loaded, which may be no Exception at all."""
+
+    def __init__(self, error: BaseException) -> None:
+        self.error = error

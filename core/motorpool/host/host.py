@@ -1,0 +1,266 @@
+"""Brings the running plugins in line with the files and toggles that it is given."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+
+from motorpool.common.clock import Clock
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.gate import Gate
+from motorpool.host.dependencies import dependents_of, unmet
+from motorpool.host.dispatch import Dispatcher, LoadFailure
+from motorpool.host.faults import describe, plugin_traceback
+from motorpool.host.guard import Guard
+from motorpool.host.loader import Loader
+from motorpool.host.manifest import manifest_error, read_manifest
+from motorpool.host.plugin import Load, Plugin, Scope
+from motorpool.host.settings import HostSettings
+from motorpool.host.sites import Timing
+from motorpool.host.sources import PluginSource
+from motorpool_hookspecs.reports import LoadEvent, UnloadEvent
+
+log = logging.getLogger("motorpool.host")
+
+
+class Host:
+    """Owns every plugin's state. Order comes from manifests and names, never from load time."""
+
+    def __init__(
+        self, gate: Gate, clock: Clock, settings: HostSettings, open_scope: Callable[[Load], Scope]
+    ) -> None:
+        self.plugins: dict[str, Plugin] = {}
+        self.guard = Guard(gate, clock, settings, self._quarantine)
+        self.dispatcher = Dispatcher(self.guard)
+        self._loader = Loader(gate, self.guard, self.dispatcher, open_scope)
+        self._disabled: frozenset[str] = frozenset()
+        self._pending: set[str] = set()
+        self._unstarted: list[Load] = []
+
+    def reconcile(
+        self,
+        sources: Mapping[str, PluginSource],
+        disabled: Collection[str],
+        force: Collection[str] = (),
+    ) -> None:
+        """Load what is new, changed or in `force`, and unload what is gone or disabled."""
+        self._when_idle(partial(self._reconcile, sources, frozenset(disabled), force))
+
+    def shut_down(self) -> None:
+        """Unload everything, dependents first."""
+        self._when_idle(self._shut_down)
+
+    def timings(self) -> list[Timing]:
+        """What each running version has cost so far, the dearest first."""
+        rows = [
+            Timing(load.name, s.name, s.calls, s.total / s.calls * 1e3, s.worst * 1e3, s.errors)
+            for load in self.loads()
+            for s in (*load.handlers, *load.sites.values())
+            if s.calls
+        ]
+        return sorted(rows, key=lambda row: -row.mean_ms * row.calls)
+
+    def loads(self) -> list[Load]:
+        """The running versions, by name."""
+        plugins = sorted(self.plugins.items())
+        return [plugin.load for _, plugin in plugins if plugin.load and plugin.load.live]
+
+    def _when_idle(self, work: Callable[[], None]) -> None:
+        """Plugins come and go one change at a time, and never under a running plugin's feet."""
+        budget = self.guard.budget
+        if budget.depth:
+            self.guard.deferred.append(partial(self._when_idle, work))
+            return
+        outer = budget.open()
+        try:
+            work()
+        finally:
+            self._arrange()
+            self.guard.close(outer)
+
+    def _reconcile(
+        self, sources: Mapping[str, PluginSource], disabled: frozenset[str], force: Collection[str]
+    ) -> None:
+        for name in sorted(self.plugins.keys() - sources.keys()):
+            self._unload(self.plugins[name], "remove")
+            del self.plugins[name]
+            self._wake_dependents(name)
+            log.info("%s was removed.", name)
+        for name, source in sources.items():
+            if name not in self.plugins:
+                self.plugins[name] = Plugin(source)
+            elif source != self.plugins[name].source:
+                self.plugins[name].offer(source)
+            elif name not in force and (name in disabled) == (name in self._disabled):
+                continue
+            self._pending.add(name)
+        self._disabled = disabled
+        self._work_off_pending()
+
+    def _work_off_pending(self) -> None:
+        def rank(name: str) -> tuple[bool, int, str]:
+            return name not in self._disabled, -self.plugins[name].manifest.priority, name
+
+        while True:
+            self._pending &= self.plugins.keys()
+            if not self._pending:
+                break
+            self._bring_in_line(self.plugins[min(self._pending, key=rank)])
+        # Started together, so that each sees what the others do in their `on_start`.
+        while self._unstarted:
+            self._start(self._unstarted[0])
+
+    def _bring_in_line(self, plugin: Plugin) -> None:
+        self._pending.discard(plugin.name)
+        plugin.waits_for_dependency = False
+        before = plugin.state
+        if plugin.name in self._disabled:
+            if plugin.load is not None:
+                log.info("%s is disabled.", plugin.name)
+            self._unload(plugin, "disable")
+            plugin.state, plugin.error = "disabled", None
+        elif not self._load(plugin, plugin.source) and plugin.load is None:
+            self._fall_back(plugin)
+        if plugin.state != before:
+            self._wake_dependents(plugin.name)
+
+    def _fall_back(self, plugin: Plugin) -> None:
+        """A dependency's reload must not cost a plugin whose newest edit is broken its life."""
+        if plugin.last_good not in (None, plugin.source) and plugin.last_good is not None:
+            error = plugin.error
+            self._load(plugin, plugin.last_good)
+            plugin.error = error
+
+    def _load(self, plugin: Plugin, source: PluginSource) -> bool:
+        load = None
+        try:
+            load = Load(plugin, source, read_manifest(source))
+            required = self._meet_requirements(load)
+            load.reloaded = plugin.load is not None or plugin.last_good is not None
+            self._loader.stage(load, required)
+        except Exception as failure:
+            self._fail(plugin, failure.error if isinstance(failure, LoadFailure) else failure)
+            if load is not None:
+                self._loader.discard(load)
+            self._show_lines(plugin.load)
+            return False
+        self._commit(load)
+        return True
+
+    def _meet_requirements(self, load: Load) -> dict[str, Load]:
+        for name in load.manifest.required:
+            if name in self._pending and name in self.plugins:
+                self._bring_in_line(self.plugins[name])
+        # Reloading a dependency just now has queued this plugin again.
+        self._pending.discard(load.name)
+        if problem := unmet(load.name, load.manifest, self.plugins):
+            load.plugin.waits_for_dependency = True
+            raise manifest_error(load.source, "requires", problem)
+        required = {n: other for n in load.manifest.required if (other := self.plugins[n].load)}
+        for other in required.values():
+            self._start(other)
+        return required
+
+    def _commit(self, load: Load) -> None:
+        plugin = load.plugin
+        self._show_lines(plugin.load)
+        self._unload(plugin, "reload")
+        self._show_lines(load)
+        assert load.scope is not None
+        load.scope.commit()
+        load.live = True
+        plugin.load, plugin.state, plugin.error, plugin.last_good = load, "running", None, None
+        self._unstarted.append(load)
+        self._wake_dependents(plugin.name)
+        self._arrange()
+        verb = "reloaded" if load.reloaded else "loaded"
+        level = logging.DEBUG if load.source.origin == "bundled" else logging.INFO
+        log.log(level, "%s %s %s.", load.name, load.manifest.version, verb)
+
+    def _start(self, load: Load) -> None:
+        if load in self._unstarted:
+            self._unstarted.remove(load)
+            self._arrange()
+            self.dispatcher.tell_one(load, "on_start", LoadEvent(reloaded=load.reloaded))
+
+    def _fail(self, plugin: Plugin, error: BaseException) -> None:
+        limit = self.guard.limit_of("import")
+        problem = plugin.error = describe(error, plugin.source.shown, limit, self.plugins)
+        level = logging.ERROR
+        if plugin.load is not None:
+            outcome = f"{plugin.name} {plugin.load.manifest.version} is still running."
+        elif plugin.waits_for_dependency and self._needs_a_disabled_plugin(plugin):
+            plugin.state, outcome, level = "disabled", f"{plugin.name} is off too.", logging.INFO
+        else:
+            plugin.state, outcome = "failed", f"{plugin.name} is not running."
+        first, *rest = problem.split("\n")
+        details = "\n".join(filter(None, [*rest, plugin_traceback(error), outcome]))
+        log.log(level, "%s", first, extra={"details": details})
+
+    def _needs_a_disabled_plugin(self, plugin: Plugin) -> bool:
+        required = [self.plugins.get(name) for name in plugin.manifest.required]
+        return any(other is not None and other.state == "disabled" for other in required)
+
+    def _unload(self, plugin: Plugin, reason: str) -> None:
+        load = plugin.load
+        if load is None:
+            return
+        for dependent in reversed(dependents_of(plugin.name, self.plugins)):
+            if dependent.load is not None and dependent.load.live:
+                dependent.last_good = dependent.load.source
+                self._pending.add(dependent.name)
+            self._unload(dependent, reason if reason == "shutdown" else "dependency")
+        # No longer live, so that a failure here can't quarantine the version that follows.
+        load.live = False
+        if load in self._unstarted:
+            self._unstarted.remove(load)
+        self._arrange()
+        self.dispatcher.tell_one(load, "on_unload", UnloadEvent(reason=reason))
+        self._loader.discard(load)
+        plugin.load = None
+
+    def _shut_down(self) -> None:
+        for _, plugin in sorted(self.plugins.items(), reverse=True):
+            self._unload(plugin, "shutdown")
+        self._pending.clear()
+
+    def _quarantine(self, load: Load, offence: str) -> None:
+        plugin = load.plugin
+        load.live = False
+        plugin.state = "quarantined"
+        for handler in load.handlers:
+            if handler.name != "on_unload":
+                handler.retire()
+        fix = f"Edit it, or run `motorpool plugins enable {plugin.name}`."
+        error = plugin.error = f"{plugin.error} It is quarantined, because {offence}. {fix}"
+        log.error("%s is quarantined, because %s. %s", plugin.name, offence, fix)
+        self._arrange()
+
+        def unload() -> None:
+            if plugin.load is load:
+                self._unload(plugin, "quarantine")
+                plugin.error = error
+                self._work_off_pending()
+
+        self._when_idle(unload)
+
+    def _wake_dependents(self, name: str) -> None:
+        for plugin in self.plugins.values():
+            waits = plugin.waits_for_dependency and name in plugin.manifest.required
+            if waits and plugin.name != name:
+                self._pending.add(plugin.name)
+
+    def _arrange(self) -> None:
+        blockers = {
+            action: (name, plugin.state)
+            for name, plugin in sorted(self.plugins.items(), reverse=True)
+            if plugin.state in ("failed", "quarantined")
+            for action in plugin.guards
+        }
+        self.dispatcher.arrange(self.loads(), blockers)
+
+    @staticmethod
+    def _show_lines(load: Load | None) -> None:
+        if load is not None and load.package is not None:
+            load.package.show_lines()

@@ -1,0 +1,64 @@
+"""Stages one version of a plugin: imports it and runs its `on_load`, committing nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from motorpool.common.gate import Gate
+from motorpool.host.discovery import discover
+from motorpool.host.dispatch import Dispatcher, LoadFailure
+from motorpool.host.guard import Guard
+from motorpool.host.importer import PluginPackage
+from motorpool.host.manifest import check_packages
+from motorpool.host.plugin import Load, Scope
+from motorpool.host.sites import Handler
+from motorpool_hookspecs.reports import LoadEvent
+
+_READ_ONLY = "while a plugin loads: on_load may only read the world. Move the call to on_start."
+
+
+class Loader:
+    """Its failures leave the running version untouched."""
+
+    def __init__(
+        self, gate: Gate, guard: Guard, dispatcher: Dispatcher, open_scope: Callable[[Load], Scope]
+    ) -> None:
+        self._gate = gate
+        self._guard = guard
+        self._dispatcher = dispatcher
+        self._open_scope = open_scope
+
+    def stage(self, load: Load, required: Mapping[str, Load]) -> None:
+        """Raises LoadFailure for what the plugin raised, and MotorpoolError for what we found."""
+        if load.manifest.packages:
+            check_packages(load.source, load.manifest)
+        packages = {name: other.package for name, other in required.items() if other.package}
+        load.package = PluginPackage(load.source, packages)
+        closed_before, self._gate.closed_because = self._gate.closed_because, _READ_ONLY
+        outer = self._guard.budget.open()
+        try:
+            _, error = self._guard.attempt(self._guard.site(load, "import"), load.package.run, ())
+            if error is not None:
+                raise LoadFailure(error)
+            inherited = {n: spec for other in required.values() for n, spec in other.specs.items()}
+            found = discover(load.package, inherited)
+            load.specs = found.specs
+            load.scope = self._open_scope(load)
+            for hook, impl in found.handlers:
+                handler = Handler(load, hook, impl, self._guard.limit_of(hook))
+                handler.ctx = load.scope.ctx
+                load.handlers.append(handler)
+            self._dispatcher.try_one(load, "on_load", LoadEvent(reloaded=load.reloaded))
+        finally:
+            self._gate.closed_because = closed_before
+            self._guard.close(outer)
+
+    def discard(self, load: Load) -> None:
+        """Let go of a load, whether it failed or has been unloaded."""
+        load.live = False
+        for handler in load.handlers:
+            handler.retire()
+        if load.scope is not None:
+            load.scope.close()
+        if load.package is not None:
+            load.package.purge()

@@ -1,0 +1,154 @@
+"""`plugin.toml`: what a plugin says about itself."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import sys
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
+from motorpool.common.text import decode_text
+from motorpool.common.tomlfile import TomlFile
+from motorpool.host.sources import ENTRY, MANIFEST, PluginSource
+from motorpool_hookspecs import hooks
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
+
+API_VERSION = 1
+ACTIONS = tuple(name[7:] for name in vars(hooks) if name.startswith("before_"))
+
+_PLUGIN_REQUIREMENT = re.compile(r"\s*([^<>=!~]*[^<>=!~\s])\s*(.*)")
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    """The file and every key are optional."""
+
+    version: str = "0"
+    description: str = ""
+    author: str = ""
+    api: int = API_VERSION
+    priority: int = 0
+    requires: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()
+    guards: tuple[str, ...] = ()
+    config: dict[str, Any] = {}
+
+    @property
+    def required(self) -> dict[str, str]:
+        """Each plugin that it needs, with the versions that will do."""
+        matches = [_PLUGIN_REQUIREMENT.fullmatch(entry) for entry in self.requires]
+        return {match[1]: match[2] for match in matches if match}
+
+
+def read_manifest(source: PluginSource) -> Manifest:
+    """Raises a MotorpoolError if the plugin can't be loaded as it stands."""
+    if source.problem is not None:
+        raise MotorpoolError(source.problem)
+    if ENTRY not in source.files:
+        raise FileError(source.shown, f"there is no {ENTRY}. Put the plugin's code in that file.")
+    file = TomlFile(source.files.get(MANIFEST, b""), source.show(MANIFEST))
+    # Checked first: a plugin for a later API may well use keys that we don't know.
+    api = file.table.get("api")
+    if isinstance(api, int) and api != API_VERSION:
+        fix = "Upgrade motorpool." if api > API_VERSION else f"Set api = {API_VERSION}."
+        problem = f"the plugin is for API {api}, and this server has API {API_VERSION}. {fix}"
+        raise file.error(("api",), problem)
+    manifest = file.convert(Manifest)
+    if manifest.version == "0" and source.version:
+        manifest = replace(manifest, version=source.version)
+    _check_versions(manifest, file)
+    guards = tuple(_action(guard) for guard in manifest.guards)
+    for guard in guards:
+        if guard not in ACTIONS:
+            hint = did_you_mean(guard, ACTIONS, f"The actions are: {', '.join(ACTIONS)}.")
+            raise file.error(("guards",), f'there is no action "{guard}" to guard.{hint}')
+    return replace(manifest, guards=guards)
+
+
+def salvage_guards(source: PluginSource) -> tuple[str, ...]:
+    """The guards of a manifest that doesn't parse: a typo there must not open the doors."""
+    try:
+        text = decode_text(source.files.get(MANIFEST, b"")[:65536], MANIFEST)
+    except FileError:
+        text = source.files[MANIFEST][:65536].decode(errors="replace")
+    listed = re.search(r"(?im)^[ \t]*guards\s*=([^\]=]*)", text)
+    words = re.findall(r"\w+", re.sub("#.*", "", listed[1])) if listed else []
+    return tuple(action for action in map(_action, words) if action in ACTIONS)
+
+
+def satisfies(version: str, wanted: str) -> bool:
+    if not wanted:
+        return True
+    from packaging.specifiers import SpecifierSet
+
+    return SpecifierSet(wanted).contains(version, prereleases=True)
+
+
+def check_packages(source: PluginSource, manifest: Manifest) -> None:
+    """Name a missing Python requirement. Nothing is ever installed on a plugin's say-so."""
+    from importlib import metadata
+
+    for entry in manifest.packages:
+        wanted = _requirement(entry)
+        if wanted.marker and not wanted.marker.evaluate():
+            continue
+        try:
+            found = metadata.version(wanted.name)
+        except metadata.PackageNotFoundError:
+            found = None
+        if found is None or not wanted.specifier.contains(found, prereleases=True):
+            state = "which is not installed" if found is None else f"but {found} is installed"
+            problem = f"it needs the Python package {entry}, {state}. {install_hint(entry)}"
+            raise manifest_error(source, "packages", problem)
+
+
+def install_hint(requirement: str) -> str:
+    command = shlex.join([sys.executable, "-m", "pip", "install", requirement])
+    return f"Install it with: {command}"
+
+
+def manifest_error(source: PluginSource, key: str, problem: str) -> FileError:
+    return TomlFile(source.files.get(MANIFEST, b""), source.show(MANIFEST)).error((key,), problem)
+
+
+def _action(guard: str) -> str:
+    return guard.lower().removeprefix("before_")
+
+
+def _requirement(entry: str) -> Requirement:
+    from packaging.requirements import Requirement
+
+    return Requirement(entry)
+
+
+def _check_versions(manifest: Manifest, file: TomlFile) -> None:
+    # Plain versions skip the import of `packaging`, which would slow every listing.
+    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9})*", manifest.version):
+        from packaging.version import Version
+
+        try:
+            Version(manifest.version)
+        except ValueError:
+            problem = f'"{manifest.version}" is not a version. Write one like "1.2.0".'
+            raise file.error(("version",), problem) from None
+    for key, entries in (("requires", manifest.requires), ("packages", manifest.packages)):
+        for entry in entries:
+            if not _is_requirement(entry, of_plugin=key == "requires"):
+                problem = f'"{entry}" is not a requirement. Write one like "name" or "name>=1.0".'
+                raise file.error((key,), problem)
+
+
+def _is_requirement(entry: str, *, of_plugin: bool) -> bool:
+    try:
+        if not of_plugin:
+            return bool(_requirement(entry))
+        match = _PLUGIN_REQUIREMENT.fullmatch(entry)
+        satisfies("0", match[2] if match else "")
+    except ValueError:
+        return False
+    return match is not None

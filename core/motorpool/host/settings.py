@@ -1,0 +1,18 @@
+"""The `[plugins]` table of `motorpool.toml`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+
+class HostSettings(Struct, frozen=True, kw_only=True):
+    """Which plugins are off, and how much the host puts up with."""
+
+    disabled: tuple[str, ...] = ()
+    # 0 turns the time budget off.
+    call_budget_ms: Annotated[float, Meta(ge=0, le=3_600_000)] = 250.0
+    load_budget_ms: Annotated[float, Meta(gt=0, le=3_600_000)] = 5000.0
+    failures_in_a_row: Annotated[int, Meta(ge=1)] = 20
+    failures_a_minute: Annotated[int, Meta(ge=1)] = 200
