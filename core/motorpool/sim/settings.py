@@ -6,14 +6,16 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from motorpool.sim.specs import Fraction, Layers, NonNegative, Positive
+from motorpool.sim.specs import Distance, Fraction, Layers, PositiveRate, Speed
 
 Coordinate = Annotated[float, Meta(ge=-1e6, le=1e6)]
-Extent = Annotated[float, Meta(gt=0, le=2e6)]
+Extent = Annotated[float, Meta(ge=0.001, le=2e6)]
 Multiplier = Annotated[float, Meta(ge=0, le=100)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 Area = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
 Angle = Annotated[float, Meta(ge=-1e3, le=1e3)]
+Seconds = Annotated[float, Meta(ge=0, le=3600)]
+Name = Annotated[str, Meta(max_length=255)]
 
 
 class _Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -23,41 +25,41 @@ class _Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class DriverTuning(_Table, frozen=True, kw_only=True):
     """How "go to this point" becomes steer and drive."""
 
-    full_steer_angle: Positive = 0.5
-    arrive_radius: NonNegative = 3.0
-    corner_speed: Positive = 6.0
+    full_steer_angle: Annotated[float, Meta(ge=0.01, le=3.2)] = 0.5
+    arrive_radius: Distance = 3.0
+    corner_speed: PositiveRate = 6.0
     braking_share: Annotated[float, Meta(gt=0, le=1)] = 0.5
-    stuck_speed: NonNegative = 0.5
-    stuck_seconds: Positive = 1.0
-    reverse_seconds: Positive = 1.5
+    stuck_speed: Speed = 0.5
+    stuck_seconds: Annotated[float, Meta(ge=0.01, le=3600)] = 1.0
+    reverse_seconds: Annotated[float, Meta(ge=0.01, le=3600)] = 1.5
 
 
 class SimSettings(_Table, frozen=True, kw_only=True):
     """The `[sim]` table, in metres and seconds."""
 
     tick_hz: Annotated[int, Meta(ge=1, le=1000)] = 20
-    substep_hz: Annotated[int, Meta(ge=1, le=2000)] = 60
+    substep_hz: Annotated[int, Meta(ge=20, le=2000)] = 60
     max_substeps_per_tick: Annotated[int, Meta(ge=1, le=2000)] = 8
-    max_vehicles: Annotated[int, Meta(ge=1, le=1_000_000)] = 1024
-    max_train_cars: Annotated[int, Meta(ge=0, le=1_000_000)] = 2048
+    max_vehicles: Annotated[int, Meta(ge=1, le=100_000)] = 1024
+    max_train_cars: Annotated[int, Meta(ge=0, le=100_000)] = 2048
     input_stale_ticks: Annotated[int, Meta(ge=1, le=1_000_000)] = 10
     max_input_ahead_ticks: Annotated[int, Meta(ge=1, le=0xFFFFFFFF)] = 300
-    inputs_per_second: Positive = 60.0
-    input_burst: Annotated[int, Meta(ge=1)] = 90
+    inputs_per_second: Annotated[float, Meta(ge=0.001, le=100_000)] = 60.0
+    input_burst: Annotated[int, Meta(ge=1, le=100_000)] = 90
     state_send_rate_hz: Annotated[float, Meta(ge=-1e3, le=1e3)] = 20.0
-    resync_distance: NonNegative = 2.0
+    resync_distance: Annotated[float, Meta(ge=0, le=1e6)] = 2.0
     speed_envelope_slack: Annotated[float, Meta(ge=1, le=100)] = 1.25
     ground_vehicles: bool = True
-    gravity: Annotated[float, Meta(gt=0, le=1000)] = 9.81
-    wall_contact_cooldown_seconds: NonNegative = 0.25
-    wall_contact_min_speed: NonNegative = 1.0
+    gravity: Annotated[float, Meta(ge=0.01, le=1000)] = 9.81
+    wall_contact_cooldown_seconds: Seconds = 0.25
+    wall_contact_min_speed: Speed = 1.0
     wall_contact_speed_loss: Fraction = 0.25
     vehicle_contacts: bool = True
-    vehicle_contact_min_speed: NonNegative = 0.1
-    vehicle_contact_release_seconds: Positive = 0.25
+    vehicle_contact_min_speed: Speed = 0.1
+    vehicle_contact_release_seconds: Seconds = 0.25
     restitution: Fraction = 0.2
-    sleep_speed: Positive = 0.02
-    sleep_seconds: Annotated[float, Meta(ge=0.1)] = 0.5
+    sleep_speed: Annotated[float, Meta(ge=0.001, le=1)] = 0.02
+    sleep_seconds: Annotated[float, Meta(ge=0.1, le=3600)] = 0.5
     driver_tuning: DriverTuning = DriverTuning()
 
     def __post_init__(self) -> None:
@@ -86,7 +88,7 @@ class BoxSpec(_Table, frozen=True, kw_only=True):
     center: Point
     size: tuple[Extent, Extent, Extent]
     yaw: Angle = 0.0
-    name: str = "box"
+    name: Name = "box"
     layer: Layers = 1
     surface: str | None = None
 
@@ -113,7 +115,7 @@ class MeshSpec(_Table, frozen=True, kw_only=True):
     file: str
     offset: Point = (0.0, 0.0, 0.0)
     scale: Extent = 1.0
-    name: str = "mesh"
+    name: Name = "mesh"
     layer: Layers = 1
     surface: str | None = None
 
@@ -122,7 +124,7 @@ class TrackSpec(_Table, frozen=True, kw_only=True):
     """A railway through `points`: a curve if `smooth`, and a circuit if `loop`."""
 
     points: Annotated[tuple[Point, ...], Meta(min_length=2, max_length=10_000)]
-    name: str = ""
+    name: Name = ""
     loop: bool = False
     smooth: bool = True
 
@@ -132,7 +134,7 @@ class SpawnPoint(_Table, frozen=True, kw_only=True):
 
     position: Point
     yaw: Angle = 0.0
-    table: str = ""
+    table: Name = ""
 
 
 class ZoneSpec(_Table, frozen=True, kw_only=True):
@@ -144,10 +146,14 @@ class ZoneSpec(_Table, frozen=True, kw_only=True):
     mesh: MeshSpec | str | None = None
     surfaces: SurfaceMapSpec | str | None = None
     tracks: Annotated[tuple[TrackSpec, ...], Meta(max_length=256)] = ()
-    spawn_points: tuple[SpawnPoint, ...] = ()
+    spawn_points: Annotated[tuple[SpawnPoint, ...], Meta(max_length=100_000)] = ()
 
     def __post_init__(self) -> None:
         _check_area("bounds", self.bounds)
+        names = [track.name or str(number) for number, track in enumerate(self.tracks, 1)]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f'tracks has two called "{name}". Rename one')
         for key, image in (("heightmap", self.heightmap), ("surfaces", self.surfaces)):
             if image is None:
                 continue
@@ -158,5 +164,5 @@ class ZoneSpec(_Table, frozen=True, kw_only=True):
 
 
 def _check_area(key: str, area: Area | None) -> None:
-    if area is not None and not (area[0] < area[2] and area[1] < area[3]):
-        raise ValueError(f"{key} is empty. Write it as [min x, min z, max x, max z]")
+    if area is not None and min(area[2] - area[0], area[3] - area[1]) < 1:
+        raise ValueError(f"{key} is under 1 m across. Write it as [min x, min z, max x, max z]")

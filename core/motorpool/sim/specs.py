@@ -8,9 +8,15 @@ from msgspec import Meta, Struct
 
 Positive = Annotated[float, Meta(ge=1e-6, le=1e9)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e9)]
-Signed = Annotated[float, Meta(ge=-1e3, le=1e3)]
+Signed = Annotated[float, Meta(ge=-100, le=100)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Layers = Annotated[int, Meta(ge=0, le=0xFFFFFFFF)]
+Size = Annotated[float, Meta(ge=0.01, le=200)]
+Distance = Annotated[float, Meta(ge=0, le=200)]
+Speed = Annotated[float, Meta(ge=0, le=1000)]
+Rate = Annotated[float, Meta(ge=0, le=1000)]
+PositiveRate = Annotated[float, Meta(ge=0.001, le=1000)]
+Lock = Annotated[float, Meta(ge=0, le=1.5)]
 
 ALL_LAYERS = 0xFFFFFFFF
 
@@ -18,17 +24,17 @@ ALL_LAYERS = 0xFFFFFFFF
 class Body(Struct, frozen=True, kw_only=True):
     """Mass and shape, in kilograms and metres."""
 
-    mass: Positive = 1200.0
-    length: Positive = 4.2
-    width: Positive = 1.8
-    height: Positive = 1.4
-    yaw_inertia: Positive | None = None
-    cog_height: Positive = 0.55
+    mass: Annotated[float, Meta(ge=0.1, le=1e8)] = 1200.0
+    length: Size = 4.2
+    width: Size = 1.8
+    height: Size = 1.4
+    yaw_inertia: Annotated[float, Meta(ge=0.001, le=1e12)] | None = None
+    cog_height: Size = 0.55
     layer: Layers = 1
     contact_mask: Layers = ALL_LAYERS
     obstacle_mask: Layers = ALL_LAYERS
-    obstacle_radius: NonNegative | None = None
-    step_height: NonNegative = 0.4
+    obstacle_radius: Distance | None = None
+    step_height: Distance = 0.4
     ride_height: Signed = 0.0
 
 
@@ -36,9 +42,9 @@ class Axle(Struct, frozen=True, kw_only=True):
     """One axle. A `track` of 0 gives it a single wheel."""
 
     offset: Signed = 0.0
-    track: NonNegative = 1.5
-    wheel_radius: Positive = 0.32
-    steer_max: Signed = 0.0
+    track: Distance = 1.5
+    wheel_radius: Size = 0.32
+    steer_max: Annotated[float, Meta(ge=-1.5, le=1.5)] = 0.0
     driven: bool = False
     cornering_stiffness: Positive | None = None
 
@@ -46,21 +52,21 @@ class Axle(Struct, frozen=True, kw_only=True):
 class Handling(Struct, frozen=True, kw_only=True):
     """How a planar vehicle answers its controls, in metres, seconds and radians."""
 
-    max_speed: NonNegative = 30.0
-    max_reverse_speed: NonNegative = 8.0
-    acceleration: NonNegative = 6.0
-    braking: NonNegative = 10.0
-    steer_at_rest: NonNegative = 0.55
-    steer_at_max_speed: NonNegative = 0.12
+    max_speed: Speed = 30.0
+    max_reverse_speed: Speed = 8.0
+    acceleration: Rate = 6.0
+    braking: Rate = 10.0
+    steer_at_rest: Lock = 0.55
+    steer_at_max_speed: Lock = 0.12
     grounded: bool = True
-    coasting: NonNegative = 1.5
-    drag: NonNegative = 0.05
-    grip: NonNegative = 8.0
-    handbrake: NonNegative = 8.0
+    coasting: Rate = 1.5
+    drag: Rate = 0.05
+    grip: Rate = 8.0
+    handbrake: Rate = 8.0
     handbrake_grip: Fraction = 0.25
-    steer_rate: Positive = 5.0
-    drive_rate: Positive = 10.0
-    pivot_rate: NonNegative = 0.0
+    steer_rate: PositiveRate = 5.0
+    drive_rate: PositiveRate = 10.0
+    pivot_rate: Rate = 0.0
     flat_tire_speed: Fraction = 0.25
     flat_tire_grip: Fraction = 0.4
     flat_tire_pull: Fraction = 0.1
@@ -70,7 +76,7 @@ class Rail(Struct, frozen=True, kw_only=True):
     """The linked cars of a train, the locomotive included."""
 
     cars: Annotated[int, Meta(ge=1, le=19)] = 1
-    car_length: Positive = 11.0
+    car_length: Size = 11.0
 
 
 class Chassis(Struct, frozen=True, kw_only=True):

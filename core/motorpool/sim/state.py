@@ -172,6 +172,8 @@ class Tally(Record):
     substep: int
     owed_substeps: float
     largest_radius: float
+    longest_reach: float
+    pairs_until: int  # The substep up to which `pairs` holds all that could touch.
     awake: int
     events: int
     pairs: int
@@ -191,6 +193,8 @@ class Node(Record):
     x: float
     z: float
     reach: float  # How far from its middle it can touch during this tick, or zero if asleep.
+    pushed_in: int  # The latest substep, plus one, in which a contact pushed it.
+    searches_in: int  # The substep in which it looks for its pairs anew.
 
 
 @record

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from motorpool.sim.grid import bucket_of, cell_index, cell_key
-from motorpool.sim.jit import kernel
+from motorpool.sim.jit import inlined, kernel
 from motorpool.sim.scalars import clamp, length
 from motorpool.sim.sleep import root_of
 from motorpool.sim.state import Fleet
@@ -15,32 +15,59 @@ _MAX_REACH_METRES = 200.0
 
 @kernel
 def find_pairs(fleet: Fleet, seconds: float) -> None:
-    """List each pair once. The body with the longer reach finds it; a sleeper has none."""
+    """List each pair once. The body with the longer reach finds it; a sleeper has none.
+
+    Within a tick, only the bodies that a contact has surprised search again.
+    """
     tally, nodes = fleet.tally[0], fleet.nodes
-    tally.pairs = 0
+    now, largest = tally.substep, min(tally.largest_radius, _MAX_REACH_METRES)
+    everyone = now >= tally.pairs_until
+    if everyone:
+        tally.pairs, tally.longest_reach = 0, largest
+        tally.pairs_until = now + int(seconds / fleet.tuning[0].dt + 0.5)
+    drop_searchers_pairs(fleet)
     for index in range(tally.awake):
         slot = fleet.awake[index]
-        body = fleet.bodies[slot]
-        reach = fleet.builds[slot].radius + length(body.vx, body.vz) * seconds + _MARGIN_METRES
-        nodes[slot].reach = clamp(reach, _MARGIN_METRES, _MAX_REACH_METRES)
-    largest = min(tally.largest_radius, _MAX_REACH_METRES)
+        body, node = fleet.bodies[slot], nodes[slot]
+        if everyone or node.searches_in == now:
+            reach = fleet.builds[slot].radius + length(body.vx, body.vz) * seconds + _MARGIN_METRES
+            node.reach, node.searches_in = clamp(reach, _MARGIN_METRES, _MAX_REACH_METRES), now
+            tally.longest_reach = max(tally.longest_reach, node.reach)
     for index in range(tally.awake):
         slot = fleet.awake[index]
-        node = nodes[slot]
-        span = node.reach + max(node.reach, largest)
-        for column in range(cell_index(node.x - span), cell_index(node.x + span) + 1):
-            for row in range(cell_index(node.z - span), cell_index(node.z + span) + 1):
-                key = cell_key(node.cell >> 42, column, row)
-                link = fleet.buckets[bucket_of(key, len(fleet.buckets))]
-                while link:
-                    other, found = link - 1, nodes[link - 1]
-                    link = found.following
+        if nodes[slot].searches_in == now:
+            theirs = max(nodes[slot].reach, largest) if everyone else tally.longest_reach
+            search_around(fleet, slot, nodes[slot].reach + theirs)
+
+
+@inlined
+def drop_searchers_pairs(fleet: Fleet) -> None:
+    tally, kept = fleet.tally[0], 0
+    for index in range(tally.pairs):
+        a, b = fleet.pairs[index].a, fleet.pairs[index].b
+        if max(fleet.nodes[a].searches_in, fleet.nodes[b].searches_in) < tally.substep:
+            fleet.pairs[kept].a, fleet.pairs[kept].b = a, b
+            kept += 1
+    tally.pairs = kept
+
+
+@inlined
+def search_around(fleet: Fleet, slot: int, span: float) -> None:
+    node = fleet.nodes[slot]
+    first_row, last_row = cell_index(node.z - span), cell_index(node.z + span)
+    for column in range(cell_index(node.x - span), cell_index(node.x + span) + 1):
+        for row in range(first_row, last_row + 1):
+            key = cell_key(node.cell >> 42, column, row)
+            link = fleet.buckets[bucket_of(key, len(fleet.buckets))]
+            while link:
+                other, found = link - 1, fleet.nodes[link - 1]
+                link = found.following
+                reach = node.reach + (found.reach or fleet.builds[other].radius)
+                dx, dz = found.x - node.x, found.z - node.z
+                if dx * dx + dz * dz < reach * reach and other != slot and found.cell == key:
                     mine = found.reach < node.reach or (found.reach == node.reach and other > slot)
-                    if found.cell == key and mine:
-                        reach = node.reach + (found.reach or fleet.builds[other].radius)
-                        dx, dz = found.x - node.x, found.z - node.z
-                        if dx * dx + dz * dz < reach * reach:
-                            add_pair(fleet, slot, other)
+                    if mine or found.searches_in != node.searches_in:
+                        add_pair(fleet, slot, other)
 
 
 @kernel

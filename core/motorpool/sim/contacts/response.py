@@ -8,7 +8,7 @@ from __future__ import annotations
 from motorpool.sim.contacts.boxes import sweep_boxes, touch_point
 from motorpool.sim.jit import inlined, kernel
 from motorpool.sim.records import Rows
-from motorpool.sim.sleep import root_of, wake
+from motorpool.sim.sleep import next_in_load, root_of, wake
 from motorpool.sim.state import NOBODY, RAIL, TRAIN_CAR, VEHICLE_EVENT, BodyState, Fleet, Touch
 from motorpool.sim.walls import report
 
@@ -27,16 +27,34 @@ APART, RESTING, PUSHED, SURPRISED = 0, 1, 2, 3
 @kernel
 def resolve_contacts(fleet: Fleet) -> bool:
     """Settle every pair for this substep. Returns whether the pairs must be found again."""
-    count, surprised = fleet.tally[0].pairs, False
-    for _ in range(_PASSES):
+    tally, nodes, surprised = fleet.tally[0], fleet.nodes, False
+    for done in range(_PASSES):
         pushed = False
-        for index in range(count):
-            outcome = collide(fleet, fleet.pairs[index].a, fleet.pairs[index].b)
-            pushed |= outcome >= PUSHED
-            surprised |= outcome == SURPRISED
+        for index in range(tally.pairs):
+            a, b = fleet.pairs[index].a, fleet.pairs[index].b
+            if done and max(nodes[a].pushed_in, nodes[b].pushed_in) <= tally.substep:
+                continue
+            outcome = collide(fleet, a, b)
+            if outcome >= PUSHED:
+                note_push(fleet, a, outcome)
+                note_push(fleet, b, outcome)
+                pushed = True
+                surprised |= outcome == SURPRISED
         if not pushed:
             break
     return surprised
+
+
+@kernel
+def note_push(fleet: Fleet, slot: int, outcome: int) -> None:
+    """Mark the body and all that moves with it, for further passes and for the broad phase."""
+    following = fleet.tally[0].substep + 1
+    root = member = root_of(fleet.bodies, slot)
+    while member != NOBODY:
+        fleet.nodes[member].pushed_in = following
+        if outcome == SURPRISED:
+            fleet.nodes[member].searches_in = following
+        member = next_in_load(fleet.bodies, root, member)
 
 
 @inlined
@@ -68,22 +86,23 @@ def collide(fleet: Fleet, slot_a: int, slot_b: int) -> int:
     closing = (mover_a.vx - mover_b.vx) * nx + (mover_a.vz - mover_b.vz) * nz
     closing += mover_a.wy * arm_a - mover_b.wy * arm_b
     note_touch(fleet, slot_a, slot_b, closing)
+    outcome = RESTING
     if a.awake_index == NOBODY or b.awake_index == NOBODY:
         if closing <= tuning.sleep_speed and gap > -2.0 * _SLOP_METRES:
             return RESTING
         wake(fleet, slot_a)
         wake(fleet, slot_b)
+        outcome = SURPRISED
 
     mass_a, turn_a = yielding(root_a, root_b)
     mass_b, turn_b = yielding(root_b, root_a)
-    outcome = RESTING
     if closing > 0.0:
         bounce = tuning.restitution if closing > _BOUNCE_SPEED else 0.0
         give = mass_a + mass_b + turn_a * arm_a * arm_a + turn_b * arm_b * arm_b
         impulse = (1.0 + bounce) * closing / give
         strike(mover_a, root_a, -impulse * mass_a, nx, nz, -impulse * turn_a * arm_a)
         strike(mover_b, root_b, impulse * mass_b, nx, nz, impulse * turn_b * arm_b)
-        outcome = SURPRISED if closing > _SURPRISE_SPEED else PUSHED
+        outcome = max(outcome, SURPRISED if closing > _SURPRISE_SPEED else PUSHED)
 
     move_x, move_z = relative_move(mover_a, mover_b, tuning.dt)
     approach = -(move_x * nx + move_z * nz)
