@@ -10,6 +10,7 @@ from motorpool.sim.state import Build
 
 # A boat has no axles, and turns as if it had two this far apart, as a share of its length.
 _WHEELBASE_SHARE = 0.6
+_LEAST_WHEELBASE = 0.01
 
 
 def build_of(chassis: Chassis) -> Build:
@@ -30,7 +31,8 @@ def _build(body: Body, handling: Handling, axles: tuple[Axle, ...], rail: Rail |
     if body.obstacle_radius is None:
         build.obstacle_radius = min(build.half_length, build.half_width)
     offsets = [axle.offset for axle in axles] or [0.0]
-    build.wheelbase = max(offsets) - min(offsets) or body.length * _WHEELBASE_SHARE
+    spread = max(offsets) - min(offsets)
+    build.wheelbase = spread if spread >= _LEAST_WHEELBASE else body.length * _WHEELBASE_SHARE
     return build
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from motorpool.common.checks import number
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.sim.builds import wheel_sides
@@ -26,7 +27,10 @@ _MAX_KICK = 1000.0
 
 
 def _limited(vector: Triple, scale: float = 1.0) -> Triple:
-    x, y, z = (clamp(part * scale, -_MAX_KICK, _MAX_KICK) for part in vector)
+    x, y, z = (
+        clamp(number(part, "a velocity, force or spin") * scale, -_MAX_KICK, _MAX_KICK)
+        for part in vector
+    )
     return x, y, z
 
 
@@ -80,7 +84,7 @@ class Controls(Readings):
     def reset_input(self, slot: int) -> None:
         """Forget the last driver's counter and axes."""
         body = self._bodies[slot]
-        body.held_steer = body.held_drive = body.stuck_seconds = body.reverse_seconds = 0.0
+        body.held_steer = body.held_drive = body.stuck_seconds = body.detour_side = 0.0
         body.held_handbrake = False
         body.input_tick, body.input_expires, body.flags = NO_TICK, 0, 0
 
@@ -115,7 +119,11 @@ class Controls(Readings):
         given = {"speed": speed, "acceleration": acceleration, "grip": grip, "steering": steering}
         for name, value in given.items():
             if value is not None:
-                setattr(self._bodies[slot], f"{name}_scale", clamp(value, 0.0, MAX_MULTIPLIER))
+                setattr(
+                    self._bodies[slot],
+                    f"{name}_scale",
+                    clamp(number(value, name), 0.0, MAX_MULTIPLIER),
+                )
 
     def set_surface(self, slot: int, surface: int | None) -> None:
         """Pin the body's surface id, whatever it stands on. None goes back to the map's."""
@@ -146,11 +154,12 @@ class Controls(Readings):
 
     def _live_slots(self, slots: ArrayLike) -> Array:
         """Kernels check no index, so a batch's slots are checked here."""
-        array = np.array(slots, np.int64).reshape(-1)
+        array = np.asarray(slots).reshape(-1)
         if len(array) and not (
-            array.min() >= 0
+            array.dtype.kind in "iu"
+            and array.min() >= 0
             and array.max() < self._next_slot
             and raw(self.arrays.nodes)["cell"][array].all()
         ):
             raise MotorpoolError("One of these slots holds no vehicle.")
-        return array
+        return array.astype(np.int64)

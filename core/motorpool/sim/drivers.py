@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import isfinite, sqrt
+from math import inf, isfinite, sqrt
 
 from motorpool.sim.inputs import accept_input
 from motorpool.sim.jit import kernel
@@ -18,6 +18,10 @@ _THROTTLE_GAIN = 0.5
 _SPEED_TOLERANCE = 1.0
 # The lock narrows with speed, so a real turn is wider than the one at rest.
 _CIRCLE_MARGIN = 1.3
+# In multiples of `reverse_seconds` since getting stuck: the end of the straight run that follows
+# backing out, and of the time in which getting stuck again counts as the same obstacle.
+_DETOUR_END = 3.0
+_MEMORY_END = 8.0
 
 
 @kernel
@@ -53,7 +57,7 @@ def decide(
     """The status, steer and drive for a goal at this offset."""
     remaining = length(dx, dz) - tuning.arrive_radius
     if remaining <= 0.0:
-        body.stuck_seconds = body.reverse_seconds = 0.0
+        body.stuck_seconds = body.detour_side = 0.0
         return ARRIVED, 0.0, 0.0
     ahead = dx * body.heading_x + dz * body.heading_z
     right = dx * body.heading_z - dz * body.heading_x
@@ -61,17 +65,15 @@ def decide(
     steer = clamp(atan2(right, ahead) / tuning.full_steer_angle, -1.0, 1.0)
     top = build.max_speed * body.speed_scale
 
-    body.reverse_seconds = max(body.reverse_seconds - seconds, 0.0)
-    trying = body.reverse_seconds == 0.0 and pace * top > tuning.stuck_speed
-    stuck = trying and abs(speed) < tuning.stuck_speed
-    body.stuck_seconds = body.stuck_seconds + seconds if stuck else 0.0
-    if body.stuck_seconds >= tuning.stuck_seconds:
-        body.reverse_seconds = tuning.reverse_seconds
-    if body.reverse_seconds > 0.0:
-        # Opposite lock in reverse swings the nose toward the goal.
-        return BACKING_OUT, -1.0 if right >= 0.0 else 1.0, -1.0
-
-    if body.model == RAIL:
+    stalled = pace * top > tuning.stuck_speed > abs(speed)
+    escape = track_escape(body, tuning, stalled, right, seconds)
+    if escape < 1.0:
+        # Opposite lock in reverse swings the nose to that side.
+        return BACKING_OUT, -body.detour_side, -1.0
+    if escape < _DETOUR_END:
+        steer = 0.0
+        pace = min(pace, tuning.corner_speed / top) if top > 0.0 else 0.0
+    elif body.model == RAIL:
         steer = 0.0
     elif build.pivot_rate == 0.0 and build.steer_at_rest > 0.0:
         # A goal inside the turning circle would be orbited for ever, so first drive clear of it.
@@ -86,3 +88,22 @@ def decide(
     if speed < wanted + _SPEED_TOLERANCE and top > 0.0:
         drive = max(drive + wanted / top, 0.0) if wanted > 0.0 else 0.0
     return DRIVING, steer, drive
+
+
+@kernel
+def track_escape(
+    body: BodyState, tuning: Tuning, stalled: bool, right: float, seconds: float
+) -> float:
+    """The time since the driver last got stuck, in multiples of `reverse_seconds`."""
+    body.since_stuck += seconds
+    escape = body.since_stuck / tuning.reverse_seconds if body.detour_side else inf
+    body.stuck_seconds = body.stuck_seconds + seconds if stalled and escape >= 1.0 else 0.0
+    if body.stuck_seconds < tuning.stuck_seconds:
+        return escape
+    # Keeping to one side works along a wall. A detour that is itself blocked tries the other.
+    if escape > _MEMORY_END:
+        body.detour_side = 1.0 if right >= 0.0 else -1.0
+    elif escape < _DETOUR_END + tuning.stuck_seconds / tuning.reverse_seconds:
+        body.detour_side = -body.detour_side
+    body.since_stuck = 0.0
+    return 0.0

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
+from motorpool.common.checks import bounded
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Quat, Vec3
 from motorpool.sim import kernels
@@ -140,6 +141,7 @@ class Roster:
 
     def displace(self, slot: int, dx: float, dz: float) -> None:
         """Shift a body exactly, through any wall, and change nothing else about it."""
+        dx, dz = bounded(dx, "dx"), bounded(dz, "dz")
         slot = root_of(self._bodies, slot)
         body = self._bodies[slot]
         body.x += dx

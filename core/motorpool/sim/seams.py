@@ -30,6 +30,7 @@ from motorpool.sim.state import (
 )
 
 _MAX_SLOPE = 10.0
+_MAX_HEIGHT = 1e9
 
 
 class HandlingQuery(NamedTuple):
@@ -77,10 +78,10 @@ def substep_with(seams: Seams, fleet: Fleet, run: Callable[[int], None]) -> None
 
     def asked(needs: str | None = None) -> Array:
         slots: Array = np.sort(raw(fleet.awake)[: raw(fleet.tally)["awake"][0]])
-        slots = slots[(bodies["model"][slots] == PLANAR) & (bodies["carrier"][slots] == NOBODY)]
+        wanted = (bodies["model"][slots] == PLANAR) & (bodies["carrier"][slots] == NOBODY)
         if needs is not None:
-            slots = slots[raw(fleet.builds)[needs][slots] != 0]
-        return slots
+            wanted &= raw(fleet.builds)[needs][slots] != 0
+        return slots.compress(wanted)
 
     remaining = CONTROL | MOVE | SETTLE
     try:
@@ -126,11 +127,8 @@ def _ask_sweep(
     axes = np.stack([asked["axis_x"], level, asked["axis_z"]], axis=1)
     masks = raw(fleet.builds)["obstacle_mask"][slots]
     zones = bodies["zone"][slots]
-    shares, normals = seam(
-        SweepQuery(slots.copy(), zones, starts, ends, asked["radius"], axes, masks)
-    )
-    shares = _shaped(shares, (len(slots),), "sweep")
-    x, _, z = _shaped(normals, (len(slots), 3), "sweep").T
+    query = SweepQuery(slots.copy(), zones, starts, ends, asked["radius"], axes, masks)
+    shares, (x, _, z) = _with_normals(seam(query), len(slots), "sweep")
     with np.errstate(all="ignore"):
         size = np.sqrt(x * x + z * z)
         hit = np.isfinite(shares) & np.isfinite(size) & (size > 1e-9)
@@ -146,18 +144,27 @@ def _ask_ground(
         return
     bodies, rows = raw(fleet.bodies), raw(fleet.seams)
     points = np.stack([bodies["x"][slots], rows["from_y"][slots], bodies["z"][slots]], axis=1)
-    heights, normals = seam(GroundQuery(slots.copy(), bodies["zone"][slots], points))
-    heights = _shaped(heights, (len(slots),), "ground")
-    x, y, z = _shaped(normals, (len(slots), 3), "ground").T
+    query = GroundQuery(slots.copy(), bodies["zone"][slots], points)
+    heights, (x, y, z) = _with_normals(seam(query), len(slots), "ground")
     found = np.isfinite(heights)
-    rows["ground"][slots] = np.where(found, heights, -np.inf)
+    rows["ground"][slots] = np.where(found, np.clip(heights, -_MAX_HEIGHT, _MAX_HEIGHT), -np.inf)
     with np.errstate(all="ignore"):
         for name, slopes in (("slope_x", -x / y), ("slope_z", -z / y)):
             rows[name][slots] = np.where(found & (abs(slopes) < _MAX_SLOPE), slopes, 0.0)
 
 
+def _with_normals(
+    answer: tuple[ArrayLike, ArrayLike], count: int, seam: str
+) -> tuple[Array, Array]:
+    try:
+        values, normals = answer
+    except (TypeError, ValueError):
+        raise MotorpoolError(f"The {seam} seam must return a pair: numbers, and normals.") from None
+    return _shaped(values, (count,), seam), _shaped(normals, (count, 3), seam).T
+
+
 def _shaped(answer: ArrayLike, shape: tuple[int, ...], seam: str) -> Array:
     try:
-        return np.broadcast_to(np.asarray(answer, float), shape)
+        return np.broadcast_to(np.asarray(answer).astype(float, casting="same_kind"), shape)
     except (TypeError, ValueError):
         raise MotorpoolError(f"The {seam} seam must return numbers of shape {shape}.") from None

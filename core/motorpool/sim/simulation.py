@@ -7,6 +7,7 @@ from functools import partial
 from math import inf, isfinite
 from typing import NamedTuple
 
+from motorpool.common.checks import non_negative
 from motorpool.common.vectors import Vec3
 from motorpool.sim import kernels
 from motorpool.sim.events import Event, VehicleContact, WallContact
@@ -83,11 +84,12 @@ class Simulation(Snapshots):
     def _substeps_due(self, seconds: float | None) -> int:
         settings, tally = self.settings, self._tally
         hz = settings.substep_hz
+        seconds = None if seconds is None else non_negative(seconds, "seconds")
         owed = tally.owed_substeps + (hz / settings.tick_hz if seconds is None else seconds * hz)
         if owed + _ROUNDING >= settings.max_substeps_per_tick + 1:
             tally.dropped_seconds += (owed - settings.max_substeps_per_tick) / hz
             owed = settings.max_substeps_per_tick
-        substeps = max(int(owed + _ROUNDING), 0)
+        substeps = int(owed + _ROUNDING)
         tally.owed_substeps = max(owed - substeps, 0.0)
         return substeps
 

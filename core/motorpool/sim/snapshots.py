@@ -17,7 +17,7 @@ from motorpool.sim.state import NOBODY, BodyState
 _BODY_BYTES = dtype_of(BodyState).itemsize
 # A body's state travels without its links, and with its deadlines counted from now.
 _LINKS = ("entity_id", "carrier", "first_follower", "next_follower", "awake_index")
-_DEADLINES = ("input_expires", "wall_quiet_until", "driver_substep")
+_DEADLINES = ("input_expires", "wall_quiet_until", "braced_until", "driver_substep")
 
 
 class Snapshots(Controls):

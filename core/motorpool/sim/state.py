@@ -80,9 +80,13 @@ class BodyState(Record):
     locomotion: int
     tires: int
     wall_quiet_until: int  # Substeps before which a contact raises no new event.
+    braced_until: int  # Until then a wall, with this normal, is behind it in contacts.
+    brace_x: float
+    brace_z: float
     track: int
     stuck_seconds: float
-    reverse_seconds: float
+    since_stuck: float
+    detour_side: float  # 1 or -1 while a driver works around an obstacle, or else 0.
     driver_substep: int
     carried_x: float  # The pose in the carrier's frame.
     carried_y: float

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from motorpool.sim.jit import inlined, kernel
 from motorpool.sim.state import WALL_EVENT, BodyState, Build, Fleet
-from motorpool.sim.world.layout import NOTHING, Terrain
-from motorpool.sim.world.sweep import SHORES, Capsule, sweep_capsule
+from motorpool.sim.world.cliffs import keep_off_cliffs
+from motorpool.sim.world.layout import NOTHING, Capsule, Terrain
+from motorpool.sim.world.sweep import SHORES, sweep_capsule
 
 _SLIDES = 4
+_BRACED_SUBSTEPS = 6
 _ESCAPE_METRES = 0.25
 _CLEARANCE = 1e-7
 
@@ -28,6 +30,8 @@ def capsule_of(body: BodyState, build: Build) -> tuple[float, Capsule]:
 def hit_wall(fleet: Fleet, slot: int, normal_x: float, normal_z: float, what: int) -> None:
     """Remove the velocity into a wall. A hard enough hit costs more speed, and is reported."""
     body, tuning, tally = fleet.bodies[slot], fleet.tuning[0], fleet.tally[0]
+    body.brace_x, body.brace_z = normal_x, normal_z
+    body.braced_until = tally.substep + _BRACED_SUBSTEPS
     speed = -(body.vx * normal_x + body.vz * normal_z)
     if speed <= 0.0:
         return
@@ -84,14 +88,18 @@ def slide(fleet: Fleet, terrain: Terrain, slot: int, dx: float, dz: float, mask:
 
     If it is wedged and can't, it still makes its move, so long as that takes it no deeper.
     """
-    body = fleet.bodies[slot]
-    bottom, capsule = capsule_of(body, fleet.builds[slot])
+    body, build = fleet.bodies[slot], fleet.builds[slot]
+    bottom, capsule = capsule_of(body, build)
+    hills = terrain.zones[body.zone].height_grid if mask & 1 else 0
     escape, leaving, later_x, later_z = _ESCAPE_METRES, False, 0.0, 0.0
     tries = _SLIDES
     while True:
-        fraction, normal_x, normal_z, depth, what = sweep_capsule(
-            terrain, body.zone, (body.x, bottom, body.z), (dx, 0.0, dz), capsule, mask, escape
-        )
+        start, move = (body.x, bottom, body.z), (dx, 0.0, dz)
+        hit = sweep_capsule(terrain, body.zone, start, move, capsule, mask, escape)
+        if hills:
+            foot, grid = (body.x, body.y - build.ride_height, body.z), terrain.grids[hills]
+            hit = keep_off_cliffs(hit, grid, terrain.heights, foot, move, build.step_height)
+        fraction, normal_x, normal_z, depth, what = hit
         body.x += dx * fraction
         body.z += dz * fraction
         tries -= 1

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from motorpool.sim.contacts.boxes import sweep_boxes, touch_point
 from motorpool.sim.jit import inlined, kernel
+from motorpool.sim.prefetch import prefetch
 from motorpool.sim.records import Rows
 from motorpool.sim.sleep import next_in_load, root_of, wake
 from motorpool.sim.state import NOBODY, RAIL, TRAIN_CAR, VEHICLE_EVENT, BodyState, Fleet, Touch
@@ -19,7 +20,10 @@ _MAX_SHIFT_METRES = 0.1
 _BOUNCE_SPEED = 1.0
 # A change of speed that the broad phase's margin may not cover.
 _SURPRISE_SPEED = 2.0
+# A push that meets a wall less squarely than this squeezes the body out along it.
+_BRACED_COSINE = 0.9
 _TOUCH_PLACES = 8
+_LOOK_AHEAD = 3
 
 APART, RESTING, PUSHED, SURPRISED = 0, 1, 2, 3
 
@@ -34,6 +38,11 @@ def resolve_contacts(fleet: Fleet) -> bool:
             a, b = fleet.pairs[index].a, fleet.pairs[index].b
             if done and max(nodes[a].pushed_in, nodes[b].pushed_in) <= tally.substep:
                 continue
+            if not done and index + _LOOK_AHEAD < tally.pairs:
+                coming = fleet.pairs[index + _LOOK_AHEAD]
+                for slot in (coming.a, coming.b):
+                    prefetch(fleet.bodies, slot)
+                    prefetch(fleet.builds, slot)
             outcome = collide(fleet, a, b)
             if outcome >= PUSHED:
                 note_push(fleet, a, outcome)
@@ -96,8 +105,13 @@ def collide(fleet: Fleet, slot_a: int, slot_b: int) -> int:
 
     mass_a, turn_a = yielding(root_a, root_b)
     mass_b, turn_b = yielding(root_b, root_a)
+    now, restitution = fleet.tally[0].substep, tuning.restitution
+    if mass_a > 0.0 and braces(root_b, root_a, nx, nz, now):
+        mass_b = turn_b = restitution = 0.0
+    elif mass_b > 0.0 and braces(root_a, root_b, -nx, -nz, now):
+        mass_a = turn_a = restitution = 0.0
     if closing > 0.0:
-        bounce = tuning.restitution if closing > _BOUNCE_SPEED else 0.0
+        bounce = restitution if closing > _BOUNCE_SPEED else 0.0
         give = mass_a + mass_b + turn_a * arm_a * arm_a + turn_b * arm_b * arm_b
         impulse = (1.0 + bounce) * closing / give
         strike(mover_a, root_a, -impulse * mass_a, nx, nz, -impulse * turn_a * arm_a)
@@ -131,6 +145,20 @@ def yielding(body: BodyState, other: BodyState) -> tuple[float, float]:
     if body.model != RAIL:
         return body.inverse_mass, body.inverse_yaw_inertia
     return body.inverse_mass if other.model == RAIL else 0.0, 0.0
+
+
+@kernel
+def braces(body: BodyState, pusher: BodyState, x: float, z: float, now: int) -> bool:
+    """Whether a push this way ends on a wall behind `body`. If so, `pusher` is braced in turn.
+
+    Without this, a heavy vehicle would grind through a light one that has nowhere to go.
+    """
+    if now >= body.braced_until or x * body.brace_x + z * body.brace_z > -_BRACED_COSINE:
+        return False
+    if abs(body.vx * x + body.vz * z) > _BOUNCE_SPEED:
+        return False
+    pusher.brace_x, pusher.brace_z, pusher.braced_until = -x, -z, body.braced_until
+    return True
 
 
 @kernel

@@ -15,6 +15,7 @@ from motorpool.sim.planar.footing import (
 )
 from motorpool.sim.planar.handling import apply_controls, hold_envelope, smooth_axes
 from motorpool.sim.poses import set_rotation_from_slopes
+from motorpool.sim.prefetch import prefetch
 from motorpool.sim.rotation import sin_cos
 from motorpool.sim.state import (
     CONTROL,
@@ -27,11 +28,12 @@ from motorpool.sim.state import (
     Fleet,
 )
 from motorpool.sim.walls import capsule_of, hit_wall, mask_of, slide, take_push
-from motorpool.sim.world.ground import highest_ground, mapped_surface
+from motorpool.sim.world.ground import highest_ground, mapped_surface, prefetch_ground
 from motorpool.sim.world.layout import SEAM, Terrain
 
 # A game's sweep is asked once, so the slide waits for the next substep, and starts this far out.
 _SEAM_SKIN = 0.005
+_LOOK_AHEAD = 2
 
 
 @inlined
@@ -39,6 +41,7 @@ def step_planar(fleet: Fleet, terrain: Terrain, slot: int, stages: int) -> bool:
     """Run the given stages. Before a stage that the game answers for, write down the question."""
     body, build = fleet.bodies[slot], fleet.builds[slot]
     dt = fleet.tuning[0].dt
+    prefetch_coming(fleet, terrain, body.awake_index)
     if stages & CONTROL:
         control(fleet, terrain, slot, stages)
         if stages & OWN_SWEEP:
@@ -59,6 +62,18 @@ def step_planar(fleet: Fleet, terrain: Terrain, slot: int, stages: int) -> bool:
     if stages & SETTLE:
         settle(fleet, terrain, slot, stages)
     return body.airborne or body.steer != 0.0 or body.drive != 0.0
+
+
+@inlined
+def prefetch_coming(fleet: Fleet, terrain: Terrain, index: int) -> None:
+    """Ask for the records of a body further down the awake list, and a nearer one's ground."""
+    if index + 2 * _LOOK_AHEAD < fleet.tally[0].awake:
+        slot = fleet.awake[index + 2 * _LOOK_AHEAD]
+        prefetch(fleet.bodies, slot)
+        prefetch(fleet.builds, slot)
+        prefetch(fleet.nodes, slot)
+        body = fleet.bodies[fleet.awake[index + _LOOK_AHEAD]]
+        prefetch_ground(terrain, body.zone, body.x, body.z)
 
 
 @inlined

@@ -24,6 +24,8 @@ from motorpool.sim.world.layout import (
     Zone,
 )
 
+MAX_BAKED_BYTES = 512 << 20
+_NO_SCALE = (0.0, 0.0)
 _NEUTRAL = (1.0, 1.0, 1.0, 1.0, 0.0)
 _TOP_TRIANGLES = [[0, 1, 2], [0, 2, 3]]
 
@@ -34,12 +36,13 @@ class Bakery:
     def __init__(self, surfaces: Mapping[str, SurfaceSpec], read: files.Reader) -> None:
         self._surfaces = surfaces
         self._read = read
+        self._zone, self._bytes = "", 0
         self.obstacles = {name: index for index, name in enumerate(BUILT_IN_OBSTACLES)}
         self._parts: dict[str, list[Array]] = {
             "zones": [table(Zone, 0)],
             "grids": [table(Grid, 1)],
             "surfaces": [_surface_table(surfaces)],
-            "heights": [numbers(float, 0)],
+            "heights": [numbers(np.uint16, 0)],
             "surface_ids": [numbers(np.uint8, 0)],
             "cells": [numbers(np.int32, 0)],
             "walls": [table(Wall, 0)],
@@ -56,6 +59,7 @@ class Bakery:
 
     def add_zone(self, name: str, spec: ZoneSpec) -> list[int]:
         """Bake a zone, and return the indices of its tracks."""
+        self._zone = name
         walls, floors, floor_corners = self._solids(name, spec)
         lowest = min(walls["low"].min(initial=0.0), floor_corners[:, :, 1].min(initial=0.0))
         self._add_row(
@@ -107,10 +111,9 @@ class Bakery:
         spec = zone.heightmap
         spec = HeightmapSpec(file=spec) if isinstance(spec, str) else spec
         heights = files.read_heights(self._read, spec.file)
-        heights *= spec.high - spec.low
-        heights += spec.low
+        scale = spec.low, (spec.high - spec.low) / files.WHITE
         # Heights are samples at corners, so the first and last lie on the area's edges.
-        return self._image("heights", heights, spec.area or zone.bounds, shared_edge=1)
+        return self._image("heights", heights, spec.area or zone.bounds, 1, scale)
 
     def _surface_map(self, zone: ZoneSpec) -> int:
         if zone.surfaces is None:
@@ -118,10 +121,15 @@ class Bakery:
         spec = zone.surfaces
         spec = SurfaceMapSpec(file=spec) if isinstance(spec, str) else spec
         ids = files.read_surface_ids(self._read, spec.file)
-        return self._image("surface_ids", ids, spec.area or zone.bounds, shared_edge=0)
+        return self._image("surface_ids", ids, spec.area or zone.bounds)
 
     def _image(
-        self, array: str, pixels: Array, area: tuple[float, ...] | None, *, shared_edge: int
+        self,
+        array: str,
+        pixels: Array,
+        area: tuple[float, ...] | None,
+        shared_edge: int = 0,
+        scale: tuple[float, float] = _NO_SCALE,
     ) -> int:
         assert area is not None, "ZoneSpec checks this"
         min_x, min_z, max_x, max_z = area
@@ -129,7 +137,9 @@ class Bakery:
         across = (columns - shared_edge) / (max_x - min_x)
         down = (rows - shared_edge) / (max_z - min_z)
         first = self._add(array, pixels.ravel())
-        return self._add_row("grids", Grid, min_x, min_z, across, down, columns, rows, first)
+        return self._add_row(
+            "grids", Grid, min_x, min_z, across, down, columns, rows, first, *scale
+        )
 
     def _index(self, first_shape: int, corners: Array) -> int:
         if not len(corners):
@@ -138,7 +148,9 @@ class Bakery:
         first = self._length("cells")
         self._add("cells", (starts + first + len(starts)).astype(np.int32))
         self._add("cells", (lists + first_shape).astype(np.int32))
-        return self._add_row("grids", Grid, x, z, 1 / size, 1 / size, columns, rows, first)
+        return self._add_row(
+            "grids", Grid, x, z, 1 / size, 1 / size, columns, rows, first, *_NO_SCALE
+        )
 
     def _obstacle(self, name: str) -> int:
         return self.obstacles.setdefault(name, len(self.obstacles))
@@ -155,6 +167,12 @@ class Bakery:
         return sum(len(part) for part in self._parts[array])
 
     def _add(self, array: str, part: Array) -> int:
+        self._bytes += part.nbytes
+        if self._bytes > MAX_BAKED_BYTES:
+            raise MotorpoolError(
+                f'With zone "{self._zone}", the world needs over {MAX_BAKED_BYTES >> 20} MB. '
+                "Use smaller maps, or fewer zones."
+            )
         first = self._length(array)
         self._parts[array].append(part)
         return first

@@ -12,22 +12,27 @@ import numpy as np
 from motorpool.common.errors import FileError
 from motorpool.common.text import decode_text
 from motorpool.sim.records import Array
+from motorpool.sim.rotation import Triple
+from motorpool.sim.world.polygons import triangulate
 
 Reader = Callable[[str], bytes]
 
 MAX_FILE_BYTES = 64 << 20
 MAX_IMAGE_SIDE = 4097
 MAX_TRIANGLES = 500_000
+MAX_CORNERS = 1024
 MAX_COORDINATE = 1e6
+WHITE = 65535
+_DAMAGED = "this PNG is damaged or cut short. Save it again."
 _PNG_HEADER = struct.Struct(">8s8xII")
 
 
 def read_heights(read: Reader, path: str) -> Array:
-    """A PNG's grey levels, from 0 to 1."""
+    """A PNG's grey levels, from 0 to `WHITE`."""
     pixels = _read_png(read, path, keep_palette=False)
     if min(pixels.shape) < 2:
         raise FileError(path, "a heightmap needs at least 2 x 2 pixels. Make the image larger.")
-    return pixels / (255.0 if pixels.dtype == np.uint8 else 65535.0)
+    return pixels.astype(np.uint16) * np.uint16(WHITE // 255 if pixels.dtype == np.uint8 else 1)
 
 
 def read_surface_ids(read: Reader, path: str) -> Array:
@@ -57,7 +62,7 @@ def _geometry_of(data: bytes, path: str) -> str:
     except FileError:
         # Only names and comments can be outside ASCII, and neither is used.
         text = decode_text(re.sub(rb"[\x80-\xff]", b"?", data), path)
-    vertices: list[str] = []
+    vertices: list[Triple] = []
     faces: list[str] = []
     joined = ""
     for number, line in enumerate(text.split("\n"), 1):
@@ -74,32 +79,33 @@ def _geometry_of(data: bytes, path: str) -> str:
                     raise FileError(
                         path, f"it has over {MAX_TRIANGLES:,} triangles. Simplify it.", number
                     )
-                faces += _fan(words[1:], len(vertices))
+                faces += _face(words[1:], vertices)
         except ValueError:
             rule = (
                 f"a vertex needs three numbers, each within {MAX_COORDINATE:,.0f} of zero"
                 if words[0] == "v"
-                else f"a face needs three or more of the {len(vertices)} vertices above it"
+                else f"a face needs 3 to {MAX_CORNERS:,} of the {len(vertices)} vertices above it"
             )
             raise FileError(path, f"{rule}. Export the mesh again.", number) from None
     if not faces:
         raise FileError(path, "it has no faces. Export the mesh as a Wavefront OBJ.")
-    return "\n".join([*vertices, *faces, ""])
+    return "\n".join([*(f"v {x} {y} {z}" for x, y, z in vertices), *faces, ""])
 
 
-def _vertex(words: list[str]) -> str:
+def _vertex(words: list[str]) -> Triple:
     x, y, z = map(float, words)
     if not all(abs(value) <= MAX_COORDINATE for value in (x, y, z)):
         raise ValueError
-    return f"v {x} {y} {z}"
+    return x, y, z
 
 
-def _fan(words: list[str], vertices: int) -> list[str]:
+def _face(words: list[str], vertices: list[Triple]) -> list[str]:
     corners = [int(word.partition("/")[0]) for word in words]
-    corners = [corner + vertices + 1 if corner < 0 else corner for corner in corners]
-    if len(corners) < 3 or min(corners) < 1 or max(corners) > vertices:
+    corners = [corner + len(vertices) + 1 if corner < 0 else corner for corner in corners]
+    if not 3 <= len(corners) <= MAX_CORNERS or min(corners) < 1 or max(corners) > len(vertices):
         raise ValueError
-    return [f"f {corners[0]} {corners[i]} {corners[i + 1]}" for i in range(1, len(corners) - 1)]
+    triangles = triangulate([vertices[corner - 1] for corner in corners])
+    return [f"f {corners[a]} {corners[b]} {corners[c]}" for a, b, c in triangles]
 
 
 def _read(read: Reader, path: str) -> bytes:
@@ -120,6 +126,8 @@ def _read_png(read: Reader, path: str, *, keep_palette: bool) -> Array:
     signature, width, height = _PNG_HEADER.unpack(data[:24].ljust(24))
     if signature != b"\x89PNG\r\n\x1a\n":
         raise FileError(path, "it is not a PNG image. Save it as one.")
+    if len(data) < _PNG_HEADER.size:
+        raise FileError(path, _DAMAGED)
     if max(width, height) > MAX_IMAGE_SIDE:
         raise FileError(
             path,
@@ -132,4 +140,4 @@ def _read_png(read: Reader, path: str, *, keep_palette: bool) -> Array:
             image.info.pop("transparency", None)
             return np.asarray(image if exact else image.convert("L"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        raise FileError(path, "this PNG is damaged or cut short. Save it again.") from None
+        raise FileError(path, _DAMAGED) from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import inf, sqrt
 
 from motorpool.sim.jit import inlined, kernel
+from motorpool.sim.prefetch import prefetch
 from motorpool.sim.records import Rows
 from motorpool.sim.rotation import Triple
 from motorpool.sim.scalars import clamp
@@ -24,20 +25,47 @@ def cell_at(grid: Grid, x: float, z: float) -> tuple[int, int]:
     return int(column), int(clamp((z - grid.z) * grid.rows_per_metre, 0.0, grid.rows - 1.0))
 
 
+@kernel
+def place_at(grid: Grid, x: float, z: float) -> int:
+    """Where the sample or cell nearest to a point is stored."""
+    column, row = cell_at(grid, x, z)
+    return grid.first + row * grid.columns + column
+
+
 @inlined
-def sample_heights(grid: Grid, heights: Rows[float], x: float, z: float) -> Triple:
+def prefetch_ground(terrain: Terrain, zone_index: int, x: float, z: float) -> None:
+    """Ask for what probes and sweeps around a point will read."""
+    zone = terrain.zones[zone_index]
+    if zone.height_grid:
+        grid = terrain.grids[zone.height_grid]
+        near = place_at(grid, x, z)
+        for row in range(-1, 3):
+            prefetch(terrain.heights, near + row * grid.columns)
+    if zone.surface_grid:
+        prefetch(terrain.surface_ids, place_at(terrain.grids[zone.surface_grid], x, z))
+    for index in (zone.wall_grid, zone.floor_grid):
+        if index:
+            grid = terrain.grids[index]
+            cell = place_at(grid, x, z)
+            for row in range(-1, 2):
+                prefetch(terrain.cells, cell + row * grid.columns)
+
+
+@inlined
+def sample_heights(grid: Grid, heights: Rows[int], x: float, z: float) -> Triple:
     """A heightmap's height, and its rise along x and along z. Its edges run on level."""
     free_u, free_v = (x - grid.x) * grid.columns_per_metre, (z - grid.z) * grid.rows_per_metre
     u, v = clamp(free_u, 0.0, grid.columns - 1.0), clamp(free_v, 0.0, grid.rows - 1.0)
     column, row = min(int(u), grid.columns - 2), min(int(v), grid.rows - 2)
     near = grid.first + row * grid.columns + column
     far = near + grid.columns
-    near_rise, far_rise = heights[near + 1] - heights[near], heights[far + 1] - heights[far]
-    near_height = heights[near] + near_rise * (u - column)
-    rise_z = heights[far] + far_rise * (u - column) - near_height
-    rise_x = near_rise + (far_rise - near_rise) * (v - row)
+    near_level, far_level = float(heights[near]), float(heights[far])
+    near_rise, far_rise = heights[near + 1] - near_level, heights[far + 1] - far_level
+    near_level += near_rise * (u - column)
+    rise_z = (far_level + far_rise * (u - column) - near_level) * grid.metres_per_level
+    rise_x = (near_rise + (far_rise - near_rise) * (v - row)) * grid.metres_per_level
     return (
-        near_height + rise_z * (v - row),
+        grid.low + near_level * grid.metres_per_level + rise_z * (v - row),
         rise_x * grid.columns_per_metre if u == free_u else 0.0,
         rise_z * grid.rows_per_metre if v == free_v else 0.0,
     )
@@ -54,9 +82,7 @@ def highest_ground(
         grid = terrain.grids[zone.height_grid]
         height, slope_x, slope_z = sample_heights(grid, terrain.heights, x, z)
     if zone.floor_grid:
-        grid = terrain.grids[zone.floor_grid]
-        column, row = cell_at(grid, x, z)
-        cell = grid.first + row * grid.columns + column
+        cell = place_at(terrain.grids[zone.floor_grid], x, z)
         for entry in range(terrain.cells[cell], terrain.cells[cell + 1]):
             floor = terrain.floors[terrain.cells[entry]]
             dx, dz = x - floor.x, z - floor.z

@@ -13,6 +13,14 @@ MAX_GROUND_SLOPE = 1.2
 NOTHING, BOUNDS, TERRAIN, BUFFERS, SEAM = -1, 0, 1, 2, 3
 BUILT_IN_OBSTACLES = ("bounds", "terrain", "buffers", "obstacle")
 
+Capsule = tuple[float, float, float, float]
+"""Half of the level axis as x and z, the radius around it, and the height above it."""
+
+Hit = tuple[float, float, float, float, int]
+"""The share of the move made, the wall's normal as x and z, the depth to leave, and what it is."""
+
+MISS = (1.0, 0.0, 0.0, 0.0, NOTHING)
+
 
 @record
 class Zone(Record):
@@ -38,6 +46,8 @@ class Grid(Record):
     columns: int
     rows: int
     first: int
+    low: float  # Of a heightmap: the height of level 0, and of each level above it.
+    metres_per_level: float
 
 
 @record
@@ -113,7 +123,7 @@ class Terrain(NamedTuple):
     zones: Rows[Zone]
     grids: Rows[Grid]
     surfaces: Rows[Surface]
-    heights: Rows[float]
+    heights: Rows[int]
     surface_ids: Rows[int]
     cells: Rows[int]
     walls: Rows[Wall]

@@ -141,7 +141,7 @@ def _lengths(vectors: Array) -> Array:
 
 
 def _without_repeats(points: Array) -> Array:
-    kept: Array = points[np.concatenate([[True], _lengths(np.diff(points, axis=0)) > 1e-6])]
+    kept: Array = points[np.concatenate([[True], _lengths(np.diff(points, axis=0)) > 1e-3])]
     return kept
 
 

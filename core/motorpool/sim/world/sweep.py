@@ -10,25 +10,21 @@ from motorpool.sim.jit import inlined, kernel
 from motorpool.sim.rotation import Triple
 from motorpool.sim.scalars import length
 from motorpool.sim.specs import ALL_LAYERS
+from motorpool.sim.world.cliffs import sweep_cliffs
 from motorpool.sim.world.ground import cell_at, sample_heights
 from motorpool.sim.world.layout import (
     BOUNDS,
     MAX_GROUND_SLOPE,
+    MISS,
     NOTHING,
-    TERRAIN,
+    Capsule,
+    Hit,
     Terrain,
     Wall,
     Zone,
 )
 from motorpool.sim.world.outlines import outline_of, separation
 
-Capsule = tuple[float, float, float, float]
-"""Half of the level axis as x and z, the radius around it, and the height above it."""
-
-Hit = tuple[float, float, float, float, int]
-"""The share of the move made, the wall's normal as x and z, the depth to leave, and what it is."""
-
-MISS = (1.0, 0.0, 0.0, 0.0, NOTHING)
 SHORES = 1 << 32
 """In a mask: any terrain above the underside is a wall, however gentle. For boats and aircraft."""
 
@@ -111,37 +107,6 @@ def sweep_wall(
 
 
 @inlined
-def sweep_terrain(
-    best: Hit,
-    terrain: Terrain,
-    zone: Zone,
-    start: Triple,
-    move: Triple,
-    capsule: Capsule,
-    mask: int,
-) -> Hit:
-    """Stop a move whose leading edge would end inside a cliff."""
-    distance = length(move[0], move[2])
-    if distance == 0.0:
-        return best
-    end = 1.0 if capsule[0] * move[0] + capsule[1] * move[2] >= 0.0 else -1.0
-    stretch = 1.0 + capsule[2] / distance
-    x = start[0] + end * capsule[0] + move[0] * stretch
-    z = start[2] + end * capsule[1] + move[2] * stretch
-    height, slope_x, slope_z = sample_heights(
-        terrain.grids[zone.height_grid], terrain.heights, x, z
-    )
-    if height <= start[1] + move[1]:
-        return best
-    slope = length(slope_x, slope_z)
-    if slope <= (0.0 if mask & SHORES else MAX_GROUND_SLOPE):
-        return best
-    normal_x, normal_z = -slope_x / slope, -slope_z / slope
-    outward = move[0] * normal_x + move[2] * normal_z
-    return meet_plane(best, -1.0, outward, normal_x, normal_z, 0.0, TERRAIN)
-
-
-@inlined
 def sweep_capsule(
     terrain: Terrain,
     zone_index: int,
@@ -159,7 +124,9 @@ def sweep_capsule(
     zone = terrain.zones[zone_index]
     hit = sweep_bounds(zone, start, move, capsule, escape)
     if zone.height_grid and mask & 1:
-        hit = sweep_terrain(hit, terrain, zone, start, move, capsule, mask)
+        steepest = 0.0 if mask & SHORES else MAX_GROUND_SLOPE
+        grid = terrain.grids[zone.height_grid]
+        hit = sweep_cliffs(hit, grid, terrain.heights, start, move, capsule, steepest)
     if not zone.wall_grid:
         return hit
     grid, cells = terrain.grids[zone.wall_grid], terrain.cells

@@ -12,6 +12,8 @@ from motorpool.sim.rotation import Triple
 from motorpool.sim.settings import SpawnPoint, SurfaceSpec, ZoneSpec
 from motorpool.sim.world.baking import Bakery
 
+MAX_ZONES = 256
+
 
 class World:
     """Zones, baked once and never changed, so simulations can share them."""
@@ -22,6 +24,8 @@ class World:
         surfaces: Mapping[str, SurfaceSpec],
         read: Callable[[str], bytes],
     ) -> None:
+        if len(zones) > MAX_ZONES:
+            raise MotorpoolError(f"There are over {MAX_ZONES} zones. Remove some from [zones].")
         self.specs = dict(zones) or {"main": ZoneSpec()}
         self.surfaces = dict(surfaces)
         self.zone_names = tuple(self.specs)
