@@ -9,8 +9,6 @@ import pytest
 from motorpool.common.errors import MotorpoolError
 from motorpool.sim.events import WallContact
 from motorpool.sim.records import views
-from motorpool.sim.state import WHOLE
-from motorpool.sim.tick import advance
 from support.town import play, town, town_hash, town_world
 from support.yard import Yard, train
 
@@ -27,6 +25,10 @@ def hash_in_a_new_process(**environment):
         text=True,
         check=True,
     ).stdout.strip()
+
+
+def uncompiled(kernel):
+    return lambda *values: kernel(*(views(v) if isinstance(v, tuple) else v for v in values))
 
 
 def test_the_golden_hash_of_10_000_ticks():
@@ -53,9 +55,8 @@ def test_kernels_give_the_same_bits_in_plain_python():
     compiled, plain = town(), town()
     for sim in (compiled, plain):
         list(play(sim, 0, 200))
-    for _ in range(40):
-        compiled.step()
-        advance(views(plain.arrays), plain.world.views, 3, WHOLE)
+    plain._compiled = uncompiled
+    assert plain.run(40) == compiled.run(40)
     assert plain.state_hash() == compiled.state_hash()
 
 
