@@ -9,7 +9,7 @@ from __future__ import annotations
 from math import floor, pi, sqrt, tau
 
 from motorpool.common.vectors import Quat, Vec3
-from motorpool.sim.jit import kernel
+from motorpool.sim.jit import inlined, kernel
 
 Triple = tuple[float, float, float]
 Quadruple = tuple[float, float, float, float]
@@ -19,7 +19,7 @@ _QUARTER_TURN_HIGH = 1.57079632673412561417
 _QUARTER_TURN_LOW = 6.07710050650619224932e-11
 
 
-@kernel
+@inlined
 def sin_cos(angle: float) -> tuple[float, float]:
     if abs(angle) > 1e6:
         angle %= tau

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from motorpool.sim.jit import inlined, kernel
 from motorpool.sim.state import WALL_EVENT, BodyState, Build, Fleet
-from motorpool.sim.world.cliffs import keep_off_cliffs
+from motorpool.sim.world.cliffs import keep_off_cliffs, may_meet_cliff
 from motorpool.sim.world.layout import NOTHING, Capsule, Terrain
 from motorpool.sim.world.sweep import SHORES, sweep_capsule
 
@@ -90,13 +90,14 @@ def slide(fleet: Fleet, terrain: Terrain, slot: int, dx: float, dz: float, mask:
     """
     body, build = fleet.bodies[slot], fleet.builds[slot]
     bottom, capsule = capsule_of(body, build)
-    hills = terrain.zones[body.zone].height_grid if mask & 1 else 0
+    zone = terrain.zones[body.zone]
+    hills, blocks = zone.height_grid if mask & 1 else 0, terrain.grids[zone.cliff_grid]
     escape, leaving, later_x, later_z = _ESCAPE_METRES, False, 0.0, 0.0
     tries = _SLIDES
     while True:
         start, move = (body.x, bottom, body.z), (dx, 0.0, dz)
         hit = sweep_capsule(terrain, body.zone, start, move, capsule, mask, escape)
-        if hills:
+        if hills and may_meet_cliff(blocks, terrain.surface_ids, start, move, capsule):
             foot, grid = (body.x, body.y - build.ride_height, body.z), terrain.grids[hills]
             hit = keep_off_cliffs(hit, grid, terrain.heights, foot, move, build.step_height)
         fraction, normal_x, normal_z, depth, what = hit

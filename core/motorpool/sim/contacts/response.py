@@ -43,6 +43,9 @@ def resolve_contacts(fleet: Fleet) -> bool:
                 for slot in (coming.a, coming.b):
                     prefetch(fleet.bodies, slot)
                     prefetch(fleet.builds, slot)
+                first = first_place(touch_key(coming.a, coming.b)) & (len(fleet.touches) - 1)
+                for step in (0, _TOUCH_PLACES // 2, _TOUCH_PLACES - 1):
+                    prefetch(fleet.touches, first + step)
             outcome = collide(fleet, a, b)
             if outcome >= PUSHED:
                 note_push(fleet, a, outcome)
@@ -182,7 +185,7 @@ def note_touch(fleet: Fleet, a: int, b: int, closing: float) -> None:
         a = fleet.bodies[a].carrier
     if fleet.bodies[b].model == TRAIN_CAR:
         b = fleet.bodies[b].carrier
-    key = min(a, b) << 24 | max(a, b)
+    key = touch_key(a, b)
     touch = fleet.touches[place_of_touch(fleet.touches, key, now)]
     if touch.key != key or touch.until <= now:
         if closing < tuning.vehicle_contact_min_speed:
@@ -192,9 +195,19 @@ def note_touch(fleet: Fleet, a: int, b: int, closing: float) -> None:
 
 
 @kernel
+def touch_key(a: int, b: int) -> int:
+    return min(a, b) << 24 | max(a, b)
+
+
+@kernel
+def first_place(key: int) -> int:
+    return (key >> 24) * 40503 + key
+
+
+@kernel
 def place_of_touch(touches: Rows[Touch], key: int, now: int) -> int:
     """The pair's live entry, or else a free one."""
-    first = (key >> 24) * 40503 + key
+    first = first_place(key)
     free = first & (len(touches) - 1)
     for step in range(_TOUCH_PLACES):
         place = (first + step) & (len(touches) - 1)

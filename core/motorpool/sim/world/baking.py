@@ -62,15 +62,17 @@ class Bakery:
         self._zone = name
         walls, floors, floor_corners = self._solids(name, spec)
         lowest = min(walls["low"].min(initial=0.0), floor_corners[:, :, 1].min(initial=0.0))
+        height_grid, cliff_grid = self._heightmap(spec)
         self._add_row(
             "zones",
             Zone,
             *(spec.bounds or (-inf, -inf, inf, inf)),
             lowest,
-            self._heightmap(spec),
+            height_grid,
             self._surface_map(spec),
             self._index(self._add("walls", walls), shapes.box_corners(walls)),
             self._index(self._add("floors", floors), floor_corners),
+            cliff_grid,
         )
         tracks = []
         for number, track in enumerate(spec.tracks, 1):
@@ -105,15 +107,22 @@ class Bakery:
         floors["surface"] = ids[gentle]
         return walls, floors, triangles[gentle]
 
-    def _heightmap(self, zone: ZoneSpec) -> int:
+    def _heightmap(self, zone: ZoneSpec) -> tuple[int, int]:
+        """The grids of the heights, and of where cliffs are."""
         if zone.heightmap is None:
-            return 0
+            return 0, 0
         spec = zone.heightmap
         spec = HeightmapSpec(file=spec) if isinstance(spec, str) else spec
         heights = files.read_heights(self._read, spec.file)
         scale = spec.low, (spec.high - spec.low) / files.WHITE
         # Heights are samples at corners, so the first and last lie on the area's edges.
-        return self._image("heights", heights, spec.area or zone.bounds, 1, scale)
+        height_grid = self._image("heights", heights, spec.area or zone.bounds, 1, scale)
+        x, z, across, down = self._parts["grids"][-1][0].item()[:4]
+        near, (wide, deep) = shapes.near_cliffs(heights, across, down, scale[1])
+        rows, columns = near.shape
+        first = self._add("surface_ids", near.ravel())
+        blocks = x, z, across / wide, down / deep, columns, rows, first
+        return height_grid, self._add_row("grids", Grid, *blocks, *_NO_SCALE)
 
     def _surface_map(self, zone: ZoneSpec) -> int:
         if zone.surfaces is None:

@@ -6,11 +6,26 @@ from motorpool.sim.jit import inlined, kernel
 from motorpool.sim.records import Rows
 from motorpool.sim.rotation import Triple
 from motorpool.sim.scalars import clamp, length
-from motorpool.sim.world.ground import sample_heights
-from motorpool.sim.world.layout import MAX_GROUND_SLOPE, TERRAIN, Capsule, Grid, Hit
+from motorpool.sim.world.ground import place_at, sample_heights
+from motorpool.sim.world.layout import (
+    CLIFF_BLOCK_METRES,
+    MAX_GROUND_SLOPE,
+    TERRAIN,
+    Capsule,
+    Grid,
+    Hit,
+)
 
 _MAX_STEPS = 63.0
 _ROUNDING = 1e-6
+
+
+@inlined
+def may_meet_cliff(
+    blocks: Grid, marks: Rows[int], start: Triple, move: Triple, capsule: Capsule
+) -> bool:
+    reach = abs(capsule[0]) + abs(capsule[1]) + capsule[2] + abs(move[0]) + abs(move[2])
+    return reach >= CLIFF_BLOCK_METRES or marks[place_at(blocks, start[0], start[2])] != 0
 
 
 @kernel

@@ -9,6 +9,9 @@ from motorpool.sim.records import Record, Rows, record
 MAX_GROUND_SLOPE = 1.2
 """Rise per metre, about 50 degrees. Anything steeper is a wall."""
 
+CLIFF_BLOCK_METRES = 16.0
+"""The least size of a block in a zone's `cliff_grid`."""
+
 # What a sweep can hit. Boxes and meshes follow, in the order of `World.obstacle_names`.
 NOTHING, BOUNDS, TERRAIN, BUFFERS, SEAM = -1, 0, 1, 2, 3
 BUILT_IN_OBSTACLES = ("bounds", "terrain", "buffers", "obstacle")
@@ -33,6 +36,7 @@ class Zone(Record):
     surface_grid: int
     wall_grid: int
     floor_grid: int
+    cliff_grid: int  # Blocks of the heightmap, marked in `surface_ids` if a cliff may be near.
 
 
 @record

@@ -9,7 +9,7 @@ import numpy as np
 from motorpool.sim.records import Array, table
 from motorpool.sim.rotation import sin_cos
 from motorpool.sim.settings import BoxSpec, TrackSpec
-from motorpool.sim.world.layout import MAX_GROUND_SLOPE, Floor, TrackPoint, Wall
+from motorpool.sim.world.layout import CLIFF_BLOCK_METRES, MAX_GROUND_SLOPE, Floor, TrackPoint, Wall
 
 _TRACK_STEP_METRES = 1.0
 _MAX_TRACK_POINTS = 20_000
@@ -121,6 +121,36 @@ def index_cells(corners: Array) -> tuple[tuple[float, float, float, int, int], A
         starts,
         shapes[np.argsort(cells, kind="stable")],
     )
+
+
+def near_cliffs(
+    levels: Array, across: float, down: float, metres_per_level: float
+) -> tuple[Array, tuple[int, int]]:
+    """Mark each block of a heightmap that may hold a cliff, and its neighbours.
+
+    `across` and `down` are samples per metre. Also returns a block's size in samples.
+    """
+    wide, deep = (max(ceil(CLIFF_BLOCK_METRES * density), 4) for density in (across, down))
+
+    def steepest(a: Array, b: Array, density: float) -> Array:
+        rises = np.maximum(a, b) - np.minimum(a, b)
+        # A cell has two edges along each axis.
+        cells = (
+            (rises[1:], rises[:-1])
+            if a.shape[1] < levels.shape[1]
+            else (rises[:, 1:], rises[:, :-1])
+        )
+        rises = np.maximum(*cells)
+        for axis, size in ((1, wide), (0, deep)):
+            rises = np.maximum.reduceat(rises, range(0, rises.shape[axis], size), axis)
+        slopes: Array = rises * (density * metres_per_level)
+        return slopes
+
+    x = steepest(levels[:, 1:], levels[:, :-1], across)
+    z = steepest(levels[1:], levels[:-1], down)
+    steep = np.pad(np.sqrt(x * x + z * z) > MAX_GROUND_SLOPE - 1e-6, 1)
+    near = np.lib.stride_tricks.sliding_window_view(steep, (3, 3)).any(axis=(2, 3))
+    return np.asarray(near, np.uint8), (wide, deep)
 
 
 def track_points(spec: TrackSpec) -> Array:

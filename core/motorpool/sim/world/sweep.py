@@ -10,7 +10,7 @@ from motorpool.sim.jit import inlined, kernel
 from motorpool.sim.rotation import Triple
 from motorpool.sim.scalars import length
 from motorpool.sim.specs import ALL_LAYERS
-from motorpool.sim.world.cliffs import sweep_cliffs
+from motorpool.sim.world.cliffs import may_meet_cliff, sweep_cliffs
 from motorpool.sim.world.ground import cell_at, sample_heights
 from motorpool.sim.world.layout import (
     BOUNDS,
@@ -123,7 +123,9 @@ def sweep_capsule(
     """
     zone = terrain.zones[zone_index]
     hit = sweep_bounds(zone, start, move, capsule, escape)
-    if zone.height_grid and mask & 1:
+    blocks, marks = terrain.grids[zone.cliff_grid], terrain.surface_ids
+    hills = zone.height_grid and mask & 1
+    if hills and (mask & SHORES or may_meet_cliff(blocks, marks, start, move, capsule)):
         steepest = 0.0 if mask & SHORES else MAX_GROUND_SLOPE
         grid = terrain.grids[zone.height_grid]
         hit = sweep_cliffs(hit, grid, terrain.heights, start, move, capsule, steepest)
@@ -137,10 +139,15 @@ def sweep_capsule(
     top = bottom + abs(move[1]) + capsule[3]
     first_column, first_row = cell_at(grid, x - reach_x, z - reach_z)
     last_column, last_row = cell_at(grid, x + reach_x, z + reach_z)
+    # A wall is listed in each cell that it crosses, and is most often met again at once.
+    latest = -1
     for row in range(first_row, last_row + 1):
         line = grid.first + row * grid.columns
         for entry in range(cells[line + first_column], cells[line + last_column + 1]):
-            wall = terrain.walls[cells[entry]]
+            if cells[entry] == latest:
+                continue
+            latest = cells[entry]
+            wall = terrain.walls[latest]
             level = wall.low < top and wall.high > bottom
             if level and wall.layer & mask and within_box(wall, start, move, capsule):
                 hit = sweep_wall(hit, wall, start, move, capsule, escape)
