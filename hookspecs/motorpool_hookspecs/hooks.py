@@ -271,7 +271,7 @@ def on_pre_destroy(event: reports.DestroyEvent, ctx: Context) -> None:
 
 @hookspec
 def after_destroy(event: reports.DestroyEvent, ctx: Context) -> None:
-    """A vehicle is gone. Only its `id` can still be read."""
+    """A vehicle is gone. Once the call that destroyed it ends, only its `id` can be read."""
 
 
 @hookspec
@@ -312,3 +312,18 @@ def on_leave(event: reports.LeaveEvent, ctx: Context) -> None:
 @hookspec
 def on_death(event: reports.DeathEvent, ctx: Context) -> None:
     """A player died."""
+
+
+@hookspec
+def on_register(event: reports.RegisterEvent, ctx: Context) -> None:
+    """An entity or a player became a vehicle, or a vehicle of another kind."""
+
+
+@hookspec
+def on_unregister(event: reports.RegisterEvent, ctx: Context) -> None:
+    """An entity or a player stopped being a vehicle, and has its own motion back."""
+
+
+@hookspec
+def on_zone_enter(event: reports.ZoneEnterEvent, ctx: Context) -> None:
+    """A player or an entity appeared in a zone, or came from another."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from motorpool_hookspecs.base import Event
 
 if TYPE_CHECKING:
-    from motorpool import Outcome, Planted, Player, Vec3, Vehicle
+    from motorpool import Entity, Kind, Outcome, Planted, Player, Vec3, Vehicle
 
 
 class LoadEvent(Event):
@@ -116,3 +116,19 @@ class DeathEvent(Event):
 
     player: Player
     cause: str
+
+
+class RegisterEvent(Event):
+    """`entity` is, or was until now, the vehicle `vehicle`, of this `kind`."""
+
+    entity: Entity
+    vehicle: Vehicle
+    kind: Kind
+
+
+class ZoneEnterEvent(Event):
+    """A player or an entity came into `zone`. `previous` is None if it has just appeared."""
+
+    entity: Entity
+    zone: str
+    previous: str | None

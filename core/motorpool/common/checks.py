@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import re
 from numbers import Integral, Real
@@ -15,14 +16,15 @@ MAX_COMPONENT = 1e9
 MAX_TEXT = 1000
 
 _WORD = re.compile(r"[a-z][a-z0-9_]{0,63}")
+_LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,3}")
 _COLOR = re.compile(r"#?([0-9a-fA-F]{6})")
 
 
 def number(value: Any, name: str) -> float:
     """A finite number."""
-    if type(value) in (float, int) or (isinstance(value, Real) and not isinstance(value, bool)):
-        if abs(value) < 1e300:
-            return float(value)
+    real = type(value) in (float, int) or (isinstance(value, Real) and type(value) is not bool)
+    if real and abs(value) < 1e300:
+        return float(value)
     raise wrong(name, "a finite number", value)
 
 
@@ -56,6 +58,41 @@ def whole(value: Any, name: str, low: int = 0, high: int = 2**63 - 1) -> int:
     if not low <= int(value) <= high:
         raise wrong(name, f"{low} or more" if int(value) < low else f"at most {high}", value)
     return int(value)
+
+
+def index(value: Any, name: str) -> int:
+    """A seat's or wheel's number. Whether the vehicle has such a one is for the rules to say."""
+    return whole(value, name, -(2**63))
+
+
+def item_id(value: Any, name: str) -> int:
+    return whole(value, name, 0, 0xFFFF)
+
+
+def group(value: Any) -> str | int | None:
+    """A team's name or number. 0 and "" mean none, as in Unturned."""
+    if value is None:
+        return None
+    is_text = isinstance(value, str)
+    return (text(value, "group", 64) if is_text else whole(value, "group", 0, 2**64 - 1)) or None
+
+
+def language(value: Any) -> str | None:
+    """A language code, in lower case and with hyphens."""
+    if value is None:
+        return None
+    if isinstance(value, str) and _LANGUAGE.fullmatch(value):
+        return value.lower().replace("_", "-")
+    raise wrong("language", 'a code such as "de" or "pt-br"', value)
+
+
+def blob(value: Any, name: str) -> bytes:
+    """Up to 65,535 bytes, given as they are or as hex digits."""
+    with contextlib.suppress(ValueError):
+        data = bytes.fromhex(value) if isinstance(value, str) else value
+        if isinstance(data, bytes | bytearray) and len(data) <= 0xFFFF:
+            return bytes(data)
+    raise wrong(name, "at most 65,535 bytes, or their hex digits", value)
 
 
 def flag(value: Any, name: str) -> bool:

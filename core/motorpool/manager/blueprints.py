@@ -1,0 +1,181 @@
+"""What `spawn` is told, checked and filled in; and the reverse, a vehicle as that same data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import Any, Literal, TypedDict
+
+import msgspec
+
+from motorpool.assets.kind import Kind
+from motorpool.common import checks
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.plain import plain_copy
+from motorpool.manager.entity import Player
+from motorpool.manager.planting import MAX_PLANTED, planted_record
+from motorpool.manager.records import FLAT_BATTERY, FULL_BATTERY, NO_BATTERY, Group, TrunkItem
+from motorpool.manager.settings import VehicleSettings
+from motorpool.manager.supplies import battery_item
+from motorpool.manager.switches import SWITCHES
+from motorpool.manager.vehicle import Vehicle
+
+RANDOM = "random"
+# Unturned's way to ask for a random battery.
+_RANDOM_CHARGE = 65535
+_MAX_LIST = 255
+
+Rolled = int | Literal["random"] | None
+
+
+class SpawnOptions(TypedDict, total=False):
+    """None is the same as leaving a key out."""
+
+    position: Sequence[float] | None
+    yaw: float | None
+    rotation: Sequence[float] | None
+    zone: str | None
+    road_position: float | None
+    track: str | None
+    fuel: Rolled
+    health: Rolled
+    battery: Rolled
+    battery_item: str | None
+    tires: Rolled | Sequence[bool]
+    owner: Player | str | None
+    group: Group | None
+    locked: bool | None
+    skin: int | None
+    mythic: int | None
+    paint: str | None
+    headlights: bool | None
+    taillights: bool | None
+    sirens: bool | None
+    blimp: bool | None
+    turrets: Sequence[bytes | str] | None
+    trunk: Sequence[TrunkItem | Mapping[str, Any]] | None
+    planted: Sequence[Mapping[str, Any]] | None
+    natural: bool | None
+    player: Player | None
+    # Chooses among kinds that share a GUID. Snapshots carry it.
+    kind_name: str | None
+
+
+class Dice:
+    """Settles a new vehicle's levels: each is given, full, or rolled."""
+
+    def __init__(self, kind: Kind, settings: VehicleSettings, random: Random) -> None:
+        self._kind = kind
+        self._settings = settings
+        self._random = random
+
+    def fuel(self, given: Any) -> int:
+        return self._level(given, "fuel", self._kind.max_fuel, self._kind.spawn_fuel)
+
+    def health(self, given: Any) -> int:
+        return self._level(given, "health", self._kind.max_health, self._kind.spawn_health)
+
+    def battery(self, given: Any) -> int:
+        if given is None:
+            return FULL_BATTERY
+        if not _is_random(given) and checks.whole(given, "battery") != _RANDOM_CHARGE:
+            return min(int(given), FULL_BATTERY)
+        settings, battery = self._settings, self._kind.battery
+        if not battery.can_spawn_with or self._random.random() >= settings.has_battery_chance:
+            return NO_BATTERY
+        share = self._random.uniform(settings.min_battery_charge, settings.max_battery_charge)
+        charge = int(share * battery.spawn_charge_multiplier * FULL_BATTERY)
+        return min(max(charge, FLAT_BATTERY), FULL_BATTERY)
+
+    def lost_tires(self, given: Any) -> int:
+        wheels = range(self._kind.wheel_count)
+        if given is None:
+            fitted = [True for _ in wheels]
+        elif _is_random(given):
+            fitted = [self._random.random() < self._settings.has_tire_chance for _ in wheels]
+        elif isinstance(given, list | tuple):
+            fitted = [checks.flag(tire, "each of tires") for tire in given[: len(wheels)]]
+        else:
+            mask = checks.whole(given, "tires")
+            # A byte is all that Unturned has, so 255 means every tire however many there are.
+            fitted = [mask == 0xFF or bool(mask >> wheel & 1) for wheel in wheels]
+        lost = sum(1 << wheel for wheel, tire in enumerate(fitted) if not tire)
+        return 0 if self._kind.invulnerable.tires else lost
+
+    def paint(self, given: Any) -> str | None:
+        if given is not None:
+            return checks.color(given, "paint")
+        paints = self._kind.default_paints
+        return self._random.choice(paints) if paints else None
+
+    def _level(self, given: Any, name: str, most: int, span: tuple[int, int] | None) -> int:
+        if _is_random(given) and span is not None:
+            return self._random.randrange(*span)
+        return most if given is None or _is_random(given) else min(checks.amount(given, name), most)
+
+
+def fittings_from(options: Mapping[str, Any], kind: Kind) -> dict[str, Any]:
+    """The fields of a new record that plugins have no say in."""
+    fields: dict[str, Any] = {
+        name: checks.flag(options[name], name) for name in SWITCHES if name in options
+    }
+    planted = _listed(options, "planted", MAX_PLANTED)
+    if not all(isinstance(thing, Mapping) for thing in planted):
+        raise checks.wrong("planted", "a list of tables with data, car and offset", planted)
+    return {
+        **fields,
+        "track": checks.text(options["track"], "track") if "track" in options else None,
+        "skin": checks.item_id(options.get("skin", 0), "skin"),
+        "mythic": checks.item_id(options.get("mythic", 0), "mythic"),
+        "battery_item": battery_item(options.get("battery_item")),
+        "turrets": tuple(checks.blob(one, "a turret") for one in _listed(options, "turrets")),
+        "trunk": tuple(map(_trunk_item, _listed(options, "trunk"))),
+        "planted": tuple(
+            planted_record(id, kind, one.get("data"), one.get("car", 0), one.get("offset", (0,) * 3))
+            for id, one in enumerate(planted, 1)
+        ),
+        "last_planted_id": len(planted),
+    }
+
+
+def blueprint_of(vehicle: Vehicle) -> dict[str, Any]:
+    record = vehicle._fleet.record_of(vehicle)
+    of_record = ("zone", "track", "health", "battery_item", "owner", "group", "locked", "skin")
+    of_vehicle = ("position", "rotation", "road_position", "fuel", "battery", "tires")
+    blueprint: dict[str, Any] = plain_copy(
+        {
+            "kind": record.guid,
+            "kind_name": record.kind,
+            **{name: getattr(vehicle, name) for name in of_vehicle},
+            **{name: getattr(record, name) for name in of_record},
+            **{name: getattr(record, name) for name in ("mythic", "paint", "natural", *SWITCHES)},
+            "turrets": [state.hex() for state in record.turrets],
+            "trunk": msgspec.to_builtins(record.trunk),
+            "planted": [{"data": p.data, "car": p.car, "offset": p.offset} for p in record.planted],
+        },
+        "A snapshot",
+    )
+    return blueprint
+
+
+def _is_random(value: Any) -> bool:
+    return isinstance(value, str) and value == RANDOM
+
+
+def _listed(options: Mapping[str, Any], name: str, limit: int = _MAX_LIST) -> Sequence[Any]:
+    items = options.get(name, ())
+    if not isinstance(items, list | tuple) or len(items) > limit:
+        raise checks.wrong(name, f"a list of at most {limit}", items)
+    return items
+
+
+def _trunk_item(value: Any) -> TrunkItem:
+    try:
+        item = msgspec.convert(msgspec.to_builtins(value), TrunkItem)
+    except (msgspec.ValidationError, TypeError) as error:
+        raise MotorpoolError(f"An item of trunk is not valid: {error}.") from None
+    checks.item_id(item.id, "an item's id")
+    checks.blob(item.state, "an item's state")
+    for name in ("x", "y", "rot", "amount", "quality"):
+        checks.whole(getattr(item, name), f"an item's {name}", 0, 255)
+    return item

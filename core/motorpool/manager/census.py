@@ -1,0 +1,74 @@
+"""Every player the server has known, and every entity."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from motorpool.common import checks
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.text import printable
+from motorpool.manager.changes import Changes
+from motorpool.manager.entity import Entity, Player
+from motorpool.manager.records import PlayerRecord
+
+MAX_NAME_LENGTH = 64
+
+
+def checked_name(name: object) -> str:
+    """A name as it is shown. Spellings that look the same become the same."""
+    if not isinstance(name, str) or len(name) > MAX_NAME_LENGTH:
+        raise checks.wrong("A name", f"text of 1 to {MAX_NAME_LENGTH} characters", name)
+    tidy = " ".join(unicodedata.normalize("NFC", name).split())
+    if not tidy or printable(name) != name or not tidy.isprintable():
+        raise checks.wrong("A name", "one line of visible characters", name)
+    return tidy
+
+
+def local_id(name: str) -> str:
+    return f"local:{unicodedata.normalize('NFKC', name).casefold()}"
+
+
+class Census:
+    def __init__(self, home_zone: str, watchers: list[Changes]) -> None:
+        self.players: dict[str, Player] = {}
+        # In order of arrival.
+        self.online: dict[str, Player] = {}
+        self.entities: dict[str, Entity] = {}
+        self.last_entity_number = 0
+        self._home_zone = home_zone
+        self._watchers = watchers
+
+    def known(self, id: str) -> Player:
+        """The player with this id. One who has never been here is noted as offline."""
+        player = self.players.get(id)
+        if player is None:
+            scheme, _, name = id.partition(":")
+            if not scheme or not name or printable(id) != id or len(id) > 256:
+                raise MotorpoolError(f'{id[:80]!r} is no player\'s id. Write one like "local:ada".')
+            player = self.players[id] = self.newcomer(id, name if scheme == "local" else id)
+            self.touch(player)
+        return player
+
+    def newcomer(self, id: str, name: str) -> Player:
+        return Player(id, name, self._home_zone)
+
+    def touch(self, player: Player) -> None:
+        for watcher in self._watchers:
+            watcher.players.add(player._id)
+
+    def record_of(self, player: Player) -> PlayerRecord:
+        return PlayerRecord(
+            id=player._id,
+            name=player._name,
+            group=player._group,
+            language=player._language,
+            zone=player.zone,
+            position=player.position,
+            yaw=player.yaw,
+        )
+
+    def restore(self, record: PlayerRecord) -> Player:
+        player = self.players[record.id] = Player(record.id, record.name, record.zone)
+        player._group, player._language = record.group, record.language
+        player._position, player._yaw = record.position, record.yaw
+        return player

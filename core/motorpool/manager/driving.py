@@ -1,0 +1,176 @@
+"""Steering, pushing and moving vehicles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from math import inf
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from motorpool.common import checks
+from motorpool.manager.base import action
+from motorpool.manager.entity import Player
+from motorpool.manager.spawning import Spawning, heading_from
+from motorpool.manager.vehicle import Vehicle
+from motorpool.sim.drivers import ARRIVED
+from motorpool.sim.records import Array
+from motorpool.sim.rotation import from_yaw
+from motorpool.sim.simulation import Counters
+
+
+class Driving(Spawning):
+    def set_input(
+        self,
+        vehicle: Vehicle,
+        *,
+        steer: float,
+        drive: float,
+        handbrake: bool = False,
+        flags: int = 0,
+        tick: int | None = None,
+        player: Player | None = None,
+    ) -> bool:
+        """Hold this input until it is replaced or goes stale. True if it was accepted.
+
+        Axes are clamped to [-1, 1]. Input is dropped if the vehicle is gone, `player` isn't its
+        driver, an axis isn't finite, or `tick` is stale or too far ahead.
+        """
+        self._gate.enter("vehicles.set_input")
+        if type(vehicle) is Vehicle and not vehicle._listed:
+            return False
+        slot = self._vehicle(vehicle)._slot
+        if player is not None and vehicle._seats[0] is not player:
+            return False
+        if tick is not None and type(tick) is not int:
+            tick = checks.index(tick, "tick")
+        flags = checks.whole(flags, "flags", 0, 255) if flags else 0
+        axes = _axis(steer, "steer"), _axis(drive, "drive")
+        return self._sim.set_input(slot, *axes, handbrake, flags, tick)
+
+    def set_inputs(
+        self,
+        vehicles: Iterable[Vehicle],
+        *,
+        steer: ArrayLike,
+        drive: ArrayLike,
+        handbrake: ArrayLike = False,
+    ) -> Array:
+        """`set_input` for many vehicles in one compiled call. Returns whether each was accepted."""
+        self._gate.enter("vehicles.set_inputs")
+        return self._sim.set_inputs(self._slots(vehicles), steer, drive, handbrake)
+
+    def drive_toward(
+        self, vehicles: Iterable[Vehicle], x: ArrayLike, z: ArrayLike, *, pace: ArrayLike = 1.0
+    ) -> Array:
+        """Turn "go there" into input for many vehicles, backing out where one is stuck.
+
+        Call it every few ticks. `pace` is a share of top speed. Returns whether each has arrived.
+        """
+        self._gate.enter("vehicles.drive_toward")
+        arrived: Array = self._sim.drive_toward(self._slots(vehicles), x, z, pace) == ARRIVED
+        return arrived
+
+    def positions(self, vehicles: Iterable[Vehicle]) -> Array:
+        """A row of x, y and z for each vehicle."""
+        self._gate.check_thread("vehicles.positions")
+        return self._sim.poses(self._slots(vehicles))[:, :3]
+
+    @action
+    def teleport(
+        self,
+        vehicle: Vehicle,
+        position: Sequence[float],
+        *,
+        yaw: float | None = None,
+        rotation: Sequence[float] | None = None,
+        zone: str | None = None,
+    ) -> None:
+        """Put a vehicle down at rest, with its passengers and whatever it tows."""
+        previous = self._vehicle(vehicle).zone
+        turn, _ = heading_from(yaw, rotation, from_yaw(vehicle.yaw))
+        place, zone = checks.vector(position, "position"), self._zone(zone or previous)
+        if tower := vehicle.towed_by:
+            self._unhitch(tower)
+        self._sim.teleport(vehicle._slot, place, turn, zone)
+        self._let_settle(vehicle)
+        load: Vehicle | None = vehicle
+        while load is not None:
+            self._fleet.touch(load.id)
+            load = load.towing
+        for rider in dict.fromkeys(filter(None, (vehicle.entity, *vehicle._seats))):
+            self._note_zone(rider, previous)
+
+    def set_velocity(self, vehicle: Vehicle, velocity: Sequence[float]) -> None:
+        self._sim.set_velocity(self._slot(vehicle), checks.vector(velocity, "velocity"))
+
+    def apply_impulse(self, vehicle: Vehicle, dvx: float, dvz: float, spin: float = 0.0) -> None:
+        """Add to a vehicle's velocity and its yaw rate, whatever its mass."""
+        change = checks.bounded(dvx, "dvx"), checks.bounded(dvz, "dvz")
+        self._sim.apply_impulse(self._slot(vehicle), *change, checks.bounded(spin, "spin"))
+
+    def displace(self, vehicle: Vehicle, dx: float, dz: float) -> None:
+        """Shift a vehicle exactly, through any wall, and leave its motion as it is."""
+        self._sim.displace(self._slot(vehicle), checks.bounded(dx, "dx"), checks.bounded(dz, "dz"))
+
+    def notify_contact(self, vehicle: Vehicle, other: Vehicle, magnitude: float) -> None:
+        """Report a contact for the next tick's `on_vehicle_contact`. A senseless one is dropped."""
+        self._gate.enter("vehicles.notify_contact")
+        if vehicle in self and other in self:
+            self._sim.notify_contact(vehicle._slot, other._slot, _axis(magnitude, "magnitude"))
+
+    def set_multipliers(
+        self,
+        vehicle: Vehicle,
+        *,
+        speed: float | None = None,
+        acceleration: float | None = None,
+        grip: float | None = None,
+        steering: float | None = None,
+    ) -> None:
+        """Scale handling, as for a boost or mud, until it is set again or the server stops."""
+        given = {"speed": speed, "acceleration": acceleration, "grip": grip, "steering": steering}
+        scales = {k: checks.non_negative(v, k) for k, v in given.items() if v is not None}
+        self._sim.set_multipliers(self._slot(vehicle), **scales)
+
+    def set_surface(self, vehicle: Vehicle, surface: int | None) -> None:
+        """Pin the id of the surface that it drives on. None goes back to the map's."""
+        id = None if surface is None else checks.whole(surface, "surface", 0, 255)
+        self._sim.set_surface(self._slot(vehicle), id)
+
+    def set_locomotion(self, vehicle: Vehicle, locomotion: int) -> None:
+        """Set a byte that clients receive and the server never reads."""
+        value = checks.whole(locomotion, "locomotion", 0, 255)
+        self._sim.set_locomotion(self._slot(vehicle), value)
+        self._fleet.touch(vehicle.id)
+
+    @property
+    def counters(self) -> Counters:
+        """How often the sim's limits were reached."""
+        return self._sim.counters
+
+    def _slot(self, vehicle: Vehicle) -> int:
+        self._gate.enter("A call that moves a vehicle")
+        return self._vehicle(vehicle)._slot
+
+    def _slots(self, vehicles: Iterable[Vehicle]) -> Array:
+        fleet = self._fleet
+        slots = [
+            v._slot if type(v) is Vehicle and v._fleet is fleet else self._vehicle(v)._slot
+            for v in vehicles
+        ]
+        return np.array(slots, np.int64)
+
+
+def _axis(value: Any, name: str) -> float:
+    """Any number will do: the sim drops one that isn't finite."""
+    if type(value) is float:
+        return value
+    if not isinstance(value, Real):
+        raise checks.wrong(name, "a number", value)
+    try:
+        return float(value)
+    except OverflowError:
+        return inf

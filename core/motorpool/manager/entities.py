@@ -1,0 +1,74 @@
+"""`server.entities` and `ctx.entities`: a game's own things, which can be registered as vehicles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from motorpool.common import checks
+from motorpool.common.vectors import ORIGIN
+from motorpool.manager.base import Part, Shared, action
+from motorpool.manager.census import checked_name
+from motorpool.manager.entity import Entity
+from motorpool.manager.vehicles import Vehicles
+
+
+class Entities(Part):
+    """Sized and iterable. Players are not among them, and they are not saved."""
+
+    _label = "entities"
+
+    def __init__(self, shared: Shared, vehicles: Vehicles) -> None:
+        super().__init__(shared)
+        self._vehicles = vehicles
+
+    def __len__(self) -> int:
+        return len(self._census.entities)
+
+    def __iter__(self) -> Iterator[Entity]:
+        self._gate.check_thread("entities")
+        return iter(list(self._census.entities.values()))
+
+    def get(self, id: str) -> Entity | None:
+        self._gate.check_thread("entities.get")
+        return self._census.entities.get(id)
+
+    @action
+    def spawn(
+        self,
+        name: str,
+        *,
+        position: Sequence[float] = ORIGIN,
+        yaw: float = 0.0,
+        zone: str | None = None,
+    ) -> Entity:
+        census = self._census
+        entity = Entity(f"entity:{census.last_entity_number + 1}", checked_name(name), self._zone(zone))
+        entity._position = checks.vector(position, "position")
+        entity._yaw, entity._present = checks.bounded(yaw, "yaw"), True
+        census.last_entity_number += 1
+        census.entities[entity.id] = entity
+        self._note_zone(entity, None)
+        return entity
+
+    @action
+    def move(
+        self,
+        entity: Entity,
+        position: Sequence[float],
+        *,
+        yaw: float | None = None,
+        zone: str | None = None,
+    ) -> None:
+        """While it is a vehicle, only a jump past `resync_distance` or to another zone counts."""
+        yaw = self._entity(entity).yaw if yaw is None else checks.bounded(yaw, "yaw")
+        place, zone = checks.vector(position, "position"), self._zone(zone or entity.zone)
+        self._vehicles._move_entity(self._entity(entity), place, yaw, zone)
+
+    @action
+    def despawn(self, entity: Entity) -> None:
+        """Remove an entity, and with it the vehicle that it is."""
+        if self._census.entities.pop(self._entity(entity).id, None) is None:
+            raise checks.wrong("entity", "no player (they go by players.leave)", entity)
+        entity._present = False
+        if entity.vehicle is not None:
+            self._vehicles._destroy(entity.vehicle, "unregistered")

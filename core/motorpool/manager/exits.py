@@ -1,0 +1,41 @@
+"""Where a passenger can safely get out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from motorpool.common.vectors import Vec3
+from motorpool.manager.shapes import gap_to, to_world
+from motorpool.manager.vehicle import Vehicle
+from motorpool.sim.rotation import from_yaw
+from motorpool.sim.simulation import Simulation
+
+_PERSON_RADIUS = 0.35
+_WAIST_HEIGHT = 1.0
+_MAX_STEP = 2.5
+_ELBOW_ROOM = 0.6
+# In a crowd of more vehicles than this, the farthest are not looked at.
+MAX_NEIGHBOURS = 32
+
+
+def exit_point(
+    sim: Simulation, vehicle: Vehicle, seat: int, neighbours: Iterable[Vehicle]
+) -> Vec3:
+    """The seat's own side, the other side, behind or ahead; and if all are blocked, the roof."""
+    body, (x, y, z) = vehicle.kind.body, vehicle.position
+    side = max(vehicle.kind.exit_distance, body.width / 2 + _ELBOW_ROOM) * (1 if seat % 2 else -1)
+    end = body.length / 2 + _ELBOW_ROOM
+    level, others = from_yaw(vehicle.yaw), list(neighbours)
+    for across, along in ((side, 0.0), (-side, 0.0), (0.0, -end), (0.0, end)):
+        beside = to_world(vehicle.position, level, (across, 0.0, along))
+        ground = sim.ground_height(vehicle.zone, beside.x, y + body.height, beside.z)
+        if ground is None or not vehicle.kind.handling.grounded:
+            ground = y if ground is None else max(ground, y)
+        waist = Vec3(beside.x, ground + _WAIST_HEIGHT, beside.z)
+        if (
+            abs(ground - y) <= _MAX_STEP
+            and sim.is_clear(vehicle.zone, Vec3(x, y + _WAIST_HEIGHT, z), waist, _PERSON_RADIUS)
+            and all(gap_to(other, waist) > _PERSON_RADIUS for other in others)
+        ):
+            return Vec3(beside.x, ground, beside.z)
+    return Vec3(x, y + body.height, z)

@@ -1,0 +1,134 @@
+"""Paint, skins, tires and turrets."""
+
+from __future__ import annotations
+
+from motorpool.common import checks
+from motorpool.manager.base import Part, action, barred, unable, unusable
+from motorpool.manager.entity import Player
+from motorpool.manager.vehicle import Vehicle
+from motorpool_hookspecs.actions import PaintEvent, SkinEvent, TireChangeEvent, TireDamageEvent
+from motorpool_hookspecs.outcome import Outcome
+
+
+class Fittings(Part):
+    @action
+    def paint(
+        self, vehicle: Vehicle, color: str, *, player: Player | None = None
+    ) -> Outcome[PaintEvent]:
+        """Paint it a colour such as "#ff8800"."""
+        event = PaintEvent(
+            vehicle=self._vehicle(vehicle),
+            player=self._instigator(player),
+            color=checks.color(color),
+        )
+        outcome = self._referee.ask(event, _paint_objection)
+        if outcome:
+            vehicle._record.paint = event.color
+            self._fleet.touch(vehicle.id)
+            self._referee.report(outcome)
+        return outcome
+
+    @action
+    def set_skin(
+        self, vehicle: Vehicle, skin: int, mythic: int = 0, *, player: Player | None = None
+    ) -> Outcome[SkinEvent]:
+        """Set the skin and mythic effect. 0 means none."""
+        event = SkinEvent(
+            vehicle=self._vehicle(vehicle),
+            player=self._instigator(player),
+            skin=checks.item_id(skin, "skin"),
+            mythic=checks.item_id(mythic, "mythic"),
+        )
+        outcome = self._referee.ask(event, _skin_objection)
+        if outcome:
+            vehicle._record.skin, vehicle._record.mythic = event.skin, event.mythic
+            self._fleet.touch(vehicle.id)
+            self._referee.report(outcome)
+        return outcome
+
+    @action
+    def damage_tire(
+        self, vehicle: Vehicle, index: int, *, player: Player | None = None, origin: str = "unknown"
+    ) -> Outcome[TireDamageEvent]:
+        """Burst the tire on wheel `index`."""
+        event = TireDamageEvent(
+            vehicle=self._vehicle(vehicle),
+            player=self._instigator(player),
+            index=checks.index(index, "index"),
+            origin=checks.word(origin, "origin"),
+        )
+        outcome = self._referee.ask(event, _tire_damage_objection)
+        if outcome:
+            self._set_tire(vehicle, event.index, fitted=False)
+            self._referee.report(outcome)
+        return outcome
+
+    @action
+    def change_tire(
+        self, vehicle: Vehicle, index: int, *, fitted: bool = True, player: Player | None = None
+    ) -> Outcome[TireChangeEvent]:
+        """Fit a tire to wheel `index`, or take it off."""
+        event = TireChangeEvent(
+            vehicle=self._vehicle(vehicle),
+            player=self._instigator(player),
+            index=checks.index(index, "index"),
+            fitted=checks.flag(fitted, "fitted"),
+        )
+        outcome = self._referee.ask(event, _tire_change_objection)
+        if outcome:
+            self._set_tire(vehicle, event.index, fitted=event.fitted)
+            self._referee.report(outcome)
+        return outcome
+
+    @action
+    def set_turret(self, vehicle: Vehicle, index: int, state: bytes) -> None:
+        """Store a turret's state."""
+        record = self._vehicle(vehicle)._record
+        count = max(len(vehicle.kind.turrets), len(record.turrets))
+        if checks.whole(index, "index") >= count:
+            raise checks.wrong("index", f"below {count}, the number of its turrets", index)
+        turrets = [*record.turrets, *[b""] * (count - len(record.turrets))]
+        turrets[index] = checks.blob(state, "state")
+        record.turrets = tuple(turrets)
+        self._fleet.touch(vehicle.id)
+
+    def _set_tire(self, vehicle: Vehicle, index: int, *, fitted: bool) -> None:
+        lost, bit = vehicle._record.lost_tires, 1 << index
+        self._fleet.set_lost_tires(vehicle, lost & ~bit if fitted else lost | bit)
+
+
+def _paint_objection(event: PaintEvent) -> str | None:
+    vehicle = event.vehicle
+    if reason := unable(event.player) or unusable(vehicle) or barred(vehicle, event.player):
+        return reason
+    if not vehicle.kind.paintable:
+        return "This vehicle can't be painted."
+    return "It has that colour already." if vehicle.paint == event.color else None
+
+
+def _skin_objection(event: SkinEvent) -> str | None:
+    vehicle = event.vehicle
+    if reason := unable(event.player) or unusable(vehicle) or barred(vehicle, event.player):
+        return reason
+    same = (vehicle.skin, vehicle.mythic) == (event.skin, event.mythic)
+    return "It has that skin already." if same else None
+
+
+def _tire_damage_objection(event: TireDamageEvent) -> str | None:
+    return _wheel_objection(event.vehicle, event.index, fitting=False)
+
+
+def _tire_change_objection(event: TireChangeEvent) -> str | None:
+    vehicle, player = event.vehicle, event.player
+    driven = "Someone is driving it." if player and vehicle.driver else None
+    return unable(player) or _wheel_objection(vehicle, event.index, fitting=event.fitted) or driven
+
+
+def _wheel_objection(vehicle: Vehicle, index: int, *, fitting: bool) -> str | None:
+    if reason := unusable(vehicle):
+        return reason
+    if not 0 <= index < vehicle.kind.wheel_count:
+        return f"The vehicle has no wheel {index}."
+    if vehicle.tires[index] == fitting:
+        return "That wheel has a tire." if fitting else "That wheel has no tire."
+    return "Its tires are invulnerable." if vehicle.kind.invulnerable.tires and not fitting else None

@@ -1,0 +1,173 @@
+"""Which vehicles exist. It keeps records, the sim and the arrays in step, and has no rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec.structs import replace
+
+from motorpool.assets.kind import Kind
+from motorpool.common.clock import Clock
+from motorpool.manager.census import Census
+from motorpool.manager.changes import Changes
+from motorpool.manager.energy import Energy
+from motorpool.manager.records import Motion, SavedVehicle, VehicleRecord
+from motorpool.manager.vehicle import Vehicle, bury
+from motorpool.sim.records import Array
+from motorpool.sim.simulation import Simulation
+
+
+class Fleet:
+    def __init__(self, sim: Simulation, clock: Clock) -> None:
+        self.sim = sim
+        self.clock = clock
+        self.capacity = sim.settings.max_vehicles
+        self.energy = Energy(self.capacity)
+        self.live: dict[int, Vehicle] = {}
+        self.by_slot: dict[int, Vehicle] = {}
+        self.ids_by_slot: Array = np.zeros(self.capacity, np.int64)
+        # Saved vehicles that wait for their kind, their zone or a free slot.
+        self.dormant: dict[int, SavedVehicle] = {}
+        self.trains: dict[int, Vehicle] = {}
+        self.last_id = 0
+        self._by_owner: dict[str, set[int]] = {}
+        self._watchers: list[Changes] = []
+        self._in_order = True
+        self.census = Census(sim.world.zone_names[0], self._watchers)
+
+    def __iter__(self) -> Iterator[Vehicle]:
+        """By id. It is safe to spawn and destroy on the way: those that have gone are skipped."""
+        if not self._in_order:
+            self.live, self._in_order = dict(sorted(self.live.items())), True
+        return (vehicle for vehicle in list(self.live.values()) if vehicle._listed)
+
+    def new_id(self) -> int:
+        self.last_id += 1
+        return self.last_id
+
+    def watch(self) -> Changes:
+        self._watchers.append(changes := Changes(self.capacity))
+        return changes
+
+    def touch(self, id: int) -> None:
+        for watcher in self._watchers:
+            watcher.vehicles.add(id)
+
+    def note_moved(self, slots: Array | int) -> None:
+        for watcher in self._watchers:
+            watcher.moved[slots] = True
+
+    def take_moved(self, changes: Changes) -> Array:
+        """The slots of vehicles whose pose, fuel or charge changed since this reader last asked."""
+        self.note_moved(self.sim.take_moved())
+        slots = changes.moved.nonzero()[0]
+        changes.moved[slots] = False
+        occupied: Array = slots[self.ids_by_slot[slots] != 0]
+        return occupied
+
+    def place(self, saved: SavedVehicle, kind: Kind, slot: int | None = None) -> Vehicle:
+        """Bring a record to life, asleep unless it was moving."""
+        record, motion = saved.record, saved.motion
+        slot = self.sim.add(
+            record.id,
+            kind,
+            zone=record.zone,
+            position=motion.position,
+            rotation=motion.rotation,
+            road_position=motion.road_position,
+            track=record.track,
+            slot=slot,
+        )
+        if any(motion.velocity):
+            self.sim.set_velocity(slot, motion.velocity)
+        vehicle = Vehicle(self, record, kind, slot)
+        self._in_order &= not self.live or record.id > next(reversed(self.live))
+        self.live[record.id] = self.by_slot[slot] = vehicle
+        self.ids_by_slot[slot] = record.id
+        self.energy.fuel[slot], self.energy.battery[slot] = motion.fuel, motion.battery
+        self._index_owner(record, member=True)
+        self.fit(vehicle, kind)
+        return vehicle
+
+    def fit(self, vehicle: Vehicle, kind: Kind) -> None:
+        """Follow the kind that the sim has just been given."""
+        record = vehicle._record
+        vehicle._kind, record.kind, record.guid = kind, kind.name, kind.guid
+        self.trains.pop(record.id, None)
+        if kind.model == "rail":
+            self.trains[record.id] = vehicle
+        self.set_lost_tires(vehicle, record.lost_tires)
+        self.refresh(vehicle)
+
+    def refresh(self, vehicle: Vehicle) -> None:
+        """Call after any change to a vehicle: it may have gained or lost power."""
+        slot, manned = vehicle._slot, vehicle._seats[0] is not None
+        powered = self.energy.configure(slot, vehicle._kind, vehicle._record, manned=manned)
+        self.sim.set_powered(slot, powered)
+        self.touch(vehicle._id)
+
+    def set_lost_tires(self, vehicle: Vehicle, lost: int) -> None:
+        vehicle._record.lost_tires = lost
+        self.sim.set_tires(vehicle._slot, ~lost)
+        self.touch(vehicle._id)
+
+    def set_fuel(self, vehicle: Vehicle, fuel: float) -> None:
+        self.energy.fuel[vehicle._slot] = float(min(max(fuel, 0), vehicle._kind.max_fuel))
+        self.note_moved(vehicle._slot)
+        self.refresh(vehicle)
+
+    def set_battery(self, vehicle: Vehicle, charge: float) -> None:
+        self.energy.battery[vehicle._slot] = float(charge)
+        self.note_moved(vehicle._slot)
+        self.refresh(vehicle)
+
+    def set_owner(self, vehicle: Vehicle, owner: str | None) -> None:
+        self._index_owner(vehicle._record, member=False)
+        vehicle._record.owner = owner
+        self._index_owner(vehicle._record, member=True)
+        self.touch(vehicle._id)
+
+    def owned_by(self, owner: str) -> list[Vehicle]:
+        return [self.live[id] for id in sorted(self._by_owner.get(owner, ())) if id in self.live]
+
+    def unlist(self, vehicle: Vehicle) -> None:
+        """No query finds it from now on, though it can be read until `release`."""
+        vehicle._listed = False
+        del self.live[vehicle._id]
+        self.trains.pop(vehicle._id, None)
+        self.touch(vehicle._id)
+
+    def release(self, vehicle: Vehicle) -> None:
+        """Give back its slot, and with it its network ids."""
+        slot = vehicle._slot
+        self._index_owner(vehicle._record, member=False)
+        self.sim.remove(slot)
+        self.energy.release(slot)
+        del self.by_slot[slot]
+        self.ids_by_slot[slot] = 0
+        bury(vehicle)
+
+    def record_of(self, vehicle: Vehicle) -> VehicleRecord:
+        """A copy, with the fields that the sim decides brought up to date."""
+        slot = vehicle._slot
+        return replace(vehicle._record, zone=self.sim.zone(slot), track=self.sim.track(slot))
+
+    def saved(self, vehicle: Vehicle) -> SavedVehicle:
+        motion = Motion(
+            position=vehicle.position,
+            rotation=vehicle.rotation,
+            velocity=vehicle.velocity,
+            road_position=vehicle.road_position,
+            fuel=self.energy.fuel[vehicle._slot],
+            battery=self.energy.battery[vehicle._slot],
+        )
+        return SavedVehicle(self.record_of(vehicle), motion)
+
+    def _index_owner(self, record: VehicleRecord, *, member: bool) -> None:
+        if record.owner is None:
+            return
+        if member:
+            self._by_owner.setdefault(record.owner, set()).add(record.id)
+        else:
+            self._by_owner[record.owner].discard(record.id)

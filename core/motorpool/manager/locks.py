@@ -1,0 +1,121 @@
+"""Locks, and the ways around them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from motorpool.common import checks
+from motorpool.common.vectors import Vec3
+from motorpool.manager.base import Part, action, not_driving, unable, unusable
+from motorpool.manager.entity import Player
+from motorpool.manager.records import Group
+from motorpool.manager.vehicle import Vehicle
+from motorpool_hookspecs.actions import CarjackEvent, LockpickEvent, LockToggleEvent
+from motorpool_hookspecs.outcome import Outcome
+
+_JACK_LIFT = (480.0, 544.0)
+_JACK_SWAY = 32.0
+_JACK_TWIST = 64.0
+
+
+class Locks(Part):
+    @action
+    def toggle_lock(self, player: Player) -> Outcome[LockToggleEvent]:
+        """The driver locks or unlocks. Either way the vehicle becomes theirs and their group's."""
+        vehicle = self._player(player).vehicle
+        locked = vehicle is None or not vehicle.locked
+        event = LockToggleEvent(vehicle=vehicle, player=player, locked=locked)  # type: ignore[arg-type]
+        outcome = self._referee.ask(event, _toggle_objection)
+        if outcome:
+            self._set_lock(event.vehicle, locked, player, player.group)
+            self._referee.report(outcome)
+        return outcome
+
+    @action
+    def set_lock(
+        self,
+        vehicle: Vehicle,
+        locked: bool,
+        *,
+        owner: Player | None = None,
+        group: Group | None = None,
+    ) -> None:
+        """Set the lock, owner and group outright, as for a sale. It is no action, and has no hook."""
+        owner = None if owner is None else self._player(owner, "owner")
+        group = checks.group(owner.group if group is None and owner else group)
+        locked = checks.flag(locked, "locked") and self._vehicle(vehicle).kind.can_be_locked
+        self._set_lock(self._vehicle(vehicle), locked, owner, group)
+
+    @action
+    def lockpick(self, vehicle: Vehicle, player: Player | None) -> Outcome[LockpickEvent]:
+        """Open an empty, locked vehicle, and clear its owner and group."""
+        event = LockpickEvent(vehicle=self._vehicle(vehicle), player=self._instigator(player))
+        outcome = self._referee.ask(event, _lockpick_objection)
+        if outcome:
+            self._set_lock(vehicle, False, None, None)
+            self._referee.report(outcome)
+        return outcome
+
+    @action
+    def carjack(
+        self,
+        vehicle: Vehicle,
+        player: Player | None,
+        *,
+        force: Sequence[float] | None = None,
+        torque: Sequence[float] | None = None,
+    ) -> Outcome[CarjackEvent]:
+        """Shove an empty vehicle. Left out, `force` is a jack's lift and `torque` a random twist."""
+        scale = self._vehicle(vehicle).kind.carjack_multiplier
+        roll = self._shared.random.uniform
+        if force is None:
+            force = roll(-_JACK_SWAY, _JACK_SWAY), roll(*_JACK_LIFT), roll(-_JACK_SWAY, _JACK_SWAY)
+        if torque is None:
+            torque = [roll(-_JACK_TWIST, _JACK_TWIST) for _ in range(3)]
+        event = CarjackEvent(
+            vehicle=vehicle,
+            player=self._instigator(player),
+            force=Vec3(*(part * scale for part in checks.vector(force, "force"))),
+            torque=checks.vector(torque, "torque"),
+        )
+        outcome = self._referee.ask(event, _carjack_objection)
+        if outcome:
+            self._sim.shove(vehicle._slot, event.force, event.torque)
+            self._referee.report(outcome)
+        return outcome
+
+    def _set_lock(
+        self, vehicle: Vehicle, locked: bool, owner: Player | None, group: Group | None
+    ) -> None:
+        vehicle._record.locked, vehicle._record.group = locked, group
+        self._fleet.set_owner(vehicle, None if owner is None else owner.id)
+
+
+def _toggle_objection(event: LockToggleEvent) -> str | None:
+    vehicle, player = event.vehicle, event.player
+    if player.vehicle is None:
+        return "You are not in a vehicle."
+    if reason := unusable(vehicle) or not_driving(vehicle, player):
+        return reason
+    if event.locked and not vehicle.kind.can_be_locked:
+        return "This vehicle has no lock."
+    return "The lock has been turned meanwhile." if vehicle.locked == event.locked else None
+
+
+def _lockpick_objection(event: LockpickEvent) -> str | None:
+    vehicle = event.vehicle
+    if reason := unable(event.player) or unusable(vehicle) or _occupied(vehicle):
+        return reason
+    return None if vehicle.locked else "The vehicle is not locked."
+
+
+def _carjack_objection(event: CarjackEvent) -> str | None:
+    vehicle = event.vehicle
+    if not vehicle.exists:
+        return unusable(vehicle)
+    towed = "The vehicle is being towed." if vehicle.towed_by else None
+    return unable(event.player) or _occupied(vehicle) or towed
+
+
+def _occupied(vehicle: Vehicle) -> str | None:
+    return None if vehicle.empty else "Someone is in the vehicle."

@@ -1,0 +1,137 @@
+"""The manager as the server runs it. Plugins see only its `vehicles`, `players` and the like."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from random import Random
+from typing import Any
+
+from motorpool.assets.catalog import Catalog
+from motorpool.common.clock import Clock
+from motorpool.common.gate import Gate
+from motorpool.manager.base import Shared
+from motorpool.manager.entities import Entities
+from motorpool.manager.entity import Player
+from motorpool.manager.fleet import Fleet
+from motorpool.manager.players import Players
+from motorpool.manager.records import SavedVehicle
+from motorpool.manager.referee import Hooks, Referee
+from motorpool.manager.settings import VehicleSettings
+from motorpool.manager.terrain import World
+from motorpool.manager.vehicles import Vehicles
+from motorpool.sim.events import VehicleContact, WallContact
+from motorpool.sim.simulation import Simulation
+from motorpool_hookspecs.base import Event
+from motorpool_hookspecs.reports import VehicleContactEvent, WallContactEvent
+
+
+class Manager:
+    def __init__(
+        self,
+        sim: Simulation,
+        catalog: Catalog,
+        settings: VehicleSettings,
+        hooks: Hooks,
+        gate: Gate,
+        clock: Clock,
+        random: Random,
+    ) -> None:
+        self.sim = sim
+        self.referee = Referee(hooks)
+        self.fleet = Fleet(sim, clock)
+        self.census = self.fleet.census
+        self.shared = Shared(gate, self.referee, self.fleet, settings, catalog, random)
+        self.vehicles = Vehicles(self.shared)
+        self.players = Players(self.shared, self.vehicles)
+        self.entities = Entities(self.shared, self.vehicles)
+        self.world = World(self.shared)
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.shared.catalog
+
+    @property
+    def message_listeners(self) -> list[Callable[[Player, str], None]]:
+        """Each is told of every message to a player."""
+        return self.players._listeners
+
+    def route_commands(self, run: Callable[[Player, str], str | None]) -> None:
+        """`run` gets each command typed in chat, and returns why it failed, if it did."""
+        self.players._run_command = run
+
+    def step(self) -> None:
+        """Move the world on by one tick. The clock has been advanced already."""
+        fleet = self.fleet
+        changed, crossed = fleet.energy.burn(self.sim.driven_slots(), fleet.clock.dt)
+        contacts = self.sim.step()
+        if len(changed):
+            fleet.note_moved(changed)
+        if not (contacts or crossed or self.shared.fuses):
+            return
+        with self._as_one_action():
+            # Slots are turned into vehicles first, because a hook may destroy any of them.
+            reports = [report for contact in contacts if (report := self._report_of(contact))]
+            for vehicle in [fleet.by_slot[slot] for slot in crossed]:
+                fleet.refresh(vehicle)
+                self.vehicles._darken_if_flat(vehicle)
+            for hook, event in reports:
+                fields = vars(event)
+                if fields["vehicle"].exists and fields.get("other", fields["vehicle"]).exists:
+                    self.referee.tell(hook, event)
+            self.vehicles._burn_fuses()
+
+    def set_catalog(self, catalog: Catalog) -> None:
+        """Renew the vehicles whose kind changed, and let others fall dormant or wake."""
+        self.shared.catalog = catalog
+        with self._as_one_action():
+            self.vehicles._follow_catalog()
+        self.wake(self.fleet.dormant)
+
+    def adopt(self, vehicles: Iterable[SavedVehicle], *, wake: bool = True) -> None:
+        """Take in saved or imported vehicles. That is no spawn, and fires no hook."""
+        ids = []
+        for saved in vehicles:
+            record = saved.record
+            ids.append(record.id)
+            self.fleet.dormant[record.id] = saved
+            self.fleet.last_id = max(self.fleet.last_id, record.id)
+            self.fleet.touch(record.id)
+            if record.owner is not None:
+                self.census.known(record.owner)
+        if wake:
+            self.wake(ids)
+
+    def wake(self, ids: Iterable[int]) -> None:
+        with self._as_one_action():
+            self.vehicles._wake(ids)
+
+    def discard_dormant(self, id: int) -> None:
+        del self.fleet.dormant[id]
+        self.fleet.touch(id)
+
+    def why_dormant(self, saved: SavedVehicle) -> str:
+        found = self.vehicles._kind_of(saved.record)
+        return self.vehicles._why_dormant(saved.record, found) or "It wakes within a second."
+
+    @contextmanager
+    def _as_one_action(self) -> Iterator[None]:
+        self.referee.begin("The server")
+        try:
+            yield
+        finally:
+            self.referee.end()
+
+    def _report_of(self, contact: Any) -> tuple[str, Event] | None:
+        by_slot, wanted = self.fleet.by_slot, self.referee.hooks.wanted
+        if isinstance(contact, WallContact) and wanted("on_wall_contact"):
+            slot, speed, position, normal, what = contact
+            return "on_wall_contact", WallContactEvent(
+                vehicle=by_slot[slot], speed=speed, position=position, normal=normal, what=what
+            )
+        if isinstance(contact, VehicleContact) and wanted("on_vehicle_contact"):
+            first, second, magnitude = contact
+            return "on_vehicle_contact", VehicleContactEvent(
+                vehicle=by_slot[first], other=by_slot[second], magnitude=magnitude
+            )
+        return None

@@ -1,0 +1,184 @@
+"""`server.players` and `ctx.players`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from motorpool.common import checks
+from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.manager.base import Part, Shared, action, unable
+from motorpool.manager.census import checked_name, local_id
+from motorpool.manager.entity import FULL_HEALTH, Player
+from motorpool.manager.records import Group
+from motorpool.manager.referee import JoinRefused
+from motorpool.manager.vehicles import Vehicles
+from motorpool_hookspecs.actions import ChatEvent, JoinEvent
+from motorpool_hookspecs.outcome import Outcome
+from motorpool_hookspecs.reports import LeaveEvent
+
+MAX_MESSAGE = 16_000
+
+
+class Players(Part):
+    """Sized and iterable over those who are online, in order of arrival."""
+
+    _label = "players"
+
+    def __init__(self, shared: Shared, vehicles: Vehicles) -> None:
+        super().__init__(shared)
+        self._vehicles = vehicles
+        self._listeners: list[Callable[[Player, str], None]] = []
+        self._run_command: Callable[[Player, str], str | None] = lambda player, line: None
+
+    def __len__(self) -> int:
+        return len(self._census.online)
+
+    def __iter__(self) -> Iterator[Player]:
+        self._gate.check_thread("players")
+        return iter(list(self._census.online.values()))
+
+    def get(self, id: str) -> Player | None:
+        """The player with this id, or else this name in any letter case; online or not."""
+        self._gate.check_thread("players.get")
+        players = self._census.players
+        return players.get(checks.text(id, "id")) or players.get(local_id(" ".join(id.split())))
+
+    def find(self, name: str) -> Player:
+        """Like `get`, but an unknown name raises with a "did you mean"."""
+        if player := self.get(name):
+            return player
+        hint = did_you_mean(name, [player.name for player in self.known])
+        raise MotorpoolError(f'There is no player "{name}".{hint}')
+
+    @property
+    def known(self) -> list[Player]:
+        """Everyone, offline players included, by id."""
+        return [player for _, player in sorted(self._census.players.items())]
+
+    @action
+    def join(
+        self,
+        name: str,
+        *,
+        position: Sequence[float] | None = None,
+        yaw: float | None = None,
+        zone: str | None = None,
+        group: Group | None = None,
+        language: str | None = None,
+    ) -> Player:
+        """Bring a player online. What is left out stays as on their last visit. Raises JoinRefused."""
+        census, name = self._census, checked_name(name)
+        id, group, language = local_id(name), checks.group(group), checks.language(language)
+        is_new = id not in census.players
+        player = census.players.get(id) or census.newcomer(id, name)
+        last_zone = player.zone if player.zone in self._sim.world.zone_names else None
+        zone = self._zone(zone or last_zone)
+        yaw = player.yaw if yaw is None else checks.bounded(yaw, "yaw")
+        place = player.position if position is None else checks.vector(position, "position")
+        event = JoinEvent(player=player, position=place)
+        # Known during the hook, so that a plugin can pass them to any call.
+        census.players[id] = player
+        outcome = self._referee.ask(event, _join_objection)
+        if not outcome:
+            if is_new and not player.online and not self._fleet.owned_by(id):
+                census.players.pop(id, None)
+            raise JoinRefused(outcome)
+        player._name, player._present, player._health = name, True, FULL_HEALTH
+        player._zone, player._position, player._yaw = zone, event.position, yaw
+        player._group = player._group if group is None else group
+        player._language = language or player._language
+        player._messages.clear()
+        census.online[id] = player
+        census.touch(player)
+        self._referee.report(outcome)
+        self._note_zone(player, None)
+        return player
+
+    @action
+    def leave(self, player: Player, *, reason: str = "left") -> None:
+        """Take a player offline. For a network client this is a kick, and it is told `reason`."""
+        reason = checks.text(reason, "reason")
+        if self._player(player).online:
+            player._present = False
+            del self._census.online[player.id]
+            self._vehicles._unseat(player, "disconnect")
+            self._census.touch(player)
+            self._referee.tell("on_leave", LeaveEvent(player=player, reason=reason))
+
+    @action
+    def move(
+        self,
+        player: Player,
+        position: Sequence[float],
+        *,
+        yaw: float | None = None,
+        zone: str | None = None,
+    ) -> None:
+        """Put a player somewhere. One who is seated is forced out first."""
+        yaw = self._player(player).yaw if yaw is None else checks.bounded(yaw, "yaw")
+        place, zone = checks.vector(position, "position"), self._zone(zone or player.zone)
+        self._vehicles._move_entity(self._player(player), place, yaw, zone)
+        self._census.touch(player)
+
+    @action
+    def kill(self, player: Player, *, cause: str = "unknown") -> None:
+        self._vehicles._hurt(self._player(player), FULL_HEALTH, checks.word(cause, "cause"))
+
+    @action
+    def revive(self, player: Player) -> None:
+        """Give a player full health, where they are."""
+        self._player(player)._health = FULL_HEALTH
+        self._census.touch(player)
+
+    @action
+    def set_group(self, player: Player, group: Group | None) -> None:
+        self._player(player)._group = checks.group(group)
+        self._census.touch(player)
+
+    @action
+    def set_language(self, player: Player, language: str | None) -> None:
+        self._player(player)._language = checks.language(language)
+        self._census.touch(player)
+
+    @action
+    def link(self, old: Player, new: Player) -> int:
+        """Hand all of `old`'s vehicles to `new`, dormant ones too, and return how many."""
+        fleet, old, new = self._fleet, self._player(old, "old"), self._player(new, "new")
+        live = fleet.owned_by(old.id)
+        dormant = [saved.record for saved in fleet.dormant.values() if saved.record.owner == old.id]
+        for vehicle in live:
+            fleet.set_owner(vehicle, new.id)
+        for record in dormant:
+            record.owner = new.id
+            fleet.touch(record.id)
+        return len(live) + len(dormant)
+
+    def tell(self, player: Player, text: str) -> None:
+        """Send a player a message, as it is. One who is offline misses it."""
+        self._gate.check_thread("players.tell")
+        text = checks.text(text[:MAX_MESSAGE] if isinstance(text, str) else text, "text", MAX_MESSAGE)
+        if self._player(player).online:
+            player._messages.append(text)
+            for listener in self._listeners:
+                listener(player, text)
+
+    @action
+    def chat(self, player: Player, text: str) -> Outcome[ChatEvent]:
+        """Say something to everyone. A line that starts with "/" runs as the player's command."""
+        event = ChatEvent(player=self._player(player), text=checks.text(text, "text"))
+        if event.text.startswith("/") and player.online:
+            return Outcome(event, self._run_command(player, event.text[1:]))
+        outcome = self._referee.ask(event, _chat_objection)
+        if outcome:
+            self._referee.report(outcome)
+        return outcome
+
+
+def _join_objection(event: JoinEvent) -> str | None:
+    return f"{event.player.name} is online already." if event.player.online else None
+
+
+def _chat_objection(event: ChatEvent) -> str | None:
+    if not event.player.online:
+        return unable(event.player)
+    return None if event.text.strip() else "There is nothing to say."

@@ -1,0 +1,117 @@
+"""Vehicles follow their kinds: renewed when one changes, dormant while it is missing."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from motorpool.assets.kind import Kind, Resolved
+from motorpool.manager.blueprints import RANDOM, Dice
+from motorpool.manager.planting import car_count
+from motorpool.manager.records import FULL_BATTERY, ROLL, SavedVehicle, VehicleRecord
+from motorpool.manager.spawning import Spawning
+from motorpool.manager.vehicle import Vehicle
+
+log = logging.getLogger("motorpool.manager")
+
+
+class Renewal(Spawning):
+    def _follow_catalog(self) -> None:
+        for vehicle in self._fleet:
+            found = self._kind_of(vehicle._record)
+            if found is None:
+                self._put_to_sleep(vehicle)
+            elif found.kind == vehicle.kind:
+                vehicle._kind = found.kind
+            elif problem := self._sim.why_no_room(found.kind, replacing=vehicle._slot):
+                log.warning("Vehicle %d keeps its old %s. %s", vehicle.id, found.kind.name, problem)
+            else:
+                self._renew(vehicle, found.kind)
+
+    def _kind_of(self, record: VehicleRecord) -> Resolved | None:
+        catalog = self._shared.catalog
+        if not record.guid:
+            return catalog.by_legacy_id(record.legacy_id or 0)
+        kind = catalog.find(record.guid, record.kind)
+        if kind is None:
+            return None
+        # A GUID that isn't the kind's own is a redirector's, which may bring a paint.
+        return Resolved(kind) if kind.guid == record.guid else catalog.resolve(record.guid)
+
+    def _renew(self, vehicle: Vehicle, kind: Kind) -> None:
+        """Keep all that still fits the new kind."""
+        record, fleet = vehicle._record, self._fleet
+        if kind.model == "rail" or not kind.has_hook:
+            self._unhitch(vehicle)
+        if kind.model == "rail":
+            self._cut_loose(vehicle)
+        self._sim.reshape(vehicle._slot, kind)
+        vehicle._seats += [None] * (kind.seats - len(vehicle._seats))
+        record.health = min(record.health, kind.max_health)
+        record.locked &= kind.can_be_locked
+        fleet.fit(vehicle, kind)
+        fleet.set_fuel(vehicle, fleet.energy.fuel[vehicle._slot])
+        self._eject_all(vehicle, "kind_changed", kind.seats)
+        del vehicle._seats[vehicle.kind.seats :]
+        self._uproot_all(vehicle, "kind_changed", car_count(kind))
+
+    def _put_to_sleep(self, vehicle: Vehicle) -> None:
+        if vehicle.entity is not None:
+            self._destroy(vehicle, "unregistered")
+            return
+        # Dormant from the first, so that nothing takes the unlisted vehicle for a destroyed one.
+        self._fleet.dormant[vehicle.id] = self._fleet.saved(vehicle)
+        self._withdraw(vehicle, "kind_changed")
+        self._fleet.dormant[vehicle.id] = self._fleet.saved(vehicle)
+
+    def _wake(self, ids: Iterable[int]) -> None:
+        """Bring back those of these dormant vehicles that can come back."""
+        fleet, woken = self._fleet, []
+        for id in sorted(ids):
+            saved = fleet.dormant[id]
+            found = self._kind_of(saved.record)
+            if found is not None and self._why_dormant(saved.record, found) is None:
+                del fleet.dormant[id]
+                woken.append(fleet.place(self._fitted(saved, found), found.kind))
+        towers = [(vehicle, vehicle.towed_by) for vehicle in woken if vehicle._record.towed_by]
+        for vehicle, tower in towers:
+            if tower is not None and tower.towing is None:
+                self._hitch(tower, vehicle)
+            else:
+                vehicle._record.towed_by = None
+                fleet.refresh(vehicle)
+        for vehicle in woken:
+            self._light_fuse(vehicle)
+            self._uproot_all(vehicle, "kind_changed", car_count(vehicle.kind))
+
+    def _why_dormant(self, record: VehicleRecord, found: Resolved | None) -> str | None:
+        if found is None:
+            return "Its kind is missing. Add it to vehicles/."
+        if record.zone not in self._sim.world.zone_names:
+            return f'Its zone is missing. Add [zones.{record.zone}] to motorpool.toml.'
+        return self._sim.why_no_room(found.kind)
+
+    def _fitted(self, saved: SavedVehicle, found: Resolved) -> SavedVehicle:
+        """Bring a record within what its kind allows."""
+        record, motion, kind = saved.record, saved.motion, found.kind
+        dice = Dice(kind, self._settings, self._shared.random)
+        fuel = dice.fuel(RANDOM) if motion.fuel == ROLL else min(motion.fuel, kind.max_fuel)
+        battery = dice.battery(RANDOM) if motion.battery == ROLL else motion.battery
+        levels = {"fuel": float(fuel), "battery": float(min(battery, FULL_BATTERY))}
+        fields: dict[str, Any] = {
+            "health": dice.health(RANDOM if record.health == ROLL else record.health),
+            "locked": record.locked and kind.can_be_locked,
+            "lost_tires": 0 if kind.invulnerable.tires else record.lost_tires,
+            "paint": found.load_paint or record.paint,
+            "guid": kind.guid,
+        }
+        if record.imported is not None:
+            record.adjusted = {
+                **record.adjusted,
+                **{name: new for name, new in levels.items() if new != getattr(motion, name)},
+                **{name: new for name, new in fields.items() if new != getattr(record, name)},
+            }
+        return SavedVehicle(replace(record, **fields), replace(motion, **levels))

@@ -1,0 +1,90 @@
+"""Fuel and batteries, in and out."""
+
+from __future__ import annotations
+
+from motorpool.assets.kind import parse_guid
+from motorpool.common import checks
+from motorpool.manager.base import action, barred, unable, unusable
+from motorpool.manager.entity import Player
+from motorpool.manager.records import FULL_BATTERY
+from motorpool.manager.switches import Switches
+from motorpool.manager.vehicle import Vehicle
+from motorpool_hookspecs.actions import RefuelEvent, SiphonEvent
+from motorpool_hookspecs.base import finalise
+from motorpool_hookspecs.outcome import Outcome
+
+
+class Supplies(Switches):
+    @action
+    def siphon(self, vehicle: Vehicle, player: Player | None, amount: int) -> Outcome[SiphonEvent]:
+        """Draw up to `amount` fuel; the outcome's event holds what was drawn."""
+        event = SiphonEvent(
+            vehicle=self._vehicle(vehicle),
+            player=self._instigator(player),
+            amount=checks.amount(amount),
+        )
+        outcome = self._referee.ask(event, _siphon_objection, _no_fuel_moved)
+        if outcome:
+            # Clamped last, because a plugin may have raised the amount.
+            finalise(event, amount=min(event.amount, vehicle.fuel))
+            self._add_fuel(vehicle, -event.amount)
+            self._referee.report(outcome)
+        return outcome
+
+    @action
+    def refuel(
+        self, vehicle: Vehicle, amount: int, *, player: Player | None = None
+    ) -> Outcome[RefuelEvent]:
+        """Add up to `amount` fuel; the outcome's event holds what went in."""
+        event = RefuelEvent(
+            vehicle=self._vehicle(vehicle),
+            player=self._instigator(player),
+            amount=checks.amount(amount),
+        )
+        outcome = self._referee.ask(event, _refuel_objection, _no_fuel_moved)
+        if outcome:
+            finalise(event, amount=min(event.amount, vehicle.kind.max_fuel - vehicle.fuel))
+            vehicle._record.last_active = self._clock.now
+            self._add_fuel(vehicle, event.amount)
+            self._referee.report(outcome)
+        return outcome
+
+    @action
+    def set_battery(self, vehicle: Vehicle, charge: int, *, item: str | None = None) -> None:
+        """Fit a battery with `charge`, from 1 (flat) to 10,000, or take it out with 0."""
+        record = self._vehicle(vehicle)._record
+        charge = checks.whole(charge, "charge", 0, FULL_BATTERY)
+        if item is not None or not charge:
+            record.battery_item = battery_item(item)
+        record.last_active = self._clock.now
+        self._fleet.set_battery(vehicle, charge)
+        self._darken_if_flat(vehicle)
+
+    def _add_fuel(self, vehicle: Vehicle, amount: int) -> None:
+        self._fleet.set_fuel(vehicle, self._fleet.energy.fuel[vehicle._slot] + amount)
+
+
+def battery_item(value: object) -> str | None:
+    guid = parse_guid(value) if isinstance(value, str) else None
+    if guid is None and value is not None:
+        raise checks.wrong("A battery's item", "a GUID of 32 hex digits", value)
+    return guid
+
+
+def _siphon_objection(event: SiphonEvent) -> str | None:
+    vehicle, player = event.vehicle, event.player
+    if reason := unable(player) or unusable(vehicle) or barred(vehicle, player):
+        return reason
+    if not vehicle.fuel:
+        return "The tank is empty."
+    return "Someone is driving it." if vehicle.driver else None
+
+
+def _refuel_objection(event: RefuelEvent) -> str | None:
+    vehicle = event.vehicle
+    full = "The tank is full." if vehicle.fuel >= vehicle.kind.max_fuel else None
+    return unable(event.player) or unusable(vehicle) or full
+
+
+def _no_fuel_moved(event: SiphonEvent | RefuelEvent) -> str | None:
+    return None if event.amount else "That would move no fuel."

@@ -1,0 +1,71 @@
+"""Towing by hook. The load follows rigidly, and admits nobody."""
+
+from __future__ import annotations
+
+from motorpool.manager.base import Part, action, not_driving, unusable
+from motorpool.manager.entity import Player
+from motorpool.manager.shapes import gap_to, to_world
+from motorpool.manager.vehicle import Vehicle
+from motorpool_hookspecs.actions import TowEvent
+from motorpool_hookspecs.outcome import Outcome
+
+
+class Towing(Part):
+    @action
+    def tow(
+        self, vehicle: Vehicle, target: Vehicle, *, player: Player | None = None
+    ) -> Outcome[TowEvent]:
+        """Hook `target`. The hook is at the tail, or on the belly of an aircraft."""
+        event = TowEvent(
+            vehicle=self._vehicle(vehicle),
+            player=self._instigator(player),
+            target=self._vehicle(target, "target"),
+        )
+        outcome = self._referee.ask(event, self._tow_objection)
+        if outcome:
+            self._hitch(vehicle, target)
+            self._referee.report(outcome)
+        return outcome
+
+    @action
+    def release(self, vehicle: Vehicle) -> Vehicle | None:
+        """Let go of what `vehicle` tows, and return it."""
+        return self._unhitch(self._vehicle(vehicle))
+
+    def _tow_objection(self, event: TowEvent) -> str | None:
+        vehicle, target, body = event.vehicle, event.target, event.vehicle.kind.body
+        if reason := unusable(vehicle) or not_driving(vehicle, event.player) or unusable(target):
+            return reason
+        if not vehicle.kind.has_hook:
+            return "This vehicle has no tow hook."
+        if vehicle.towing or vehicle.towed_by:
+            return "The hook is in use." if vehicle.towing else "The vehicle is being towed."
+        if target is vehicle or target.kind.model == "rail" or target.entity:
+            return "That can't be towed."
+        if target.towed_by or not target.empty:
+            return "That is being towed already." if target.towed_by else "Someone is in it."
+        tail = 0.0 if vehicle.kind.engine in ("helicopter", "blimp") else -body.length / 2
+        hook = to_world(vehicle.position, vehicle.rotation, (0.0, 0.0, tail))
+        in_reach = target.zone == vehicle.zone and gap_to(target, hook) <= self._settings.tow_reach
+        return None if in_reach else "That is too far from the hook."
+
+    def _hitch(self, vehicle: Vehicle, target: Vehicle) -> None:
+        self._sim.set_carried(target._slot, vehicle._slot)
+        vehicle._towing, target._record.towed_by = target, vehicle.id
+        self._fleet.refresh(target)
+        self._fleet.touch(vehicle.id)
+
+    def _unhitch(self, vehicle: Vehicle) -> Vehicle | None:
+        target = vehicle._towing
+        if target is not None:
+            self._sim.set_carried(target._slot, None)
+            vehicle._towing = target._record.towed_by = None
+            self._fleet.refresh(target)
+            self._fleet.touch(vehicle.id)
+        return target
+
+    def _cut_loose(self, vehicle: Vehicle) -> None:
+        """Free it from whatever tows it, and from whatever it tows."""
+        if tower := vehicle.towed_by:
+            self._unhitch(tower)
+        self._unhitch(vehicle)

@@ -1,0 +1,301 @@
+"""A vehicle as callers see it. Every attribute is read-only: change goes through the manager."""
+
+from __future__ import annotations
+
+from copy import deepcopy
+from math import ceil
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.vectors import Quat, Vec3
+
+if TYPE_CHECKING:
+    from motorpool.assets.kind import Kind
+    from motorpool.manager.entity import Entity, Player
+    from motorpool.manager.fleet import Fleet
+    from motorpool.manager.records import Group, PlantedRecord, TrunkItem, VehicleRecord
+    from motorpool.sim.readings import MotionState
+    from motorpool.sim.wheels import WheelState
+
+# The vehicle, its transform, and one for what is planted on each of up to 19 cars.
+NET_IDS_PER_VEHICLE = 21
+
+
+class Planted(NamedTuple):
+    """A thing fixed to a vehicle, at `offset` in the frame of car number `car`."""
+
+    id: int
+    car: int
+    offset: Vec3
+    data: Any
+
+
+def planted_from(record: PlantedRecord) -> Planted:
+    return Planted(record.id, record.car, record.offset, deepcopy(record.data))
+
+
+class Vehicle:
+    """A handle. It stays valid until the vehicle is destroyed, and then only `id` can be read."""
+
+    __slots__ = (
+        "_entity",
+        "_fleet",
+        "_id",
+        "_kind",
+        "_listed",
+        "_record",
+        "_seats",
+        "_slot",
+        "_towing",
+    )
+
+    def __init__(self, fleet: Fleet, record: VehicleRecord, kind: Kind, slot: int) -> None:
+        self._id = record.id
+        self._fleet = fleet
+        self._record = record
+        self._kind = kind
+        self._slot = slot
+        self._listed = True
+        self._seats: list[Player | None] = [None] * kind.seats
+        self._towing: Vehicle | None = None
+        self._entity: Entity | None = None
+
+    def __repr__(self) -> str:
+        return f"<Vehicle {self._id} {self._kind.name if self._listed else '(gone)'}>"
+
+    # Hidden from type checkers, which would otherwise accept any misspelt attribute.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            """Reached once `bury` has emptied a slot, so that live reads need no check."""
+            if name in Vehicle.__slots__:
+                raise MotorpoolError(
+                    f"Vehicle {self._id} is gone: it was destroyed, or its kind was removed. "
+                    "Check vehicle.exists, or keep its id and look it up with vehicles.get(id)."
+                )
+            raise AttributeError(f"a Vehicle has no attribute {name!r}", name=name, obj=self)
+
+    @property
+    def id(self) -> int:
+        """Never used again for another vehicle."""
+        return self._id
+
+    @property
+    def exists(self) -> bool:
+        """False from the moment that its destruction begins."""
+        return self._listed
+
+    @property
+    def net_id(self) -> int:
+        """The first of the block of network ids that it holds while it exists."""
+        return self._slot * NET_IDS_PER_VEHICLE + 1
+
+    @property
+    def kind(self) -> Kind:
+        return self._kind
+
+    @property
+    def zone(self) -> str:
+        return self._fleet.sim.zone(self._slot)
+
+    @property
+    def position(self) -> Vec3:
+        """The middle of its footprint, at ground level."""
+        return self._fleet.sim.position(self._slot)
+
+    @property
+    def rotation(self) -> Quat:
+        return self._fleet.sim.rotation(self._slot)
+
+    @property
+    def velocity(self) -> Vec3:
+        return self._fleet.sim.velocity(self._slot)
+
+    @property
+    def yaw(self) -> float:
+        return self._fleet.sim.yaw(self._slot)
+
+    @property
+    def yaw_rate(self) -> float:
+        return self._fleet.sim.yaw_rate(self._slot)
+
+    @property
+    def speed(self) -> float:
+        """Over the ground, and never negative."""
+        return self._fleet.sim.speed(self._slot)
+
+    @property
+    def forward_speed(self) -> float:
+        """Negative in reverse."""
+        return self._fleet.sim.forward_speed(self._slot)
+
+    @property
+    def asleep(self) -> bool:
+        return self._fleet.sim.is_asleep(self._slot)
+
+    @property
+    def motion(self) -> MotionState:
+        """The integrator's state: smoothed axes, drift, surface, locomotion and more."""
+        return self._fleet.sim.motion_state(self._slot)
+
+    @property
+    def wheels(self) -> tuple[WheelState, ...]:
+        """Axle by axle, left first."""
+        return self._fleet.sim.wheels(self._slot)
+
+    @property
+    def road_position(self) -> float:
+        """How far along its track a train is."""
+        return self._fleet.sim.road_position(self._slot)
+
+    @property
+    def cars(self) -> list[tuple[Vec3, Quat]]:
+        """Its own position and rotation, then those of each car behind it if it is a train."""
+        return self._fleet.sim.car_poses(self._slot)
+
+    @property
+    def health(self) -> int:
+        return self._record.health
+
+    @property
+    def exploded(self) -> bool:
+        return self._record.exploded_at is not None
+
+    @property
+    def exploded_at(self) -> float | None:
+        """The server time at which it became a wreck."""
+        return self._record.exploded_at
+
+    @property
+    def fuel(self) -> int:
+        """A unit counts until all of it is burnt."""
+        return _whole_units(self._fleet.energy.fuel[self._slot])
+
+    @property
+    def battery(self) -> int:
+        """0 if there is none, 1 if it is flat, and 10,000 if it is full."""
+        return _whole_units(self._fleet.energy.battery[self._slot])
+
+    @property
+    def battery_item(self) -> str | None:
+        """The GUID of the battery that is fitted."""
+        item = self._record.battery_item or self._kind.battery.default_item
+        return item if self.battery else None
+
+    @property
+    def tires(self) -> tuple[bool, ...]:
+        """Whether each wheel has its tire."""
+        lost = self._record.lost_tires
+        return tuple(not lost >> index & 1 for index in range(self._kind.wheel_count))
+
+    @property
+    def locked(self) -> bool:
+        return self._record.locked
+
+    @property
+    def owner(self) -> Player | None:
+        owner = self._record.owner
+        return None if owner is None else self._fleet.census.known(owner)
+
+    @property
+    def group(self) -> Group | None:
+        """The group that its lock admits."""
+        return self._record.group
+
+    @property
+    def passengers(self) -> tuple[Player | None, ...]:
+        """One entry for each seat, None if it is empty. The driver is first."""
+        return tuple(self._seats)
+
+    @property
+    def driver(self) -> Player | None:
+        return self._seats[0]
+
+    @property
+    def empty(self) -> bool:
+        return not any(self._seats)
+
+    @property
+    def entity(self) -> Entity | None:
+        """The entity that is registered as this vehicle, if one is."""
+        return self._entity
+
+    @property
+    def skin(self) -> int:
+        return self._record.skin
+
+    @property
+    def mythic(self) -> int:
+        return self._record.mythic
+
+    @property
+    def paint(self) -> str | None:
+        return self._record.paint
+
+    @property
+    def headlights(self) -> bool:
+        return self._record.headlights
+
+    @property
+    def taillights(self) -> bool:
+        return self._record.taillights
+
+    @property
+    def sirens(self) -> bool:
+        return self._record.sirens
+
+    @property
+    def blimp(self) -> bool:
+        return self._record.blimp
+
+    @property
+    def turrets(self) -> tuple[bytes, ...]:
+        """Each turret's state, which only the game can interpret."""
+        return self._record.turrets
+
+    @property
+    def trunk(self) -> tuple[TrunkItem, ...]:
+        return self._record.trunk
+
+    @property
+    def natural(self) -> bool:
+        """Whether it came from a spawn point. Only such vehicles decay and respawn."""
+        return self._record.natural
+
+    @property
+    def idle_seconds(self) -> float:
+        """Server time since anyone sat in it, damaged it or looked after it."""
+        return 0.0 if any(self._seats) else self._fleet.clock.now - self._record.last_active
+
+    @property
+    def towing(self) -> Vehicle | None:
+        return self._towing
+
+    @property
+    def towed_by(self) -> Vehicle | None:
+        tower = self._record.towed_by
+        return None if tower is None else self._fleet.live.get(tower)
+
+    @property
+    def planted(self) -> tuple[Planted, ...]:
+        """Copies: to change one, uproot it and plant it again."""
+        return tuple(map(planted_from, self._record.planted))
+
+    def admits(self, player: Player) -> bool:
+        """Whether its lock lets the player in. A towed vehicle admits nobody."""
+        record = self._record
+        in_group = record.group is not None and record.group == player.group
+        is_open = not record.locked or record.owner == player.id or in_group
+        return is_open and record.towed_by is None
+
+
+def _whole_units(level: float) -> int:
+    # Many small burns add up to a rounding error over a whole number.
+    return ceil(level - 1e-9)
+
+
+def bury(vehicle: Vehicle) -> None:
+    """Make every attribute but `id` and `exists` raise."""
+    for name in Vehicle.__slots__:
+        if name not in ("_id", "_listed"):
+            delattr(vehicle, name)
