@@ -145,7 +145,10 @@ def _wrong_arguments(hook: str, function: Any, specs: Specs) -> str | None:
         return None
     offered = list(dict.fromkeys([*parameters_of(specs[hook]), "ctx"]))
     for name, parameter in parameters_of(function).items():
-        if name not in offered or parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+        if name not in offered or parameter.kind in (
+            parameter.VAR_POSITIONAL,
+            parameter.VAR_KEYWORD,
+        ):
             hint = did_you_mean(name, offered, f"It takes any of: {', '.join(offered)}.")
             return f'{hook} has no argument "{name}".{hint}'
     return None

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 from motorpool.common.clock import Clock
-from motorpool.common.errors import MotorpoolError
 from motorpool.common.gate import Gate
 from motorpool.host.dependencies import dependents_of, unmet
 from motorpool.host.dispatch import Dispatcher, LoadFailure

@@ -33,7 +33,17 @@ class Timing(NamedTuple):
 class Site:
     """A hook's handler, or all runs of one timer function, command or the like."""
 
-    __slots__ = ("calls", "errors", "failed_at", "limit", "load", "name", "streak", "total", "worst")
+    __slots__ = (
+        "calls",
+        "errors",
+        "failed_at",
+        "limit",
+        "load",
+        "name",
+        "streak",
+        "total",
+        "worst",
+    )
 
     def __init__(self, load: Load, name: str, limit: float) -> None:
         self.load = load

@@ -131,7 +131,9 @@ def fittings_from(options: Mapping[str, Any], kind: Kind) -> dict[str, Any]:
         "turrets": tuple(checks.blob(one, "a turret") for one in _listed(options, "turrets")),
         "trunk": tuple(map(_trunk_item, _listed(options, "trunk"))),
         "planted": tuple(
-            planted_record(id, kind, one.get("data"), one.get("car", 0), one.get("offset", (0,) * 3))
+            planted_record(
+                id, kind, one.get("data"), one.get("car", 0), one.get("offset", (0,) * 3)
+            )
             for id, one in enumerate(planted, 1)
         ),
         "last_planted_id": len(planted),

@@ -42,7 +42,9 @@ class Entities(Part):
         zone: str | None = None,
     ) -> Entity:
         census = self._census
-        entity = Entity(f"entity:{census.last_entity_number + 1}", checked_name(name), self._zone(zone))
+        entity = Entity(
+            f"entity:{census.last_entity_number + 1}", checked_name(name), self._zone(zone)
+        )
         entity._position = checks.vector(position, "position")
         entity._yaw, entity._present = checks.bounded(yaw, "yaw"), True
         census.last_entity_number += 1

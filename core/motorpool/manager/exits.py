@@ -18,9 +18,7 @@ _ELBOW_ROOM = 0.6
 MAX_NEIGHBOURS = 32
 
 
-def exit_point(
-    sim: Simulation, vehicle: Vehicle, seat: int, neighbours: Iterable[Vehicle]
-) -> Vec3:
+def exit_point(sim: Simulation, vehicle: Vehicle, seat: int, neighbours: Iterable[Vehicle]) -> Vec3:
     """The seat's own side, the other side, behind or ahead; and if all are blocked, the roof."""
     body, (x, y, z) = vehicle.kind.body, vehicle.position
     side = max(vehicle.kind.exit_distance, body.width / 2 + _ELBOW_ROOM) * (1 if seat % 2 else -1)

@@ -131,4 +131,6 @@ def _wheel_objection(vehicle: Vehicle, index: int, *, fitting: bool) -> str | No
         return f"The vehicle has no wheel {index}."
     if vehicle.tires[index] == fitting:
         return "That wheel has a tire." if fitting else "That wheel has no tire."
-    return "Its tires are invulnerable." if vehicle.kind.invulnerable.tires and not fitting else None
+    return (
+        "Its tires are invulnerable." if vehicle.kind.invulnerable.tires and not fitting else None
+    )

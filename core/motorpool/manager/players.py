@@ -156,7 +156,9 @@ class Players(Part):
     def tell(self, player: Player, text: str) -> None:
         """Send a player a message, as it is. One who is offline misses it."""
         self._gate.check_thread("players.tell")
-        text = checks.text(text[:MAX_MESSAGE] if isinstance(text, str) else text, "text", MAX_MESSAGE)
+        text = checks.text(
+            text[:MAX_MESSAGE] if isinstance(text, str) else text, "text", MAX_MESSAGE
+        )
         if self._player(player).online:
             player._messages.append(text)
             for listener in self._listeners:

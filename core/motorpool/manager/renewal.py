@@ -91,7 +91,7 @@ class Renewal(Spawning):
         if found is None:
             return "Its kind is missing. Add it to vehicles/."
         if record.zone not in self._sim.world.zone_names:
-            return f'Its zone is missing. Add [zones.{record.zone}] to motorpool.toml.'
+            return f"Its zone is missing. Add [zones.{record.zone}] to motorpool.toml."
         return self._sim.why_no_room(found.kind)
 
     def _fitted(self, saved: SavedVehicle, found: Resolved) -> SavedVehicle:
