@@ -16,6 +16,9 @@ def _off_road(seats: int, mass: float, size: tuple[float, float, float]) -> dict
     }
 
 
+DYNAMICS_HANDLING = {"max_speed": 55.0}
+"""A dynamics kind is geared for its top speed, so the default is that of a real car."""
+
 ENGINE_DEFAULTS: dict[Engine, dict[str, Any]] = {
     "car": {},
     "boat": _off_road(4, 900.0, (5.0, 2.2, 1.4)),

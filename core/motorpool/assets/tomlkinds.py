@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from motorpool.assets.engines import ENGINE_DEFAULTS
+from motorpool.assets.engines import DYNAMICS_HANDLING, ENGINE_DEFAULTS
 from motorpool.assets.entries import BUILT_IN, Entry, kind_entry
 from motorpool.assets.files import is_toml
 from motorpool.assets.index import Index
@@ -115,6 +115,8 @@ def _read_kind(file: TomlFile, base: Kind | None) -> Kind:
         implied = "train" if str(_peek(file, "model")).casefold() == "rail" else "car"
         engine: Any = fold(str(_peek(file, "engine") or implied))
         defaults = {"engine": implied, **ENGINE_DEFAULTS.get(engine, {}), "name": _name(file)}
+        if str(_peek(file, "model")).casefold() == "dynamics":
+            defaults["handling"] = DYNAMICS_HANDLING | defaults.get("handling", {})
     elif _replaces(file, base):
         defaults = msgspec.to_builtins(base)
     else:

@@ -23,4 +23,14 @@ class VehicleContact(NamedTuple):
     magnitude: float
 
 
-Event = WallContact | VehicleContact
+class Impact(NamedTuple):
+    """A dynamics body struck "ground", a "wall" or a "vehicle". The vectors are in its frame."""
+
+    slot: int
+    position: Vec3
+    velocity: Vec3
+    hard: bool
+    what: str
+
+
+Event = WallContact | VehicleContact | Impact

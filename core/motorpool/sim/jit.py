@@ -7,10 +7,13 @@ and calls other kernels by bare name. Every file that imports this module is par
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64)
 
 MARKED: dict[Callable[..., Any], bool] = {}
 """Every kernel, and whether it is inlined."""
@@ -25,3 +28,8 @@ def inlined(function: Function) -> Function:
     """A kernel that LLVM always inlines: for hot ones that take a tuple of arrays."""
     MARKED[function] = True
     return function
+
+
+def call_back(address: int, message: int) -> None:
+    """Call the `Callback` at `address`. This is how a kernel reaches Python."""
+    Callback(address)(message)

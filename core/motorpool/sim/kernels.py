@@ -14,7 +14,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from motorpool.sim.jit import MARKED, Function
+from motorpool.sim.jit import MARKED, Function, call_back
 
 Progress = Callable[[str, int, int], None]
 
@@ -28,6 +28,7 @@ _compiled: dict[Callable[..., Any], Any] = {}
 def _entry_points() -> list[tuple[str, Callable[..., Any], tuple[Any, ...]]]:
     """Each kernel that Python calls compiled: a label, and arguments of the only types it takes."""
     from motorpool.sim import drivers, inputs, tick
+    from motorpool.sim.dynamics.state import new_garage
     from motorpool.sim.records import numbers
     from motorpool.sim.settings import SimSettings
     from motorpool.sim.state import new_fleet
@@ -41,7 +42,7 @@ def _entry_points() -> list[tuple[str, Callable[..., Any], tuple[Any, ...]]]:
         ("inputs", inputs.accept_inputs, (fleet, slots, floats, floats, flags, flags)),
         ("drivers", drivers.drive_toward, (fleet, slots, floats, floats, floats, slots)),
         ("walls", sweep.path_is_clear, (terrain, 0, point, point, 0.0)),
-        ("motion", tick.advance, (fleet, terrain, 0, 0)),
+        ("motion", tick.advance, (fleet, terrain, new_garage(1), 0, 0)),
     ]
 
 
@@ -92,7 +93,7 @@ def _twins(entries: set[Callable[..., Any]]) -> dict[Callable[..., Any], Any]:
     import numba
 
     namespaces: dict[str, dict[str, Any]] = {}
-    twins = {}
+    twins: dict[Callable[..., Any], Any] = {call_back: _compiled_call_back()}
     for function, inline in MARKED.items():
         namespace = namespaces.setdefault(function.__module__, dict(function.__globals__))
         copy = FunctionType(function.__code__, namespace, None, function.__defaults__)
@@ -103,6 +104,22 @@ def _twins(entries: set[Callable[..., Any]]) -> dict[Callable[..., Any], Any]:
             if isinstance(value, FunctionType) and value in twins:
                 namespace[name] = twins[value]
     return twins
+
+
+def _compiled_call_back() -> Any:
+    """The address is a number at run time, so that the kernels that use it can be cached."""
+    import numba
+    from llvmlite import ir
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = ir.FunctionType(ir.VoidType(), [ir.IntType(64)]).as_pointer()
+        builder.call(builder.inttoptr(arguments[0], pointer), [arguments[1]])
+        return context.get_dummy_value()
+
+    def typed(context: Any, address: Any, message: Any) -> Any:
+        return numba.void(numba.int64, numba.int64), generate
+
+    return numba.extending.intrinsic(typed)
 
 
 def _cache_in(folder: Path, twin: Any) -> None:

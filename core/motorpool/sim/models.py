@@ -63,6 +63,8 @@ class MotionModel:
                     angular_velocity=(forward - body.wy * side * axle.track / 2)
                     / axle.wheel_radius,
                     surface=body.surface,
+                    steerable=axle.steer_max != 0.0,
+                    driven=axle.driven,
                 )
             )
         return tuple(wheels)

@@ -34,7 +34,7 @@ class _Prefetch:
 
 
 def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    from llvmlite import ir  # type: ignore[import-untyped]
+    from llvmlite import ir
 
     rows_type, byte_pointer, word = signature.args[0], ir.IntType(8).as_pointer(), ir.IntType(32)
     rows = context.make_array(rows_type)(context, builder, arguments[0])

@@ -10,6 +10,7 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Quat, Vec3
 from motorpool.sim import kernels
 from motorpool.sim.builds import build_of, yaw_inertia_of
+from motorpool.sim.dynamics.model import DynamicsModel
 from motorpool.sim.events import VehicleContact
 from motorpool.sim.grid import note_move
 from motorpool.sim.jit import Function
@@ -55,7 +56,8 @@ class Roster:
         self._trains = RailModel(
             self._fleet, world, raw(self.arrays.nodes)["cell"][settings.max_vehicles :]
         )
-        self._models = {PLANAR: planar, RAIL: self._trains, DYNAMICS: planar}
+        self.dynamics = DynamicsModel(self._fleet, self)  # type: ignore[arg-type]
+        self._models = {PLANAR: planar, RAIL: self._trains, DYNAMICS: self.dynamics}
 
     def __len__(self) -> int:
         return len(self._chassis)
@@ -79,6 +81,7 @@ class Roster:
         """
         zone_index = self.world.zone_index(zone)
         self._trains.check_room(chassis)
+        self.dynamics.check_room(chassis)
         slot = self._claim(slot)
         self._bodies[slot] = NEW_BODY
         body = self._bodies[slot]
@@ -89,6 +92,7 @@ class Roster:
         return slot
 
     def remove(self, slot: int) -> None:
+        self.dynamics.scripts.check_idle("remove")
         self._model(slot).remove(slot)
         for follower in followers(self._fleet, slot):
             self.set_carried(follower, None)
@@ -100,6 +104,7 @@ class Roster:
     def reshape(self, slot: int, chassis: Chassis) -> None:
         """Give a body another chassis. It keeps its pose, velocity and input."""
         self._trains.check_room(chassis, replacing=slot)
+        self.dynamics.check_room(chassis)
         self._model(slot).remove(slot)
         self._trains.choose_track(slot, chassis, self.track(slot))
         self._join_model(slot, chassis)

@@ -7,14 +7,17 @@ from functools import partial
 from math import inf, isfinite
 from typing import NamedTuple
 
+from numpy.typing import ArrayLike
+
 from motorpool.common.checks import non_negative
 from motorpool.common.vectors import Vec3
 from motorpool.sim import kernels
+from motorpool.sim.dynamics.gauges import Gauges, gauges_of
 from motorpool.sim.events import Event, VehicleContact, WallContact
 from motorpool.sim.records import raw
 from motorpool.sim.seams import Seams, substep_with
 from motorpool.sim.snapshots import Snapshots
-from motorpool.sim.state import WALL_EVENT, WHOLE
+from motorpool.sim.state import IMPACT_EVENT, WALL_EVENT, WHOLE
 from motorpool.sim.tick import advance
 from motorpool.sim.world.ground import probe_ground
 from motorpool.sim.world.sweep import path_is_clear
@@ -48,6 +51,8 @@ class Simulation(Snapshots):
 
     def step(self, seconds: float | None = None) -> Sequence[Event]:
         """Advance one tick, or by `seconds`, and return what happened in order."""
+        scripts = self.dynamics.scripts
+        scripts.check_idle("step")
         substeps = self._substeps_due(seconds)
         if self._tally.awake and any(self.seams):
             for _ in range(substeps):
@@ -56,7 +61,18 @@ class Simulation(Snapshots):
             self._advance(substeps, WHOLE)
         else:
             self._tally.substep += substeps
+        if scripts.framed:
+            scripts.end_frame()
         return self._take_events() if self._tally.events or self._notified else ()
+
+    def single_step(self, slot: int) -> Sequence[Event]:
+        """Advance one paused dynamics body by a substep, and return what happened."""
+        self.dynamics.single_step(slot)
+        return self._take_events()
+
+    def gauges(self, slots: ArrayLike) -> Gauges:
+        """Gear, rpm and suspension, with a row for each slot."""
+        return gauges_of(self.arrays, self.dynamics.pools.arrays, self._live_slots(slots))
 
     def notify_contact(self, a: int, b: int, magnitude: float) -> None:
         """Report a contact that the game found, in the next step. A senseless one is dropped."""
@@ -79,7 +95,8 @@ class Simulation(Snapshots):
         return path_is_clear(self.world.views, *path)
 
     def _advance(self, substeps: int, stages: int) -> None:
-        self._compiled(advance)(self.arrays, self.world.terrain, substeps, stages)
+        arrays = (self.arrays, self.world.terrain, self.dynamics.pools.arrays)
+        self.dynamics.scripts.around(self._compiled(advance), *arrays, substeps, stages)
 
     def _substeps_due(self, seconds: float | None) -> int:
         settings, tally = self.settings, self._tally
@@ -106,6 +123,8 @@ class Simulation(Snapshots):
             if kind == WALL_EVENT:
                 normal = Vec3(normal_x, 0.0, normal_z)
                 events.append(WallContact(slot, speed, Vec3(x, y, z), normal, names[other]))
+            elif kind == IMPACT_EVENT:
+                events.append(self.dynamics.take_impact(slot))
             else:
                 events.append(self._contact(slot, other, speed))
         self._notified.clear()

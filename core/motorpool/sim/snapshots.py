@@ -92,6 +92,7 @@ class Snapshots(Controls):
             and 0 <= state.surface <= 0xFF
         ):
             raise MotorpoolError("This state is from another kind of vehicle, world or version.")
+        self._model(slot).set_state(slot, data[_BODY_BYTES:])
         if state.awake_index != NOBODY:
             self.wake(slot)
         elif body.carrier == body.first_follower == NOBODY:
@@ -101,7 +102,6 @@ class Snapshots(Controls):
         for name in _DEADLINES:
             setattr(state, name, getattr(state, name) + self._tally.substep)
         self._bodies[slot] = state
-        self._model(slot).set_state(slot, data[_BODY_BYTES:])
         self._moved(slot)
 
     def _filed_slots(self) -> Array:

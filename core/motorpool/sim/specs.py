@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from motorpool.sim.dynamics.specs import Dynamics, TireSpec
+
 Positive = Annotated[float, Meta(ge=1e-6, le=1e9)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e9)]
 Signed = Annotated[float, Meta(ge=-100, le=100)]
@@ -17,6 +19,7 @@ Speed = Annotated[float, Meta(ge=0, le=1000)]
 Rate = Annotated[float, Meta(ge=0, le=1000)]
 PositiveRate = Annotated[float, Meta(ge=0.001, le=1000)]
 Lock = Annotated[float, Meta(ge=0, le=1.5)]
+Inertia = Annotated[float, Meta(ge=0.001, le=1e12)]
 
 ALL_LAYERS = 0xFFFFFFFF
 
@@ -28,7 +31,9 @@ class Body(Struct, frozen=True, kw_only=True):
     length: Size = 4.2
     width: Size = 1.8
     height: Size = 1.4
-    yaw_inertia: Annotated[float, Meta(ge=0.001, le=1e12)] | None = None
+    yaw_inertia: Inertia | None = None
+    pitch_inertia: Inertia | None = None
+    roll_inertia: Inertia | None = None
     cog_height: Size = 0.55
     layer: Layers = 1
     contact_mask: Layers = ALL_LAYERS
@@ -47,6 +52,11 @@ class Axle(Struct, frozen=True, kw_only=True):
     steer_max: Annotated[float, Meta(ge=-1.5, le=1.5)] = 0.0
     driven: bool = False
     cornering_stiffness: Positive | None = None
+    spring: Positive | None = None
+    damper: NonNegative | None = None
+    anti_roll: NonNegative | None = None
+    wheel_inertia: Inertia | None = None
+    tire: TireSpec | None = None
 
 
 class Handling(Struct, frozen=True, kw_only=True):
@@ -86,6 +96,7 @@ class Chassis(Struct, frozen=True, kw_only=True):
     body: Body = Body()
     handling: Handling = Handling()
     rail: Rail = Rail()
+    dynamics: Dynamics = Dynamics()
     axles: tuple[Axle, ...] = (Axle(offset=1.3, steer_max=0.55), Axle(offset=-1.3, driven=True))
 
     @property

@@ -10,7 +10,7 @@ from motorpool.sim.settings import SimSettings
 NOBODY = -1
 NO_TICK = -1
 PLANAR, RAIL, DYNAMICS, TRAIN_CAR = 0, 1, 2, 3
-WALL_EVENT, VEHICLE_EVENT = 0, 1
+WALL_EVENT, VEHICLE_EVENT, IMPACT_EVENT = 0, 1, 2
 POSE_FIELDS = 11
 MAX_MULTIPLIER = 100.0
 
@@ -48,6 +48,7 @@ class BodyState(Record):
     base_height: float  # The floor wherever there is no geometry.
     slope_ahead: float  # Rise per metre toward the nose, and toward the right.
     slope_right: float
+    hang: float  # How far an overturned body reaches below `y`.
     held_steer: float
     held_drive: float
     steer: float  # The smoothed axes.

@@ -4,25 +4,30 @@ from __future__ import annotations
 
 from motorpool.sim.contacts.pairs import find_pairs
 from motorpool.sim.contacts.response import resolve_contacts
+from motorpool.sim.dynamics.impacts import feel_vehicles
+from motorpool.sim.dynamics.motion import step_dynamics
+from motorpool.sim.dynamics.state import Garage
 from motorpool.sim.grid import note_move
 from motorpool.sim.jit import kernel
 from motorpool.sim.planar.motion import step_planar
 from motorpool.sim.poses import follow_carrier
 from motorpool.sim.rail.motion import follow_locomotive, step_rail
 from motorpool.sim.sleep import fall_asleep, next_in_load, root_of
-from motorpool.sim.state import COLLIDE, NOBODY, RAIL, SETTLE, TRAIN_CAR, Fleet
+from motorpool.sim.state import COLLIDE, DYNAMICS, NOBODY, RAIL, SETTLE, TRAIN_CAR, Fleet
 from motorpool.sim.world.layout import Terrain
 
 
 @kernel
-def advance(fleet: Fleet, terrain: Terrain, substeps: int, stages: int) -> None:
+def advance(fleet: Fleet, terrain: Terrain, garage: Garage, substeps: int, stages: int) -> None:
     tally, tuning = fleet.tally[0], fleet.tuning[0]
     pairs_are_stale = True
     for done in range(substeps):
         if stages & COLLIDE and tuning.vehicle_contacts:
             if pairs_are_stale:
                 find_pairs(fleet, (substeps - done) * tuning.dt)
+            known = tally.events
             pairs_are_stale = resolve_contacts(fleet)
+            feel_vehicles(fleet, garage.rigs, known)
         for index in range(tally.awake):
             slot = fleet.awake[index]
             body = fleet.bodies[slot]
@@ -34,6 +39,8 @@ def advance(fleet: Fleet, terrain: Terrain, substeps: int, stages: int) -> None:
             # Only the planar model has seams, so the others run whole, in the last stage.
             if body.model == RAIL:
                 busy = stages & SETTLE != 0 and step_rail(fleet, terrain, slot)
+            elif body.model == DYNAMICS:
+                busy = stages & SETTLE != 0 and step_dynamics(fleet, terrain, garage, slot)
             else:
                 busy = step_planar(fleet, terrain, slot, stages)
 

@@ -23,7 +23,7 @@ def capsule_of(body: BodyState, build: Build) -> tuple[float, Capsule]:
     rise = abs(body.slope_ahead) * build.half_length + abs(body.slope_right) * build.half_width
     step = min(build.step_height, 0.5 * build.height)
     shape = (body.heading_x * ahead, body.heading_z * ahead, radius, build.height - step)
-    return body.y - build.ride_height + step + rise, shape
+    return body.y - body.hang - build.ride_height + step + rise, shape
 
 
 @kernel

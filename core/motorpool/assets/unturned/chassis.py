@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from motorpool.assets.engines import ENGINE_DEFAULTS
 from motorpool.assets.kind import MAX_SEATS, Kind
+from motorpool.assets.unturned.gears import geared_dynamics
 from motorpool.assets.unturned.values import PhysicsProfile, UnturnedValues, Wheel
 from motorpool.assets.unturned.vehicles import VehicleKeys
 from motorpool.sim.specs import Axle, Body, Handling
@@ -49,6 +50,10 @@ def build_kind(keys: VehicleKeys, profile: PhysicsProfile | None, **identity: An
     rail = stock.rail
     if engine == "train" and (values.train_car_length or 0.0) >= 1.0:
         rail = replace(rail, cars=TRAIN_CARS, car_length=min(values.train_car_length or 0.0, 100.0))
+    axles = _axles(wheels, stock.body, handling.steer_at_rest)
+    if values.gears and axles:
+        geared = geared_dynamics(values.gears, handling.max_speed, axles[0].wheel_radius)
+        stock = replace(stock, model="dynamics", dynamics=geared)
     return replace(
         stock,
         **keys.fields,
@@ -58,7 +63,7 @@ def build_kind(keys: VehicleKeys, profile: PhysicsProfile | None, **identity: An
         has_hook=bool(_HOOK.search(stock.name)),
         body=replace(stock.body, mass=_mass(stock.body, tuning)),
         handling=handling,
-        axles=_axles(wheels, stock.body, handling.steer_at_rest),
+        axles=axles,
         rail=rail,
         unturned=values,
     )

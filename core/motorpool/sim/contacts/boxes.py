@@ -55,7 +55,7 @@ def sweep_boxes(
         entry = gap / closing if gap > 0.0 else gap
         if entry > last_in:
             last_in, meeting = entry, (max(entry, 0.0), gap, x, z, axis < 2)
-    above = b.y - a.y - 0.5 * (rise_toward(a, dx, dz) + rise_toward(b, dx, dz))
+    above = b.y - b.hang - a.y + a.hang - 0.5 * (rise_toward(a, dx, dz) + rise_toward(b, dx, dz))
     if last_in > first_out or above >= a_build.height or -above >= b_build.height:
         return apart
     return meeting

@@ -97,7 +97,7 @@ def collide(fleet: Fleet, slot_a: int, slot_b: int) -> int:
     arm_b = (z - dz + b.z - mover_b.z) * nx - (x - dx + b.x - mover_b.x) * nz
     closing = (mover_a.vx - mover_b.vx) * nx + (mover_a.vz - mover_b.vz) * nz
     closing += mover_a.wy * arm_a - mover_b.wy * arm_b
-    note_touch(fleet, slot_a, slot_b, closing)
+    note_touch(fleet, slot_a, slot_b, closing, nx, nz)
     outcome = RESTING
     if a.awake_index == NOBODY or b.awake_index == NOBODY:
         if closing <= tuning.sleep_speed and gap > -2.0 * _SLOP_METRES:
@@ -178,7 +178,7 @@ def strike(
 
 
 @kernel
-def note_touch(fleet: Fleet, a: int, b: int, closing: float) -> None:
+def note_touch(fleet: Fleet, a: int, b: int, closing: float, nx: float, nz: float) -> None:
     """Report a pair that was apart until now. A train's cars count as the train."""
     tuning, now = fleet.tuning[0], fleet.tally[0].substep
     if fleet.bodies[a].model == TRAIN_CAR:
@@ -190,7 +190,7 @@ def note_touch(fleet: Fleet, a: int, b: int, closing: float) -> None:
     if touch.key != key or touch.until <= now:
         if closing < tuning.vehicle_contact_min_speed:
             return
-        report(fleet, VEHICLE_EVENT, a, b, closing, 0.0, 0.0)
+        report(fleet, VEHICLE_EVENT, a, b, closing, nx, nz)
     touch.key, touch.until = key, now + tuning.touch_substeps
 
 

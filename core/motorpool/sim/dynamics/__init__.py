@@ -1,0 +1,1 @@
+"""The dynamics motion model: a rigid body on springs and tires, driven through blocks."""

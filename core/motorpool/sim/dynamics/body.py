@@ -1,0 +1,90 @@
+"""The rigid body: the forces on it, and its turn and travel. Its velocity is its centre's."""
+
+from __future__ import annotations
+
+from math import sqrt
+
+from motorpool.sim.dynamics.algebra import Frame, cross, dot, plus, scaled, to_local, velocity_at
+from motorpool.sim.dynamics.hull import apply_impulse, hang_of
+from motorpool.sim.dynamics.parts import WheelRecord
+from motorpool.sim.dynamics.state import Rig
+from motorpool.sim.jit import kernel
+from motorpool.sim.records import Rows
+from motorpool.sim.rotation import Quadruple, multiply
+from motorpool.sim.scalars import clamp, length
+from motorpool.sim.state import BodyState, Build
+
+# Past this cosine, which is that of the steepest ground, a body counts as overturned.
+UPRIGHT = 0.64
+_MAX_FALL, _MAX_SPIN = 300.0, 30.0
+# How briskly a rider finds the lean that a turn needs, in rad/s, and the sine of the most lean.
+_BALANCE_RATE, _MAX_LEAN = 8.0, 0.6
+
+
+@kernel
+def apply_forces(
+    body: BodyState, rig: Rig, wheels: Rows[WheelRecord], frame: Frame, gravity: float, dt: float
+) -> None:
+    # Drag acts at road level while it drives, so that it shifts no load between the axles.
+    arm = scaled(frame[1], -rig.cog_height if rig.grounded_wheels else 0.0)
+    air = velocity_at(body, arm)
+    force = scaled(air, -min(rig.drag * sqrt(dot(air, air)), 0.25 * rig.mass / dt))
+    moment = cross(arm, force)
+    force = plus(force, frame[1], -rig.downforce * rig.forward_speed * rig.forward_speed)
+    for index in range(len(wheels)):
+        wheel = wheels[index]
+        normal = (wheel.normal_x, wheel.normal_y, wheel.normal_z)
+        ahead = (wheel.ahead_x, wheel.ahead_y, wheel.ahead_z)
+        push = plus(scaled(normal, wheel.load), ahead, wheel.mean_ahead)
+        push = plus(push, cross(normal, ahead), wheel.mean_side)
+        force = plus(force, push, 1.0)
+        moment = plus(moment, cross((wheel.arm_x, wheel.arm_y, wheel.arm_z), push), 1.0)
+        wheel.distance += wheel.ground_ahead * dt if wheel.grounded else 0.0
+    if rig.balances and frame[1][1] > UPRIGHT:
+        lean = clamp(-rig.forward_speed * body.wy / gravity, -_MAX_LEAN, _MAX_LEAN) - frame[0][1]
+        rate = min(_BALANCE_RATE, 0.5 / dt)
+        rolling = dot((body.wx, body.wy, body.wz), frame[2])
+        wanted = rig.roll_inertia * rate * (rate * lean - 2.0 * rolling)
+        moment = plus(moment, frame[2], wanted - dot(moment, frame[2]))
+    apply_impulse(body, rig, frame, scaled(force, dt), scaled(moment, dt))
+    body.vy = clamp(body.vy - gravity * dt, -_MAX_FALL, _MAX_FALL)
+    body.wx, body.wz = clamp(body.wx, -_MAX_SPIN, _MAX_SPIN), clamp(body.wz, -_MAX_SPIN, _MAX_SPIN)
+
+
+@kernel
+def spun(body: BodyState, dt: float) -> Quadruple:
+    """The rotation after `dt` at the present angular velocity."""
+    half = 0.5 * dt
+    turn = (body.wx * half, body.wy * half, body.wz * half, 1.0)
+    x, y, z, w = multiply(turn, (body.qx, body.qy, body.qz, body.qw))
+    scale = 1.0 / sqrt(x * x + y * y + z * z + w * w)
+    return x * scale, y * scale, z * scale, w * scale
+
+
+@kernel
+def note_tilt(body: BodyState, build: Build, rig: Rig, frame: Frame) -> None:
+    """Describe the pose as walls and other vehicles see it."""
+    right, up, ahead = frame
+    if up[1] > UPRIGHT:
+        body.slope_ahead, body.slope_right, body.hang = ahead[1] / up[1], right[1] / up[1], 0.0
+    else:
+        body.slope_ahead, body.slope_right, body.hang = 0.0, 0.0, hang_of(build, rig, frame)
+
+
+@kernel
+def note_motion(body: BodyState, rig: Rig, frame: Frame, dt: float) -> None:
+    """Work out the accelerations since the last step, contacts included."""
+    velocity, spin = (body.vx, body.vy, body.vz), (body.wx, body.wy, body.wz)
+    gained = to_local(frame, plus(velocity, (rig.last_vx, rig.last_vy, rig.last_vz), -1.0))
+    rig.acceleration_x, rig.acceleration_y, rig.acceleration_z = scaled(gained, 1.0 / dt)
+    gained = to_local(frame, plus(spin, (rig.last_wx, rig.last_wy, rig.last_wz), -1.0))
+    rig.spin_up_x, rig.spin_up_y, rig.spin_up_z = scaled(gained, 1.0 / dt)
+    remember_velocity(body, rig)
+    side, ahead = dot(velocity, frame[0]), dot(velocity, frame[2])
+    body.drift = abs(side) / length(side, ahead) if abs(side) > rig.sleep_velocity else 0.0
+
+
+@kernel
+def remember_velocity(body: BodyState, rig: Rig) -> None:
+    rig.last_vx, rig.last_vy, rig.last_vz = body.vx, body.vy, body.vz
+    rig.last_wx, rig.last_wy, rig.last_wz = body.wx, body.wy, body.wz

@@ -1,0 +1,169 @@
+"""The data bus: a vehicle's controls, gauges and settings, as whole numbers under two names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from motorpool.common import checks
+from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.sim.dynamics.parts import CLUTCH, CONVERTER, BlockRecord
+from motorpool.sim.dynamics.specs import MAX_GEARS, RPM
+from motorpool.sim.dynamics.state import Rig
+from motorpool.sim.state import BodyState
+
+if TYPE_CHECKING:
+    from motorpool.sim.dynamics.mounts import Mount
+    from motorpool.sim.dynamics.surface import VehicleSurface
+
+FULL, MILLI = 10_000, 1000
+MAX_PUBLISHED = 256
+_FUEL_GRAMS_PER_LITRE = 745.0
+
+# Each id's field of the rig, its range, and the value that stands for 1.
+_OVERRIDE = (0, 2, 1)
+_WRITABLE: dict[str, dict[str, tuple[str, int, int, int]]] = {
+    "input": {
+        "steer": ("steer_input", -FULL, FULL, FULL),
+        "throttle": ("throttle_input", 0, FULL, FULL),
+        "brake": ("brake_input", 0, FULL, FULL),
+        "handbrake": ("handbrake_input", 0, FULL, FULL),
+        "clutch": ("clutch_input", 0, FULL, FULL),
+        "manual_gear": ("manual_gear", -1, MAX_GEARS, 1),
+        "automatic_gear": ("gear_mode", 0, 9, 1),
+        "gear_shift": ("gear_shift", -MAX_GEARS, MAX_GEARS, 1),
+        "key": ("key", -1, 1, 1),
+    },
+    "settings": {
+        "differential_lock": ("differential_lock", *_OVERRIDE),
+        "driveline_lock": ("driveline_lock", *_OVERRIDE),
+        "abs_override": ("abs_override", *_OVERRIDE),
+        "tcs_override": ("traction_override", *_OVERRIDE),
+        "esc_override": ("stability_override", *_OVERRIDE),
+        "auto_shift_override": ("auto_shift_override", *_OVERRIDE),
+    },
+}
+
+
+class _Readings:
+    """What the "vehicle" channel is worked out from, in plain units."""
+
+    def __init__(self, vehicle: VehicleSurface) -> None:
+        self.mount: Mount = vehicle._mount
+        self.body: BodyState = self.mount.body
+        self.rig: Rig = self.mount.parts.rig
+        blocks = self.mount.parts.blocks
+        self.engine: BlockRecord = (
+            blocks[self.rig.engine] if self.rig.engine >= 0 else BlockRecord()
+        )
+        self.box: BlockRecord = blocks[self.rig.gearbox] if self.rig.gearbox >= 0 else BlockRecord()
+        self.speed: float = vehicle.speed
+
+    def clutch(self) -> tuple[float, float]:
+        _, wheels, blocks, shafts, _ = self.mount.parts
+        for index in range(len(blocks)):
+            if blocks[index].kind in (CLUTCH, CONVERTER):
+                return blocks[index].lock, shafts[len(wheels) + index].torque
+        return 0.0, 0.0
+
+    def running(self) -> bool:
+        on = self.body.powered and self.rig.key >= 0
+        return on and self.rig.engine >= 0 and not self.engine.stalled
+
+    def engine_rpm(self) -> float:
+        if self.mount.model.sim.is_asleep(self.mount.slot) and not self.rig.paused:
+            return self.engine.idle_speed / RPM * self.running()
+        return self.engine.speed / RPM
+
+    def fuel_rate(self) -> float:
+        return self.engine.fuel_power * self.engine.grams_per_joule * self.running()
+
+    def consumption(self) -> float:
+        speed = abs(self.speed)
+        return self.fuel_rate() / _FUEL_GRAMS_PER_LITRE * 1e5 / speed if speed > 1.0 else 0.0
+
+    def abs_engaged(self) -> bool:
+        return any(wheel._record.abs_engaged for wheel in self.mount.wheels)
+
+
+_GAUGES: dict[str, tuple[int, Callable[[_Readings], float]]] = {
+    "speed": (MILLI, lambda now: now.speed),
+    "engine_rpm": (MILLI, _Readings.engine_rpm),
+    "engine_torque": (MILLI, lambda now: now.engine.torque),
+    "engine_power": (MILLI, lambda now: now.engine.torque * now.engine.speed / 1000),
+    "engine_load": (MILLI, lambda now: now.engine.load),
+    "engine_fuel_rate": (MILLI, _Readings.fuel_rate),
+    "fuel_consumption": (MILLI, _Readings.consumption),
+    "clutch_lock": (MILLI, lambda now: now.clutch()[0]),
+    "clutch_torque": (MILLI, lambda now: now.clutch()[1]),
+    "transmission_rpm": (MILLI, lambda now: now.box.speed / RPM),
+    "aided_steer": (FULL, lambda now: now.body.steer_angle / (now.rig.steer_lock or 1.0)),
+    "gearbox_gear": (1, lambda now: now.box.gear),
+    "gearbox_mode": (1, lambda now: now.rig.gear_mode),
+    "gearbox_shifting": (1, lambda now: now.box.since_shift < now.box.shift_seconds),
+    "engine_working": (1, _Readings.running),
+    "engine_stalled": (1, lambda now: now.engine.stalled),
+    "engine_starting": (1, lambda now: now.rig.key > 0),
+    "engine_limiter": (1, lambda now: now.engine.limiting),
+    "abs_engaged": (1, _Readings.abs_engaged),
+    "tcs_engaged": (1, lambda now: now.rig.traction_engaged),
+    "esc_engaged": (1, lambda now: now.rig.stability_engaged),
+}
+IDS = {"vehicle": tuple(_GAUGES), **{name: tuple(ids) for name, ids in _WRITABLE.items()}}
+
+
+class DataBus:
+    """`data["input", "throttle"] = 10000`. A controller may add ids to the "vehicle" channel."""
+
+    __slots__ = ("_vehicle",)
+
+    def __init__(self, vehicle: VehicleSurface) -> None:
+        self._vehicle = vehicle
+
+    def __getitem__(self, address: tuple[str, str]) -> int:
+        mount, (channel, name) = self._vehicle._mount, _split(address)
+        if channel != "vehicle":
+            field, _, _, scale = _entry(channel, name)
+            return round(float(getattr(mount.parts.rig, field)) * scale)
+        if name in mount.published:
+            return mount.published[name]
+        if name not in _GAUGES:
+            raise _unknown(channel, name, [*_GAUGES, *mount.published])
+        scale, read = _GAUGES[name]
+        return round(read(_Readings(self._vehicle)) * scale)
+
+    def __setitem__(self, address: tuple[str, str], value: int) -> None:
+        mount, (channel, name) = self._vehicle._mount, _split(address)
+        if channel == "vehicle":
+            if not (mount.model.scripts.stepping or mount.wiring):
+                raise MotorpoolError('The "vehicle" channel is written in do_update_data alone.')
+            if name not in mount.published and len(mount.published) == MAX_PUBLISHED:
+                raise MotorpoolError(f"A vehicle may publish at most {MAX_PUBLISHED} ids.")
+            mount.published[checks.word(name, "id")] = round(checks.number(value, name))
+            return
+        field, low, high, scale = _entry(channel, name)
+        number = min(max(round(checks.number(value, name)), low), high)
+        if number != self[address]:
+            self._vehicle._change("data")
+            setattr(mount.parts.rig, field, number / scale if scale > 1 else number)
+
+
+def _split(address: tuple[str, str]) -> tuple[str, str]:
+    match address:
+        case (str(channel), str(name)):
+            if channel not in IDS:
+                hint = did_you_mean(channel, IDS, f"There are: {', '.join(IDS)}.")
+                raise MotorpoolError(f'The data bus has no channel "{channel}".{hint}')
+            return channel, name
+    raise checks.wrong("A bus address", 'a channel and an id, such as ("input", "brake")', address)
+
+
+def _entry(channel: str, name: str) -> tuple[str, int, int, int]:
+    if name not in _WRITABLE[channel]:
+        raise _unknown(channel, name, list(_WRITABLE[channel]))
+    return _WRITABLE[channel][name]
+
+
+def _unknown(channel: str, name: str, known: list[str]) -> MotorpoolError:
+    hint = did_you_mean(name, known, f"There are: {', '.join(known)}.")
+    return MotorpoolError(f'The "{channel}" channel has no id "{name}".{hint}')

@@ -1,0 +1,122 @@
+"""What can be read of a dynamics vehicle: one wheel in full, or the gauges of many at once."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from motorpool.common.vectors import Vec3
+from motorpool.sim.builds import wheel_sides
+from motorpool.sim.dynamics.algebra import cross, frame_of, plus, scaled
+from motorpool.sim.dynamics.specs import RPM
+from motorpool.sim.dynamics.state import Garage, Parts
+from motorpool.sim.dynamics.tires import uprightness
+from motorpool.sim.records import Array, raw
+from motorpool.sim.rotation import atan2
+from motorpool.sim.scalars import clamp, length
+from motorpool.sim.specs import Chassis
+from motorpool.sim.state import NOBODY, BodyState, Fleet
+from motorpool.sim.wheels import Patch, WheelState
+
+
+class Gauges(NamedTuple):
+    """A row for each slot. One of another model, or without such a part, has zeros.
+
+    `rpm_share` runs from 0 at idle to 1 at the limiter. `compression` has a column for each wheel
+    of the vehicle that has most, from 0 at full droop to 1 at the stop.
+    """
+
+    gear: Array
+    rpm: Array
+    rpm_share: Array
+    wheel_count: Array
+    compression: Array
+
+
+def gauges_of(fleet: Fleet, garage: Garage, slots: Array) -> Gauges:
+    rigs, blocks, wheels = raw(garage.rigs), raw(garage.blocks), raw(garage.wheels)
+    gear, rpm, share = np.zeros(len(slots), int), np.zeros(len(slots)), np.zeros(len(slots))
+    first, powered = rigs["first_block"][slots], rigs["block_count"][slots] > 0
+    box = rigs["gearbox"][slots]
+    geared = powered & (box >= 0)
+    gear[geared] = blocks["gear"][(first + box)[geared]]
+
+    engines, owners, bodies = first[powered], slots[powered], raw(fleet.bodies)
+    idle = blocks["idle_speed"][engines]
+    # A sleeper is not stepped, so its engine has not heard that it was switched on or off.
+    running = bodies["powered"][owners] & (rigs["key"][owners] >= 0) & ~blocks["stalled"][engines]
+    asleep = (bodies["awake_index"][owners] == NOBODY) & ~rigs["paused"][owners]
+    speed = np.where(asleep, idle * running, abs(blocks["speed"][engines]))
+    rpm[powered] = speed / RPM
+    share[powered] = ((speed - idle) / (blocks["max_speed"][engines] - idle)).clip(0.0, 1.0)
+
+    counts = rigs["wheel_count"][slots]
+    columns = np.arange(counts.max(initial=0))
+    present = columns < counts[:, None]
+    rows = (rigs["first_wheel"][slots][:, None] + columns)[present]
+    compression = np.zeros(present.shape)
+    compression[present] = (wheels["depth"][rows] / wheels["travel"][rows]).clip(0.0, 1.0)
+    return Gauges(gear, rpm, share, counts, compression)
+
+
+def wheel_states(body: BodyState, parts: Parts, chassis: Chassis) -> tuple[WheelState, ...]:
+    rig, states = parts.rig, []
+    centre = plus((body.x, body.y, body.z), frame_of(body)[1], rig.cog_height)
+    even_load = sum(parts.wheels[i].static_load for i in range(rig.wheel_count))
+    for index, (axle, _) in enumerate(wheel_sides(chassis)):
+        wheel, shaft = parts.wheels[index], parts.shafts[index]
+        normal = (wheel.normal_x, wheel.normal_y, wheel.normal_z)
+        ahead = (wheel.ahead_x, wheel.ahead_y, wheel.ahead_z)
+        side, touching = cross(normal, ahead), float(wheel.grounded)
+        rolling = wheel.speed * wheel.radius - wheel.ground_ahead
+        slip = Patch(wheel.ground_side * touching, rolling * touching)
+        slope = wheel.load / max(normal[1], 0.1)
+        holding = Patch(slope * side[1], slope * ahead[1])
+        states.append(
+            WheelState(
+                index=index,
+                axle=axle,
+                steer_angle=wheel.steer_angle,
+                intact=wheel.intact,
+                grounded=wheel.grounded,
+                radius=wheel.radius,
+                angular_velocity=wheel.speed,
+                surface=wheel.surface,
+                steerable=wheel.steer_max != 0.0,
+                driven=wheel.driven,
+                contact_point=Vec3(*plus(centre, (wheel.arm_x, wheel.arm_y, wheel.arm_z), 1.0)),
+                contact_normal=Vec3(*normal),
+                ground_grip=wheel.ground_grip,
+                ground_drag=wheel.ground_drag,
+                linear_ground_position=wheel.distance,
+                contact_depth=clamp(wheel.depth, 0.0, wheel.travel),
+                last_contact_depth=clamp(wheel.last_depth, 0.0, wheel.travel),
+                suspension_compression=clamp(wheel.depth / wheel.travel, 0.0, 1.0),
+                suspension_load=wheel.load,
+                vertical_force=wheel.load
+                * (uprightness(wheel) if rig.contact_angle_matters else 1),
+                normalized_load=wheel.load * rig.wheel_count / even_load,
+                contact_angle=atan2(wheel.lean, uprightness(wheel)) * touching,
+                contact_speed=wheel.contact_speed,
+                damper_force=wheel.damper_force,
+                wheel_velocity=Vec3(
+                    *plus(scaled(side, wheel.ground_side), ahead, wheel.ground_ahead)
+                ),
+                local_wheel_velocity=Patch(wheel.ground_side, wheel.ground_ahead),
+                surface_force=Vec3(*plus(scaled(side, holding.side), ahead, holding.ahead)),
+                local_surface_force=holding,
+                external_tire_force=Patch(
+                    holding.side - wheel.sidewall_damping * slip.side,
+                    holding.ahead + wheel.tread_damping * slip.ahead,
+                ),
+                tire_force=Patch(wheel.mean_side, wheel.mean_ahead),
+                last_tire_force=Patch(wheel.held_side, wheel.held_ahead),
+                tire_slip=slip,
+                combined_tire_slip=length(*slip),
+                reaction_torque=shaft.reaction,
+                drive_torque=shaft.torque,
+                brake_torque=wheel.service_torque + wheel.handbrake_torque,
+            )
+        )
+    return tuple(states)

@@ -1,0 +1,169 @@
+"""Keeps each dynamics body's parts in step with the fleet."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.vectors import Vec3
+from motorpool.sim.dynamics.algebra import frame_of
+from motorpool.sim.dynamics.blocks import Wheel
+from motorpool.sim.dynamics.body import note_tilt, remember_velocity
+from motorpool.sim.dynamics.fitting import fit
+from motorpool.sim.dynamics.gauges import wheel_states
+from motorpool.sim.dynamics.motion import step_dynamics
+from motorpool.sim.dynamics.owner import Owner
+from motorpool.sim.dynamics.pools import Image, Pools, parse_image
+from motorpool.sim.dynamics.scripts import Scripts, assembled
+from motorpool.sim.dynamics.state import MAX_WHEELS, Parts, runs_of
+from motorpool.sim.dynamics.wiring import Wiring
+from motorpool.sim.events import Impact
+from motorpool.sim.grid import note_move
+from motorpool.sim.models import MotionModel
+from motorpool.sim.rotation import Triple
+from motorpool.sim.sleep import halt, wake
+from motorpool.sim.specs import Chassis
+from motorpool.sim.state import NOBODY, Fleet
+from motorpool.sim.tick import move_load
+from motorpool.sim.wheels import WheelState
+
+if TYPE_CHECKING:
+    from motorpool.sim.simulation import Simulation
+
+_STRUCK = ("ground", "wall", "vehicle")
+# Nothing moves a paused body. This is a power of two, so that scaling back is exact.
+_PAUSED_WEIGHT = 2.0**40
+
+
+@lru_cache(maxsize=1024)
+def _standard(chassis: Chassis, dt: float, gravity: float) -> Image:
+    rig, wheels = fit(chassis, dt, gravity)
+    wiring = Wiring(chassis, [Wheel(*numbered) for numbered in enumerate(wheels)])
+    wiring.add_standard()
+    return assembled(rig, wheels, wiring.lay_out())
+
+
+class DynamicsModel(MotionModel):
+    """`Simulation.dynamics`. Controllers and step events are under `scripts`."""
+
+    def __init__(self, fleet: Fleet, sim: Simulation) -> None:
+        super().__init__(fleet)
+        self.sim = sim
+        self.chassis: dict[int, Chassis] = {}
+        self.owner = Owner(sim)
+        self.scripts = Scripts(self)
+        self.pools = Pools(sim.settings.max_vehicles, self.scripts.rebind)
+
+    def parts(self, slot: int) -> Parts:
+        """Good until the next vehicle is added or changed."""
+        rig = self.pools.views.rigs[slot]
+        return Parts(rig, *runs_of(self.pools.views, rig))
+
+    def check_room(self, chassis: Chassis) -> None:
+        self.scripts.check_idle("add")
+        if chassis.model == "dynamics" and chassis.wheel_count > MAX_WHEELS:
+            raise MotorpoolError(f"A dynamics vehicle has at most {MAX_WHEELS} wheels.")
+
+    def add(self, slot: int, chassis: Chassis) -> None:
+        tuning = self.fleet.tuning[0]
+        self.chassis[slot] = chassis
+        self.fleet.builds[slot].ride_height = 0.0
+        self.pools.write(slot, _standard(chassis, tuning.dt, tuning.gravity))
+        self.tires_changed(slot, waking=False)
+        self.placed(slot)
+
+    def remove(self, slot: int) -> None:
+        self.scripts.forget(slot)
+        self.set_paused(slot, False)
+        self.pools.release(slot)
+        self.fleet.bodies[slot].hang = 0.0
+        del self.chassis[slot]
+
+    def placed(self, slot: int) -> None:
+        body, rig = self.fleet.bodies[slot], self.pools.views.rigs[slot]
+        note_tilt(body, self.fleet.builds[slot], rig, frame_of(body))
+        if body.just_placed and body.hang:
+            # Where there is no geometry, one that is put down on its roof lies on that.
+            body.base_height = max(body.y - body.hang, min(body.y, 0.0))
+        was = (0.0, 0.0, 0.0) if rig.paused else (rig.last_vx, rig.last_vy, rig.last_vz)
+        if body.just_placed or (body.vx, body.vy, body.vz) != was:
+            rig.resync = True
+            remember_velocity(body, rig)
+        if rig.paused:
+            halt(body)
+
+    def tires_changed(self, slot: int, waking: bool = True) -> None:
+        mask = self.fleet.bodies[slot].tires
+        wheels = self.parts(slot).wheels
+        for index in range(len(wheels)):
+            wheel = wheels[index]
+            wheel.intact = bool(mask >> index & 1)
+            radius = wheel.full_radius * (1.0 if wheel.intact else wheel.flat_radius)
+            # One that has never moved stays asleep, so that loading a world wakes nothing.
+            if radius != wheel.radius and waking and not self.fleet.bodies[slot].just_placed:
+                wake(self.fleet, slot)
+            wheel.radius = radius
+
+    def get_state(self, slot: int) -> bytes:
+        return b"".join(self.pools.read(slot)) + self.scripts.get_state(slot)
+
+    def set_state(self, slot: int, state: bytes) -> None:
+        self.scripts.check_idle("set_state")
+        image, rest = parse_image(state, self.chassis[slot].wheel_count)
+        self.scripts.set_state(slot, image, rest)
+
+    def kick(self, slot: int, velocity: Triple, spin: Triple) -> None:
+        body, rig = self.fleet.bodies[slot], self.pools.views.rigs[slot]
+        if not rig.paused:
+            super().kick(slot, velocity, spin)
+            body.wx += spin[0]
+            body.wz += spin[2]
+
+    def wheels(self, slot: int, chassis: Chassis) -> tuple[WheelState, ...]:
+        return wheel_states(self.fleet.bodies[slot], self.parts(slot), chassis)
+
+    def set_paused(self, slot: int, paused: bool) -> None:
+        """A paused body stands as still as a wall, and later resumes at the speed that it had."""
+        body, rig = self.fleet.bodies[slot], self.pools.views.rigs[slot]
+        if paused == rig.paused:
+            return
+        rig.paused, weight = paused, _PAUSED_WEIGHT if paused else 1 / _PAUSED_WEIGHT
+        body.inverse_mass /= weight
+        body.inverse_yaw_inertia /= weight
+        if paused:
+            remember_velocity(body, rig)
+            halt(body)
+        else:
+            body.vx, body.vy, body.vz = rig.last_vx, rig.last_vy, rig.last_vz
+            body.wx, body.wy, body.wz = rig.last_wx, rig.last_wy, rig.last_wz
+            wake(self.fleet, slot)
+
+    def single_step(self, slot: int) -> None:
+        """One substep of a paused body, now. It runs uncompiled, with the same result."""
+        self.scripts.check_idle("single_step")
+        if not self.pools.views.rigs[slot].paused:
+            raise MotorpoolError("single_step is for a paused vehicle. Set paused = True first.")
+        if self.fleet.bodies[slot].carrier != NOBODY:
+            return
+        terrain = self.sim.world.views
+        self.set_paused(slot, False)
+        try:
+            self.scripts.around(step_dynamics, self.fleet, terrain, self.pools.views, slot)
+        finally:
+            self.set_paused(slot, True)
+            note_move(self.fleet, slot)
+            move_load(self.fleet, terrain, slot)
+
+    def take_impact(self, slot: int) -> Impact:
+        rig = self.pools.views.rigs[slot]
+        rig.impact_pending = rig.impact_reported = False
+        position = Vec3(rig.impact_x, rig.impact_y, rig.impact_z)
+        velocity = Vec3(rig.impact_vx, rig.impact_vy, rig.impact_vz)
+        return Impact(slot, position, velocity, rig.impact_hard, _STRUCK[rig.impact_with])
+
+    def take_fuel_used(self, slot: int) -> float:
+        """Seconds' worth of full power that the engine has burnt since the last call."""
+        rig = self.pools.views.rigs[slot]
+        used, rig.fuel_used = rig.fuel_used, 0.0
+        return used

@@ -1,0 +1,147 @@
+"""One substep of a dynamics body: ground, controls, driveline, forces, and then the move."""
+
+from __future__ import annotations
+
+from math import inf
+
+from motorpool.sim.dynamics.algebra import Frame, dot, frame_of
+from motorpool.sim.dynamics.body import apply_forces, note_motion, note_tilt, spun
+from motorpool.sim.dynamics.controller import read_input, steer_wheels, work_blocks, work_pedals
+from motorpool.sim.dynamics.hull import find_corners, find_stops, meet_ground
+from motorpool.sim.dynamics.impacts import feel_wall
+from motorpool.sim.dynamics.solver import call_script, solve
+from motorpool.sim.dynamics.state import (
+    AFTER_BLOCKS,
+    BEFORE_BLOCKS,
+    COMPLETED,
+    PRE_STEP,
+    Garage,
+    Rig,
+    Runs,
+    runs_of,
+)
+from motorpool.sim.dynamics.suspension import find_contacts, share_loads
+from motorpool.sim.dynamics.tires import aim_tire, set_brakes
+from motorpool.sim.jit import inlined, kernel
+from motorpool.sim.planar.footing import floor_under, probe_height, tilt_to_plane
+from motorpool.sim.planar.handling import hold_envelope
+from motorpool.sim.poses import set_rotation, set_rotation_from_slopes
+from motorpool.sim.scalars import approach
+from motorpool.sim.sleep import halt
+from motorpool.sim.state import IMPACT_EVENT, BodyState, Build, Fleet
+from motorpool.sim.walls import report, travel
+from motorpool.sim.world.ground import highest_ground, mapped_surface
+from motorpool.sim.world.layout import Terrain
+
+# A level body that is put down within this of the ground is laid on it.
+_LAID_METRES = 0.1
+_LEVEL = 1.0 - 1e-9
+# A vehicle stays awake while its engine or a wheel is this far from rest, in rad/s.
+_RESTING_SPIN = 1.0
+
+
+@kernel
+def step_dynamics(fleet: Fleet, terrain: Terrain, garage: Garage, slot: int) -> bool:
+    body, build, tuning = fleet.bodies[slot], fleet.builds[slot], fleet.tuning[0]
+    rig, dt = garage.rigs[slot], tuning.dt
+    runs = runs_of(garage, rig)
+    wheels, blocks, shafts, _ = runs
+    if rig.paused:
+        halt(body)
+        return False
+    call_script(rig, slot, PRE_STEP, 0)
+    reach = probe_height(body, build, dt) - body.y
+    find_footing(terrain, body, build, rig, reach)
+    frame = frame_of(body)
+    find_contacts(terrain, body, rig, wheels, frame, reach, dt)
+    share_loads(rig, wheels, frame[1])
+    velocity = (body.vx, body.vy, body.vz)
+    rig.side_speed, rig.forward_speed = dot(velocity, frame[0]), dot(velocity, frame[2])
+
+    read_input(body, rig, fleet.tally[0].substep)
+    call_script(rig, slot, BEFORE_BLOCKS, 0)
+    surface = terrain.surfaces[body.surface]
+    rig.powered, rig.power_scale = body.powered, surface.acceleration * body.acceleration_scale
+    body.steer = approach(body.steer, rig.steer_input, build.steer_rate * dt)
+    steer_wheels(body, rig, wheels, surface.steering * body.steering_scale)
+    throttle = work_pedals(body, build, rig, wheels, shafts, surface.speed * body.speed_scale, dt)
+    work_blocks(rig, blocks, throttle)
+    call_script(rig, slot, AFTER_BLOCKS, 0)
+
+    for index in range(len(wheels)):
+        aim_tire(body, rig, wheels[index], frame)
+    set_brakes(rig, wheels, shafts)
+    solve(rig, runs, slot)
+    apply_forces(body, rig, wheels, frame, tuning.gravity, dt)
+    touching = find_stops(body, wheels, garage.contacts, dt)
+    # On all its wheels, with travel to spare, the hull is clear of the ground.
+    if touching or rig.grounded_wheels < max(len(wheels), 3):
+        touching = find_corners(terrain, body, build, rig, frame, garage.contacts, touching, dt)
+        meet_ground(body, rig, frame, garage.contacts, touching, dt)
+    body.airborne = touching + rig.grounded_wheels == 0
+    hold_envelope(body, build, max(body.speed_scale, 1.0), tuning, fleet.tally[0])
+    move(fleet, terrain, slot, rig, frame)
+
+    rig.time += dt
+    rig.steps += 1
+    if rig.impact_pending and not rig.impact_reported:
+        rig.impact_pending = rig.impact_reported = fleet.tally[0].events < len(fleet.events)
+        report(fleet, IMPACT_EVENT, slot, slot, 0.0, 0.0, 0.0)
+    busy = is_busy(body, rig, runs)
+    rig.inhibit_sleep = False
+    call_script(rig, slot, COMPLETED, 0)
+    return busy
+
+
+@inlined
+def find_footing(terrain: Terrain, body: BodyState, build: Build, rig: Rig, reach: float) -> None:
+    """Note the ground under the middle, and lift out a body that is buried in it."""
+    height, slope_x, slope_z, surface = highest_ground(
+        terrain, body.zone, body.x, body.y - body.hang + reach, body.z
+    )
+    if not body.surface_pinned:
+        body.surface = surface if surface else mapped_surface(terrain, body.zone, body.x, body.z)
+    placed, upright = body.just_placed, frame_of(body)[1][1]
+    floor = floor_under(body, build, terrain.zones[body.zone], height)
+    if placed and upright > _LEVEL and height > -inf and body.y < floor + _LAID_METRES:
+        body.y = max(body.y, floor)
+        tilt_to_plane(body, slope_x, slope_z)
+        set_rotation_from_slopes(body)
+    elif body.y + upright * rig.cog_height < floor - _LAID_METRES:
+        body.y, body.vy = floor + body.hang, max(body.vy, 0.0)
+
+
+@inlined
+def move(fleet: Fleet, terrain: Terrain, slot: int, rig: Rig, frame: Frame) -> None:
+    """Turn about the centre of mass, and travel as far as walls allow."""
+    body, build, dt = fleet.bodies[slot], fleet.builds[slot], fleet.tuning[0].dt
+    set_rotation(body, spun(body, dt))
+    turned = frame_of(body)
+    note_tilt(body, build, rig, turned)
+    was, up, height = frame[1], turned[1], rig.cog_height
+    body.y += body.vy * dt + (was[1] - up[1]) * height + rig.lift
+    rig.lift = 0.0
+    before, known = (body.vx, body.vy, body.vz), fleet.tally[0].events
+    dx, dz = body.vx * dt + (was[0] - up[0]) * height, body.vz * dt + (was[2] - up[2]) * height
+    travel(fleet, terrain, slot, dx, dz)
+    x, z = body.vx - before[0], body.vz - before[2]
+    if x != 0.0 or z != 0.0:
+        # A reported hit also costs speed along the wall, so the change is not the normal.
+        if fleet.tally[0].events > known:
+            x, z = fleet.events[known].normal_x, fleet.events[known].normal_z
+        feel_wall(body, build, rig, before, x, z)
+    note_motion(body, rig, turned, dt)
+
+
+@inlined
+def is_busy(body: BodyState, rig: Rig, runs: Runs) -> bool:
+    wheels, blocks, _, _ = runs
+    if body.airborne or body.steer != 0.0 or rig.throttle_input != 0.0 or rig.inhibit_sleep:
+        return True
+    spin = 0.0
+    for index in range(len(wheels)):
+        spin = max(spin, abs(wheels[index].speed))
+    if rig.engine >= 0:
+        engine = blocks[rig.engine]
+        spin = max(spin, abs(engine.speed) - (engine.idle_speed if engine.working else 0.0))
+    return spin > _RESTING_SPIN

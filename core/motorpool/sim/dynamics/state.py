@@ -1,0 +1,192 @@
+"""A `Rig` is the dynamics model's record of a slot. It points at runs of parts in the pools."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from motorpool.sim.dynamics.parts import BlockRecord, Shaft, WheelRecord
+from motorpool.sim.jit import inlined
+from motorpool.sim.records import Record, Rows, numbers, record, table
+
+# The moments at which a step calls Python, as bits of `Rig.calls`.
+PRE_STEP, BEFORE_BLOCKS, AFTER_BLOCKS, COMPLETED, UPSTREAM, DOWNSTREAM = 1, 2, 4, 8, 16, 32
+HIT_GROUND, HIT_WALL, HIT_VEHICLE = range(3)
+MAX_WHEELS = 62
+HULL_CORNERS = 8
+
+
+@record
+class Rig(Record):
+    """One vehicle. Its state starts at `wheel_count`: what is before belongs to this process."""
+
+    first_wheel: int
+    first_block: int
+    first_shaft: int
+    first_number: int
+    callback: int  # The address through which a step calls Python.
+    calls: int
+    impact_pending: bool  # Until Python has read it.
+    impact_reported: bool
+    wheel_count: int
+    block_count: int
+    number_count: int
+    engine: int  # The blocks that the gauges show, or -1.
+    gearbox: int
+    mass: float
+    pitch_inertia: float
+    yaw_inertia: float
+    roll_inertia: float
+    cog_height: float
+    clearance: float  # Of the floor's corners.
+    drag: float
+    downforce: float
+    body_friction: float
+    damper_limit: float
+    wheelbase: float
+    pivot_z: float  # Where the centre of a slow turn lies along the body.
+    ackermann: float
+    steer_lock: float
+    steering_grip: float  # The cornering, in m/s², that the steering aid allows. 0 is no aid.
+    tire_relaxation: float  # The share of its force that a tire takes up as deflection each pass.
+    side_deflection_rate: float
+    sleep_velocity: float
+    pass_seconds: float
+    substeps: int
+    impact_threshold: float
+    impact_min_speed: float
+    impact_interval: float
+    impact_interval_random: float
+    balances: bool  # A two-wheeler is held up, as by its rider.
+    advanced_damper: bool
+    contact_angle_matters: bool
+    relaxed_sleep: bool
+    auto_hold: bool
+    has_abs: bool
+    has_traction_control: bool
+    has_stability_control: bool
+    follows_input: bool
+    inhibit_sleep: bool
+    wheels_asleep: bool
+    resync: bool  # The velocity was set from outside, so wheels and engine must catch up.
+    paused: bool
+    powered: bool
+    abs_on: bool
+    traction_engaged: bool
+    stability_engaged: bool
+    impact_hard: bool
+    drag_hard: bool
+    steer_input: float
+    throttle_input: float
+    brake_input: float
+    handbrake_input: float
+    clutch_input: float
+    manual_gear: int
+    gear_mode: int
+    gear_shift: int
+    key: int
+    differential_lock: int
+    driveline_lock: int
+    abs_override: int
+    traction_override: int
+    stability_override: int
+    auto_shift_override: int
+    traction_limit: float
+    power_scale: float
+    fuel_used: float  # In seconds at full power, since it was last taken.
+    time: float
+    steps: int
+    forward_speed: float
+    side_speed: float
+    grounded_wheels: int
+    lift: float  # How far the body must rise in this step to leave the ground that it is in.
+    last_vx: float  # As the latest step left it. A paused vehicle resumes with this.
+    last_vy: float
+    last_vz: float
+    last_wx: float
+    last_wy: float
+    last_wz: float
+    acceleration_x: float
+    acceleration_y: float
+    acceleration_z: float
+    spin_up_x: float
+    spin_up_y: float
+    spin_up_z: float
+    next_impact_time: float
+    impact_with: int
+    impact_x: float  # These and the drag's are in the body's frame.
+    impact_y: float
+    impact_z: float
+    impact_vx: float
+    impact_vy: float
+    impact_vz: float
+    drag_until: float
+    drag_x: float
+    drag_y: float
+    drag_z: float
+    drag_vx: float
+    drag_vy: float
+    drag_vz: float
+
+
+@record
+class Contact(Record):
+    """Scratch: a point of the hull, or a strut at its stop, that may meet the ground."""
+
+    arm_x: float
+    arm_y: float
+    arm_z: float
+    normal_x: float
+    normal_y: float
+    normal_z: float
+    gap: float
+    friction: float
+    impulse: float
+    rub_x: float
+    rub_y: float
+    rub_z: float
+    hard: bool
+
+
+class Garage(NamedTuple):
+    """Every array of the dynamics model. The four pools grow, so no view of them lasts."""
+
+    rigs: Rows[Rig]
+    wheels: Rows[WheelRecord]
+    blocks: Rows[BlockRecord]
+    shafts: Rows[Shaft]
+    numbers: Rows[float]
+    contacts: Rows[Contact]
+
+
+class Parts(NamedTuple):
+    """One vehicle's share of the garage."""
+
+    rig: Rig
+    wheels: Rows[WheelRecord]
+    blocks: Rows[BlockRecord]
+    shafts: Rows[Shaft]
+    numbers: Rows[float]
+
+
+def new_garage(slots: int) -> Garage:
+    return Garage(
+        rigs=table(Rig, slots),
+        wheels=table(WheelRecord, 0),
+        blocks=table(BlockRecord, 0),
+        shafts=table(Shaft, 0),
+        numbers=numbers(float, 0),
+        contacts=table(Contact, MAX_WHEELS + HULL_CORNERS),
+    )
+
+
+Runs = tuple[Rows[WheelRecord], Rows[BlockRecord], Rows[Shaft], Rows[float]]
+
+
+@inlined
+def runs_of(garage: Any, rig: Rig) -> Runs:
+    return (
+        garage.wheels[rig.first_wheel : rig.first_wheel + rig.wheel_count],
+        garage.blocks[rig.first_block : rig.first_block + rig.block_count],
+        garage.shafts[rig.first_shaft : rig.first_shaft + rig.wheel_count + rig.block_count],
+        garage.numbers[rig.first_number : rig.first_number + rig.number_count],
+    )

@@ -1,0 +1,109 @@
+"""Struts: where each wheel meets the ground, and the load that it carries."""
+
+from __future__ import annotations
+
+from motorpool.sim.dynamics.algebra import Frame, dot, plus, to_world, velocity_at
+from motorpool.sim.dynamics.parts import WheelRecord
+from motorpool.sim.dynamics.state import Rig
+from motorpool.sim.jit import inlined, kernel
+from motorpool.sim.records import Rows
+from motorpool.sim.rotation import Triple
+from motorpool.sim.scalars import clamp
+from motorpool.sim.state import BodyState
+from motorpool.sim.world.ground import probe_ground
+from motorpool.sim.world.layout import Terrain
+
+OUT_OF_REACH = 1e3
+# A strut that leans further than this cosine from the ground's normal lies on its side.
+_LEAST_UPRIGHT = 0.3
+# A point that is deeper than this in a hill has poked into a cliff, which is a wall.
+_DEEPEST = 1.0
+
+
+@inlined
+def ground_under(
+    terrain: Terrain, body: BodyState, point: Triple, reach: float
+) -> tuple[float, Triple, int]:
+    """The gap to the ground along its normal, the normal and the surface. Looks `reach` up."""
+    found, height, normal_x, normal_y, normal_z, surface = probe_ground(
+        terrain, body.zone, point[0], point[1] + reach, point[2], OUT_OF_REACH
+    )
+    if body.surface_pinned:
+        surface = body.surface
+    if not found:
+        return point[1] - body.base_height, (0.0, 1.0, 0.0), surface
+    if height > point[1] + reach + _DEEPEST:
+        return OUT_OF_REACH, (0.0, 1.0, 0.0), surface
+    return (point[1] - height) * normal_y, (normal_x, normal_y, normal_z), surface
+
+
+@inlined
+def find_contacts(
+    terrain: Terrain,
+    body: BodyState,
+    rig: Rig,
+    wheels: Rows[WheelRecord],
+    frame: Frame,
+    reach: float,
+    dt: float,
+) -> None:
+    up = frame[1]
+    centre = plus((body.x, body.y, body.z), up, rig.cog_height)
+    for index in range(len(wheels)):
+        wheel = wheels[index]
+        tread = wheel.hub_height - wheel.radius - rig.cog_height
+        arm = to_world(frame, (wheel.x, tread, wheel.z))
+        gap, normal, surface = ground_under(terrain, body, plus(centre, arm, 1.0), reach)
+        wheel.surface = surface
+        wheel.ground_grip = terrain.surfaces[surface].grip * body.grip_scale
+        wheel.ground_drag = terrain.surfaces[surface].drag
+        press_strut(body, rig, wheel, up, arm, gap, normal, dt)
+
+
+@kernel
+def press_strut(
+    body: BodyState,
+    rig: Rig,
+    wheel: WheelRecord,
+    up: Triple,
+    arm: Triple,
+    gap: float,
+    normal: Triple,
+    dt: float,
+) -> None:
+    """Slide the wheel along its strut until it touches. `arm` is its tread at rest."""
+    upright = dot(normal, up)
+    rise = -gap / upright if upright > _LEAST_UPRIGHT else -OUT_OF_REACH
+    depth = wheel.sag + rise
+    arm = plus(arm, up, clamp(rise, -wheel.sag, wheel.travel - wheel.sag))
+    if depth <= 0.0:
+        wheel.contact_speed = 0.0
+    elif rig.advanced_damper and not rig.resync:
+        # From the change in depth, so that the damper feels steps in the ground as well.
+        before = clamp(wheel.depth, 0.0, wheel.travel)
+        wheel.contact_speed = (min(depth, wheel.travel) - before) / dt
+    else:
+        wheel.contact_speed = -dot(velocity_at(body, arm), normal) / upright
+    wheel.last_depth, wheel.depth, wheel.grounded = wheel.depth, depth, depth > 0.0
+    wheel.arm_x, wheel.arm_y, wheel.arm_z = arm
+    wheel.normal_x, wheel.normal_y, wheel.normal_z = normal
+
+
+@kernel
+def share_loads(rig: Rig, wheels: Rows[WheelRecord], up: Triple) -> None:
+    """Add up spring, damper and anti-roll bar, as a force along the ground's normal."""
+    rig.grounded_wheels = 0
+    for index in range(len(wheels)):
+        wheel = wheels[index]
+        wheel.load = wheel.damper_force = 0.0
+        if not wheel.grounded:
+            continue
+        rig.grounded_wheels += 1
+        partner = wheels[wheel.partner]
+        depth = min(wheel.depth, wheel.travel)
+        twist = depth - clamp(partner.depth, 0.0, partner.travel)
+        wheel.damper_force = wheel.damper * wheel.contact_speed
+        if rig.advanced_damper:
+            wheel.damper_force = clamp(wheel.damper_force, -rig.damper_limit, rig.damper_limit)
+        strut = wheel.spring * depth + wheel.anti_roll * twist + wheel.damper_force
+        wheel.load = max(strut, 0.0) / dot((wheel.normal_x, wheel.normal_y, wheel.normal_z), up)

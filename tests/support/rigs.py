@@ -1,0 +1,124 @@
+"""Dynamics vehicles in a bare simulation, and ways to drive and measure them."""
+
+import io
+import math
+
+import numpy as np
+from PIL import Image
+
+from motorpool.assets.catalog import Catalog
+from motorpool.common.vectors import Vec3
+from motorpool.sim.rotation import from_yaw, rotate
+from motorpool.sim.settings import HeightmapSpec, SimSettings, ZoneSpec
+from motorpool.sim.simulation import Simulation
+from motorpool.sim.world import World
+
+G = 9.81
+HATCH = """
+name = "hatch"
+model = "dynamics"
+[body]
+mass = 1100
+yaw_inertia = 1800
+cog_height = 0.55
+[[axles]]
+offset = 1.15
+track = 1.4
+wheel_radius = 0.32
+steer_max = 0.6
+driven = true
+cornering_stiffness = 130000
+[[axles]]
+offset = -1.42
+track = 1.4
+wheel_radius = 0.32
+cornering_stiffness = 105000
+"""
+
+
+def kind_of(text):
+    catalog = Catalog({"vehicles/car.toml": text.encode()})
+    assert catalog.problems == []
+    return next(kind for kind in catalog if catalog.source_of(kind) == "vehicles/car.toml")
+
+
+def hatch(tables=""):
+    return kind_of(HATCH + tables)
+
+
+def built_in(name):
+    return Catalog().resolve(name).kind
+
+
+def new_sim(zone=None, surfaces=None, files=None, **settings):
+    world = World({"main": zone or ZoneSpec()}, surfaces or {}, (files or {}).get)
+    return Simulation(SimSettings(**{"max_vehicles": 16, **settings}), world)
+
+
+def hilly_sim(heights, side, **settings):
+    """`heights` are metres, row by row along z, over a square about the origin."""
+    heights = np.asarray(heights, float)
+    low, high = heights.min(), heights.max()
+    stream = io.BytesIO()
+    pixels = ((heights - low) / (high - low) * 65535).round().astype(np.uint16)
+    Image.fromarray(pixels).save(stream, "PNG")
+    area = (-side / 2, -side / 2, side / 2, side / 2)
+    heightmap = HeightmapSpec(file="map.png", low=float(low), high=float(high), area=area)
+    return new_sim(ZoneSpec(heightmap=heightmap), files={"map.png": stream.getvalue()}, **settings)
+
+
+def slope_sim(degrees, **settings):
+    """The ground rises along z, through the origin."""
+    rise = 500 * math.tan(math.radians(degrees))
+    return hilly_sim([[-rise, -rise], [rise, rise]], 1000, **settings)
+
+
+class Car:
+    def __init__(self, kind, sim=None, *, at=(0, 0, 0), yaw=0.0, rotation=None, speed=0.0):
+        self.kind = kind
+        self.sim = sim = new_sim() if sim is None else sim
+        rotation = rotation or from_yaw(yaw)
+        self.slot = sim.add(len(sim), kind, zone="main", position=Vec3(*at), rotation=rotation)
+        self.events = []
+        self._effort = 0.0
+        if speed:
+            sim.set_velocity(self.slot, rotate(rotation, (0.0, 0.0, float(speed))))
+
+    def __getattr__(self, reading):
+        """`car.position` is `sim.position(slot)`, and so on."""
+        return getattr(self.sim, reading)(self.slot)
+
+    @property
+    def dynamics(self):
+        return self.sim.dynamics.scripts.controller(self.slot)
+
+    @property
+    def up(self):
+        return rotate(self.rotation, (0, 1, 0))
+
+    @property
+    def roll(self):
+        """Negative while it leans to the left, which is outward in a positive turn."""
+        return -math.asin(rotate(self.rotation, (1, 0, 0)).y)
+
+    def gauge(self, name):
+        return self.dynamics.data["vehicle", name]
+
+    def wait(self, seconds):
+        for _ in range(round(seconds * self.sim.settings.tick_hz)):
+            self.events += self.sim.step()
+        return self
+
+    def drive(self, seconds, steer=0.0, drive=0.0, handbrake=False):
+        for _ in range(round(seconds * self.sim.settings.tick_hz)):
+            assert self.sim.set_input(self.slot, steer, drive, handbrake, 0, None)
+            self.events += self.sim.step()
+        return self
+
+    def cruise(self, seconds, speed, steer=0.0):
+        """Hold a speed with the throttle."""
+        for _ in range(round(seconds * 20)):
+            error = speed - self.speed
+            self._effort = min(max(self._effort + 0.02 * error, 0.0), 1.0)
+            self.drive(0.05, steer, max(self._effort + 0.6 * error, 0.0))
+        return self
