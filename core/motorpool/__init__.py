@@ -1,0 +1,57 @@
+"""A vehicle server that people mod in Python. Each name is imported when it is first used."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from motorpool.assets.kind import Kind
+    from motorpool.common.errors import MotorpoolError
+    from motorpool.common.vectors import Quat, Vec3
+    from motorpool.context.commands import CommandError
+    from motorpool.context.context import Context
+    from motorpool.context.timers import Timer
+    from motorpool.host.plugin import PluginInfo
+    from motorpool.manager.entity import Entity, Player
+    from motorpool.manager.referee import JoinRefused, SpawnRefused
+    from motorpool.manager.vehicle import Planted, Vehicle
+    from motorpool.server import Server
+    from motorpool.sim.wheels import WheelState
+    from motorpool_hookspecs.actions import CarjackEvent, ChatEvent, DamageEvent, EnterEvent, ExitEvent, JoinEvent, LockToggleEvent, LockpickEvent, PaintEvent, RefuelEvent, RepairEvent, SiphonEvent, SkinEvent, SpawnEvent, SwapEvent, TireChangeEvent, TireDamageEvent, TowEvent
+    from motorpool_hookspecs.markers import hookimpl, hookspec
+    from motorpool_hookspecs.outcome import Outcome, TraceEntry
+    from motorpool_hookspecs.reports import ConfigEvent, DeathEvent, DestroyEvent, ExplodeEvent, HornEvent, LeaveEvent, LoadEvent, RefusedEvent, RegisterEvent, SwitchEvent, TickEvent, UnloadEvent, UprootEvent, VehicleContactEvent, WallContactEvent, ZoneEnterEvent
+
+__all__ = ['CarjackEvent', 'ChatEvent', 'CommandError', 'ConfigEvent', 'Context', 'DamageEvent', 'DeathEvent', 'DestroyEvent', 'EnterEvent', 'Entity', 'ExitEvent', 'ExplodeEvent', 'HornEvent', 'JoinEvent', 'JoinRefused', 'Kind', 'LeaveEvent', 'LoadEvent', 'LockToggleEvent', 'LockpickEvent', 'MotorpoolError', 'Outcome', 'PaintEvent', 'Planted', 'Player', 'PluginInfo', 'Quat', 'RefuelEvent', 'RefusedEvent', 'RegisterEvent', 'RepairEvent', 'Server', 'SiphonEvent', 'SkinEvent', 'SpawnEvent', 'SpawnRefused', 'SwapEvent', 'SwitchEvent', 'TickEvent', 'Timer', 'TireChangeEvent', 'TireDamageEvent', 'TowEvent', 'TraceEntry', 'UnloadEvent', 'UprootEvent', 'Vec3', 'Vehicle', 'VehicleContactEvent', 'WallContactEvent', 'WheelState', 'ZoneEnterEvent', 'hookimpl', 'hookspec']
+
+# Where to look for a name, the quickest to import first.
+_HOMES = (
+    "motorpool_hookspecs.markers",
+    "motorpool_hookspecs.actions",
+    "motorpool_hookspecs.reports",
+    "motorpool_hookspecs.outcome",
+    "motorpool.common.errors",
+    "motorpool.common.vectors",
+    "motorpool.manager.entity",
+    "motorpool.manager.vehicle",
+    "motorpool.manager.referee",
+    "motorpool.sim.wheels",
+    "motorpool.assets.kind",
+    "motorpool.host.plugin",
+    "motorpool.context.timers",
+    "motorpool.context.commands",
+    "motorpool.context.context",
+    "motorpool.server",
+)
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name in __all__:
+            for home in map(importlib.import_module, _HOMES):
+                if hasattr(home, name):
+                    return globals().setdefault(name, getattr(home, name))
+        raise AttributeError(f"module 'motorpool' has no attribute {name!r}", name=name)
+
+    def __dir__():
+        return [*__all__]

@@ -6,7 +6,7 @@ import functools
 import math
 import re
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -136,7 +136,7 @@ class TomlFile:
         fields = {field.encode_name: field.type for field in shape.fields}
         tidied: dict[str, Any] = {}
         for key, value in table.items():
-            name = key if key in fields else _fold(key)
+            name = key if key in fields else fold_key(key)
             if name not in fields:
                 hint = did_you_mean(key, fields, f"The keys here are: {', '.join(fields)}.")
                 raise self.error((*at, key), f'there is no key "{dotted((*at, key))}".{hint}')
@@ -166,7 +166,7 @@ class TomlFile:
         return self.error(blamed, f"{subject}{cause[0].lower()}{cause[1:].rstrip('.')}.")
 
     def _line_of(self, at: Sequence[str | int]) -> int | None:
-        wanted = [_fold(part) if isinstance(part, str) else part for part in at]
+        wanted = [fold_key(part) if isinstance(part, str) else part for part in at]
         best, best_depth = None, 0
         for path, line in self._key_lines:
             depth = 0
@@ -201,15 +201,23 @@ class TomlFile:
         return found
 
 
-def read_limited(path: Path, shown_as: str | None = None) -> bytes:
-    """A settings file's bytes: none if it is missing, and only enough to refuse a huge one."""
+def read_limited(
+    path: Path,
+    shown_as: str | None = None,
+    *,
+    limit: int = MAX_TOML_BYTES,
+    must_exist: bool = False,
+) -> bytes:
+    """A file's bytes: none if it is missing, and only enough to refuse a huge one."""
     try:
         # Opening a pipe would wait for good.
         if not stat.S_ISREG(path.stat().st_mode):
             raise FileError(shown_as or path, "this is not a plain file. Replace it with one.")
         with path.open("rb") as file:
-            return file.read(MAX_TOML_BYTES + 1)
+            return file.read(limit + 1)
     except FileNotFoundError:
+        if must_exist:
+            raise
         return b""
     except OSError as error:
         problem = f"can't be read: {error.strerror}. Check its permissions."
@@ -223,12 +231,23 @@ def dotted(at: Sequence[str | int]) -> str:
     )
 
 
+def flattened(
+    table: Mapping[str, Any], at: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Each value with its path: an unquoted `a.b = 1` makes a nested table."""
+    for key, value in table.items():
+        if isinstance(value, Mapping) and len(at) < MAX_DEPTH:
+            yield from flattened(value, (*at, key))
+        else:
+            yield (*at, key), value
+
+
 def _blank_long_string(match: re.Match[str]) -> str:
     """The lines of a multi-line string may look like keys."""
     return "\n" * match[0].count("\n") or match[0]
 
 
-def _fold(key: str) -> str:
+def fold_key(key: str) -> str:
     return key.casefold().replace("-", "_")
 
 
@@ -239,7 +258,7 @@ def _overlay(under: Any, over: Any) -> Any:
 
 
 def _split_key(key: str) -> list[str]:
-    return [_fold(part.strip("\"'")) for part in re.findall(_KEY_PART, key)[:MAX_DEPTH]]
+    return [fold_key(part.strip("\"'")) for part in re.findall(_KEY_PART, key)[:MAX_DEPTH]]
 
 
 _shape_of = functools.cache(shapes.type_info)

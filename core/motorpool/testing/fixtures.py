@@ -1,1 +1,30 @@
-"""The pytest plugin."""
+"""The pytest plugin. Every pytest run imports it, so it loads nothing until a fixture is used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from motorpool.server import Server
+
+
+@pytest.fixture
+def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
+    """A real motorpool server on an empty temporary folder, with seed 0."""
+    from motorpool.server import Server
+
+    with Server(tmp_path_factory.mktemp("server"), seed=0) as running:
+        yield running
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collect_directory(path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    """Keep pytest from importing a plugin as a package: one named `email` would clash."""
+    if (path / "plugin.toml").is_file() and (path / "__init__.py").is_file():
+        if b"motorpool" in (path / "__init__.py").read_bytes():
+            return pytest.Dir.from_parent(parent, path=path)
+    return None

@@ -1,0 +1,104 @@
+"""Slow work, on threads that never touch the world."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.context.timers import name_of
+from motorpool.host.guard import Guard
+from motorpool.host.plugin import Load
+
+THREADS_PER_PLUGIN = 8
+MAX_JOBS = 1000
+
+Deliver = Callable[[int, Any, BaseException | None], object]
+
+
+@dataclass(slots=True)
+class Job:
+    load: Load
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    then: Callable[[Any], object] | None
+    on_error: Callable[[BaseException], object] | None
+    number: int = 0
+
+
+class Background:
+    """Its threads are daemons and end with their work, so a stuck one can't hold up a shutdown.
+
+    `concurrent.futures` joins its threads at exit, and keeps them when idle.
+    """
+
+    def __init__(self, guard: Guard, deliver: Deliver) -> None:
+        self.jobs: dict[int, Job] = {}
+        # A replay swaps this out, and delivers the recorded results.
+        self.launch: Callable[[Job], None] = self._launch
+        self.last_number = 0
+        self._guard = guard
+        self._deliver = deliver
+        self._lock = threading.Lock()
+        self._waiting: dict[str, deque[Job]] = {}
+        self._threads: dict[str, int] = {}
+
+    def check_room(self, load: Load) -> None:
+        if len(self._waiting.get(load.name, ())) >= MAX_JOBS:
+            raise MotorpoolError(
+                f"{MAX_JOBS:,} background jobs are waiting already. Start fewer, or batch them."
+            )
+
+    def start(self, job: Job) -> None:
+        job.number = self.last_number = self.last_number + 1
+        self.jobs[job.number] = job
+        self.launch(job)
+
+    def finish(self, number: int, value: Any, error: BaseException | None) -> None:
+        """Hand a result to its plugin, on the server's thread, unless that version has gone."""
+        job = self.jobs.pop(number, None)
+        if job is None or not job.load.live:
+            return
+        site = self._guard.site(job.load, f"background {name_of(job.function)}")
+        if error is None:
+            self._guard.call(site, job.then or _ignore, value)
+        elif job.on_error is not None:
+            self._guard.call(site, job.on_error, error)
+        else:
+            site.count(0.0)
+            self._guard.blame(site, error)
+
+    def drop_all_of(self, load: Load) -> None:
+        """Its results go nowhere. Work that was asked for, such as a last upload, still runs."""
+        self.jobs = {number: job for number, job in self.jobs.items() if job.load is not load}
+
+    def _launch(self, job: Job) -> None:
+        plugin = job.load.name
+        with self._lock:
+            self._waiting.setdefault(plugin, deque()).append(job)
+            if self._threads.get(plugin, 0) >= THREADS_PER_PLUGIN:
+                return
+            self._threads[plugin] = self._threads.get(plugin, 0) + 1
+        name = f"motorpool-background-{plugin}"
+        threading.Thread(target=self._work, args=(plugin,), name=name, daemon=True).start()
+
+    def _work(self, plugin: str) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting[plugin]:
+                    self._threads[plugin] -= 1
+                    return
+                job = self._waiting[plugin].popleft()
+            try:
+                value = job.function(*job.args)
+            except BaseException as error:
+                self._deliver(job.number, None, error)
+            else:
+                self._deliver(job.number, value, None)
+
+
+def _ignore(value: Any) -> None:
+    return None

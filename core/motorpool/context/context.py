@@ -1,0 +1,206 @@
+"""`ctx`: a plugin's own view of the server."""
+
+from __future__ import annotations
+
+import inspect
+import logging
+from collections.abc import Callable, Mapping
+from functools import partial
+from random import Random
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from motorpool.common import checks
+from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.context.background import Job
+from motorpool.context.calls import OwnHooks
+from motorpool.context.commands import Command
+from motorpool.context.timers import Timer
+from motorpool.storage.rows import NO_VEHICLE
+
+if TYPE_CHECKING:
+    from motorpool.context.scope import PluginScope
+    from motorpool.manager.entities import Entities
+    from motorpool.manager.entity import Player
+    from motorpool.manager.players import Players
+    from motorpool.manager.terrain import World
+    from motorpool.manager.vehicle import Vehicle
+    from motorpool.manager.vehicles import Vehicles
+
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+_REQUIRED: Any = object()
+
+
+class Context:
+    """Whatever a plugin registers here ends when it unloads."""
+
+    __slots__ = ("_scope", "_services", "config", "entities", "hook", "log", "name", "players", "vehicles", "world")
+
+    def __init__(self, scope: PluginScope) -> None:
+        self._scope = scope
+        self._services = scope.services
+        manager = scope.services.manager
+        self.name: str = scope.load.name
+        self.vehicles: Vehicles = manager.vehicles
+        self.players: Players = manager.players
+        self.entities: Entities = manager.entities
+        self.world: World = manager.world
+        self.config: Mapping[str, Any] = MappingProxyType(scope.config)
+        self.log: logging.Logger = logging.getLogger(f"motorpool.plugins.{self.name}")
+        self.hook: OwnHooks = OwnHooks(scope)
+
+    def __repr__(self) -> str:
+        return f"<Context of {self.name}>"
+
+    @property
+    def now(self) -> float:
+        """Server time in seconds. It stands still while the server is down."""
+        return self._services.clock.now
+
+    @property
+    def random(self) -> Random:
+        """The plugin's own seeded stream. With it, and not `random`, a replay comes out the same."""
+        return self._services.random_of(self.name)
+
+    @property
+    def state(self) -> dict[Any, Any]:
+        """Plain data that survives reloads, but not restarts."""
+        return self._scope.state
+
+    @property
+    def store(self) -> dict[str, Any]:
+        """JSON values that survive restarts. Assigning stores a copy; changes inside are saved."""
+        self._scope.check("ctx.store")
+        return self._scope.store(NO_VEHICLE)
+
+    def data(self, vehicle: Vehicle) -> dict[str, Any]:
+        """Like `store`, for one vehicle. It is dropped when the vehicle is destroyed."""
+        self._scope.check("ctx.data")
+        # Read through its record, which raises once the vehicle is gone.
+        return self._scope.store(self.vehicles._vehicle(vehicle)._record.id)
+
+    def after(self, seconds: float, fn: Callable[..., object], *args: Any) -> Timer:
+        """Call `fn(*args)` once, after this much server time."""
+        return self._timer("ctx.after", seconds, fn, args, repeats=False)
+
+    def every(self, seconds: float, fn: Callable[..., object], *args: Any) -> Timer:
+        """Call `fn(*args)` each time that this much server time has passed; at most once a tick."""
+        return self._timer("ctx.every", seconds, fn, args, repeats=True)
+
+    def background(
+        self,
+        fn: Callable[..., T],
+        *args: Any,
+        then: Callable[[T], object] | None = None,
+        on_error: Callable[[BaseException], object] | None = None,
+    ) -> None:
+        """Run `fn(*args)` on another thread. `then` gets its result, between ticks."""
+        self._scope.check("ctx.background")
+        for function in (fn, *(f for f in (then, on_error) if f is not None)):
+            _check_function("ctx.background", function)
+        background, load = self._services.background, self._scope.load
+        background.check_room(load)
+        self._scope.when_live(partial(background.start, Job(load, fn, args, then, on_error)))
+
+    @overload
+    def command(
+        self, name: str, fn: F, *, help: str = ..., permission: str = ..., everyone: bool = ...
+    ) -> F: ...
+    @overload
+    def command(
+        self, name: str, *, help: str = ..., permission: str = ..., everyone: bool = ...
+    ) -> Callable[[F], F]: ...
+    def command(self, name: str, fn: Any = None, **options: Any) -> Any:
+        """Add a command; without `fn`, this is a decorator.
+
+        Annotations type its arguments. Parameters named `ctx` and `caller` are handed in, and what
+        it returns is the reply. It needs `permission`, by default `<plugin>.<name>`; with
+        `everyone`, players have that unless it is denied to them.
+        """
+        self._scope.check("ctx.command")
+        if fn is None:
+            return partial(self.command, checks.text(name, "A command's name"), **options)
+        _check_function("ctx.command", fn)
+        command, commands = Command.of(self._scope.load, name, fn, **options), self._services.commands
+        self._claim("command", command.name)
+        self._scope.when_live(partial(commands.add, command), partial(commands.remove, command))
+        return fn
+
+    def allowed(self, player: Player | None, permission: str, *, default: bool = False) -> bool:
+        """Whether a player, online or not, has a permission. None, the console, has them all."""
+        player = self.vehicles._instigator(player)
+        return self._services.allows(player, checks.text(permission, "permission"), default)
+
+    def limit(self, player: Player, name: str, default: float = 0) -> float:
+        """A player's numeric limit, such as "garage.slots"."""
+        id = self.vehicles._player(player).id
+        found = self._services.rules.limit(id, checks.text(name, "name"))
+        return default if found is None else found
+
+    def text(self, player: Player | None, text: str, /, **values: Any) -> str:
+        """The message with the key `text` in a player's language, or else `text`, filled in."""
+        if not isinstance(text, str):
+            raise checks.wrong("text", "text", text)
+        player = self.vehicles._instigator(player)
+        return self._scope.messages.render(text, player.language if player else None, values)
+
+    def tell(self, player: Player | None, /, text: str, **values: Any) -> None:
+        """Send `ctx.text(...)` to a player. None is the console."""
+        self._scope.check("ctx.tell")
+        message, replies = self.text(player, text, **values), self._services.commands.console_replies
+        if player is not None:
+            self._scope.when_live(partial(self.players.tell, player, message))
+        elif replies:
+            replies[-1].append(message)
+        else:
+            self.log.info("%s", message)
+
+    def broadcast(self, text: str, /, **values: Any) -> None:
+        """Tell everyone who is online, each in their language."""
+        for player in self.players:
+            self.tell(player, text, **values)
+
+    def provide(self, name: str, obj: object) -> None:
+        """Offer an object to other plugins."""
+        self._scope.check("ctx.provide")
+        provided, load = self._services.provided, self._scope.load
+        other, _ = provided.get(checks.text(name, "name"), (load, None))
+        if other.name != self.name:
+            raise MotorpoolError(f'{other.name} provides "{name}" already. Disable one of the two.')
+        self._claim("service", name)
+        offer = partial(provided.__setitem__, name, (load, obj))
+        self._scope.when_live(offer, partial(provided.pop, name))
+
+    def use(self, name: str, default: Any = _REQUIRED) -> Any:
+        """What another plugin provides. List that plugin in `requires`, or give a `default`."""
+        self._scope.check("ctx.use")
+        provided = self._services.provided
+        if name in provided:
+            return provided[name][1]
+        if default is not _REQUIRED:
+            return default
+        hint = did_you_mean(str(name), provided, "Add its plugin to requires in plugin.toml.")
+        raise MotorpoolError(f'No running plugin provides "{name}".{hint}')
+
+    def _claim(self, sort: str, name: str) -> None:
+        if (sort, name) in self._scope.claimed:
+            raise MotorpoolError(f'This plugin has a {sort} "{name}" already. Rename one.')
+        self._scope.claimed.add((sort, name))
+
+    def _timer(
+        self, what: str, seconds: float, fn: Any, args: tuple[Any, ...], *, repeats: bool
+    ) -> Timer:
+        self._scope.check(what)
+        seconds = checks.bounded(checks.non_negative(seconds, "seconds"), "seconds")
+        _check_function(what, fn)
+        timers, period = self._services.timers, seconds if repeats else None
+        return timers.add(Timer(timers, self._scope.load, fn, args, self.now + seconds, period))
+
+
+def _check_function(what: str, function: Any) -> None:
+    if not callable(function):
+        raise checks.wrong(f"What {what} runs", "a function, without its brackets", function)
+    if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
+        raise MotorpoolError(f"{what} takes a plain def: one that is async or yields never runs.")

@@ -1,0 +1,107 @@
+"""`server.permissions`: edits to `permissions.toml`, which keep the owner's comments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import to_builtins
+
+from motorpool.common import checks
+from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.common.tomledit import with_value
+from motorpool.context.permissions import Holder, Rules, checked_rule, player_id
+from motorpool.folder.contents import PERMISSIONS_FILE, Files
+from motorpool.manager.entity import Player
+
+_GROUP = "group:"
+
+
+class Permissions:
+    """`who` is a player, a player's name or id (they need never have joined), or "group:NAME"."""
+
+    def __init__(self, files: Files, changed: Callable[[], None] = lambda: None) -> None:
+        self._files = files
+        self._changed = changed
+
+    def grant(self, who: Player | str, node: str) -> None:
+        self._set_rule(who, node, "")
+
+    def deny(self, who: Player | str, node: str) -> None:
+        self._set_rule(who, node, "-")
+
+    def revoke(self, who: Player | str, node: str) -> None:
+        """Remove a grant or a denial, so that groups decide again."""
+        self._set_rule(who, node, None)
+
+    def add_to_group(self, who: Player | str, group: str) -> None:
+        groups = self._rules().groups
+        if group.casefold() not in groups:
+            hint = did_you_mean(group, groups, f'Grant "{_GROUP}{group}" a permission to make it.')
+            raise MotorpoolError(f'There is no group "{group}".{hint}')
+        self._edit(who, "groups", lambda old: list(dict.fromkeys([*old.groups, group.casefold()])))
+
+    def remove_from_group(self, who: Player | str, group: str) -> None:
+        self._edit(who, "groups", lambda old: [g for g in old.groups if g != group.casefold()])
+
+    def set_limit(self, who: Player | str, name: str, limit: float | None) -> None:
+        """None removes the limit."""
+        name = checked_rule(name)
+        if limit is not None and checks.number(limit, "limit").is_integer():
+            limit = int(limit)
+
+        def limits(old: Holder) -> dict[str, float]:
+            return {key: value for key, value in {**old.limits, name: limit}.items() if value is not None}
+
+        self._edit(who, "limits", limits)
+
+    def allowed(self, player: Player | str, node: str) -> bool:
+        return self._rules().allows(_subject(player)[1], node)
+
+    def _rows(self) -> list[dict[str, Any]]:
+        rules = self._rules()
+        holders = {**{_GROUP + name: g for name, g in rules.groups.items()}, **rules.players}
+        return [{"who": who, **to_builtins(holder)} for who, holder in holders.items()]
+
+    def _set_rule(self, who: Player | str, node: str, sign: str | None) -> None:
+        if sign == "" and node.startswith("-"):
+            sign = "-"
+        node = checked_rule(node).removeprefix("-")
+        added = [] if sign is None else [sign + node]
+        self._edit(
+            who,
+            "permissions",
+            lambda old: [*(r for r in old.permissions if r.removeprefix("-") != node), *added],
+        )
+
+    def _edit(self, who: Player | str, key: str, new_value: Callable[[Holder], Any]) -> None:
+        data = self._data()
+        rules, (section, name) = Rules(data), _subject(who)
+        holders = rules.groups if section == "groups" else rules.players
+        old = holders.get(name, Holder())
+        spelt = rules.spellings.get((section, name))
+        # A built-in group's first table must say what the group stood for without one.
+        kept = {"permissions": list(old.permissions)} if spelt is None and old.permissions else {}
+        for field, value in {**kept, key: new_value(old)}.items():
+            data = with_value(data, PERMISSIONS_FILE, (section, spelt or name, field), value)
+        Rules(data)
+        self._files.write(PERMISSIONS_FILE, data)
+        self._changed()
+
+    def _data(self) -> bytes:
+        settings = self._files.read(["settings"]).settings
+        assert settings is not None
+        return settings.get(PERMISSIONS_FILE)
+
+    def _rules(self) -> Rules:
+        return Rules(self._data())
+
+
+def _subject(who: Player | str) -> tuple[str, str]:
+    if isinstance(who, Player):
+        return "players", who.id
+    if not checks.text(who, "who", 256).removeprefix(_GROUP).strip():
+        raise checks.wrong("who", f'a player or "{_GROUP}NAME"', who)
+    if who.casefold().startswith(_GROUP):
+        return "groups", who[len(_GROUP) :].casefold()
+    return "players", player_id(who)

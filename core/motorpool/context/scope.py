@@ -1,0 +1,125 @@
+"""All that one version of a plugin holds. Until `commit`, nothing of it shows outside."""
+
+from __future__ import annotations
+
+import copy
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.context.config import read_config
+from motorpool.context.context import Context
+from motorpool.context.messages import Messages
+from motorpool.context.services import Services
+from motorpool.context.staging import catch_up, staged_copy
+from motorpool.context.stores import Store
+from motorpool.host.plugin import Load
+from motorpool_hookspecs.reports import ConfigEvent
+
+log = logging.getLogger("motorpool.host")
+
+
+class PluginScope:
+    def __init__(self, services: Services, load: Load) -> None:
+        self.services = services
+        self.load = load
+        self.committed = self.closed = False
+        self.config: dict[str, Any] = {}
+        # Names of what it has registered, so that a second one is refused while it loads too.
+        self.claimed: set[tuple[str, str]] = set()
+        self._at_commit: list[Callable[[], object]] = []
+        self._at_close: list[Callable[[], object]] = []
+        # Each with a second copy of how it began. They are made on first use.
+        self._staged_state: tuple[dict[Any, Any], dict[Any, Any]] | None = None
+        self._staged_stores: dict[int, tuple[Store, Store]] = {}
+        self._read_settings()
+        self.ctx = Context(self)
+
+    @property
+    def state(self) -> dict[Any, Any]:
+        live = self.services.states.setdefault(self.load.name, {})
+        if self.committed and not self.closed:
+            return live
+        if self._staged_state is None:
+            self._staged_state = staged_copy(live), staged_copy(live)
+        return self._staged_state[0]
+
+    def store(self, vehicle: int) -> Store:
+        stores, name = self.services.stores, self.load.name
+        if self.committed:
+            return stores.live(name, vehicle)
+        if vehicle not in self._staged_stores:
+            self._staged_stores[vehicle] = stores.copy(name, vehicle), stores.copy(name, vehicle)
+        return self._staged_stores[vehicle][0]
+
+    def check(self, what: str) -> None:
+        """Admit a call on `ctx`."""
+        gate = self.services.gate
+        gate.check_thread(what)
+        if self.closed:
+            raise MotorpoolError(
+                f"{what} was used by a version of {self.load.name} that has been unloaded. "
+                "Don't keep a ctx, or another plugin's object, past a reload."
+            )
+        if gate.trip is not None:
+            gate.trip()
+
+    def when_live(
+        self, begin: Callable[[], object], end: Callable[[], object] | None = None
+    ) -> None:
+        """Run `begin` now, or once the load has succeeded; and after that, `end` on unload."""
+        if not self.committed:
+            self._at_commit.append(partial(self.when_live, begin, end))
+            return
+        begin()
+        if end is not None:
+            self._at_close.append(end)
+
+    def commit(self) -> None:
+        services, name = self.services, self.load.name
+        if self._staged_state is not None:
+            state, base = self._staged_state
+            catch_up(state, base, services.states[name])
+            services.states[name] = state
+        for vehicle, (store, began_as) in self._staged_stores.items():
+            if not vehicle or vehicle in services.manager.fleet.live:
+                catch_up(store, began_as, services.stores.live(name, vehicle))
+                services.stores.adopt(store)
+        self._staged_state, self._staged_stores, self.committed = None, {}, True
+        self._publish_settings()
+        while self._at_commit:
+            self._at_commit.pop(0)()
+
+    def close(self) -> None:
+        self.closed = True
+        self._at_commit.clear()
+        while self._at_close:
+            self._at_close.pop()()
+        self.services.timers.remove_all_of(self.load)
+        self.services.background.drop_all_of(self.load)
+
+    def follow_settings(self) -> None:
+        """Take up the owner's files as they are now, and tell the plugin what changed."""
+        before = self._values
+        self._read_settings()
+        self._publish_settings()
+        if keys := tuple(key for key, value in self._values.items() if value != before[key]):
+            log.info("%s has new settings: %s.", self.load.name, ", ".join(keys))
+            self.services.host.dispatcher.tell_one(self.load, "on_config", ConfigEvent(keys=keys))
+
+    def _read_settings(self) -> None:
+        services, load = self.services, self.load
+        files, last_good = services.owner_files, services.last_good_configs.get(load.name)
+        self._values, problems = read_config(load.name, load.manifest.config, files, last_good)
+        self.config.update(copy.deepcopy(self._values))
+        self.messages = Messages(load.source, files, services.language)
+        self._problems = "\n".join([*problems, *self.messages.problems]) or None
+
+    def _publish_settings(self) -> None:
+        self.services.last_good_configs[self.load.name] = self._values
+        if self._problems not in (None, self.load.plugin.settings_error):
+            for problem in str(self._problems).split("\n"):
+                log.warning("%s", problem)
+        self.load.plugin.settings_error = self._problems

@@ -1,0 +1,110 @@
+"""Timers on server time."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable
+from typing import Any
+
+from motorpool.common.clock import Clock
+from motorpool.common.errors import MotorpoolError
+from motorpool.host.guard import Guard
+from motorpool.host.plugin import Load
+
+MAX_TIMERS = 100_000
+
+
+class Timer:
+    """What `ctx.after` and `ctx.every` return."""
+
+    __slots__ = ("_args", "_due", "_function", "_load", "_number", "_period", "_timers")
+
+    def __init__(
+        self,
+        timers: Timers,
+        load: Load,
+        function: Callable[..., Any],
+        args: tuple[Any, ...],
+        due: float,
+        period: float | None,
+    ) -> None:
+        self._timers = timers
+        self._load = load
+        self._function = function
+        self._args = args
+        self._due = due
+        self._period = period
+        self._number = timers.next_number()
+
+    @property
+    def active(self) -> bool:
+        """Whether it will run again."""
+        return self._number in self._timers.pending.get(self._load, ())
+
+    def cancel(self) -> None:
+        self._timers.remove(self)
+
+
+class Timers:
+    """Those that fall due in one tick run in the order that they were set."""
+
+    def __init__(self, clock: Clock, guard: Guard) -> None:
+        self.pending: dict[Load, dict[int, Timer]] = {}
+        self._clock = clock
+        self._guard = guard
+        # Numbers alone, so that a cancelled timer keeps no plugin's code alive.
+        self._heap: list[tuple[int, int]] = []
+        self._by_number: dict[int, Timer] = {}
+        self._last_number = 0
+
+    def __len__(self) -> int:
+        return len(self._by_number)
+
+    def next_number(self) -> int:
+        self._last_number += 1
+        return self._last_number
+
+    def add(self, timer: Timer) -> Timer:
+        own = self.pending.setdefault(timer._load, {})
+        if len(own) >= MAX_TIMERS:
+            raise MotorpoolError(
+                f"A plugin can have {MAX_TIMERS:,} timers. Cancel those that it no longer needs."
+            )
+        own[timer._number] = self._by_number[timer._number] = timer
+        self._schedule(timer)
+        return timer
+
+    def remove(self, timer: Timer) -> None:
+        self.pending.get(timer._load, {}).pop(timer._number, None)
+        self._by_number.pop(timer._number, None)
+        if len(self._heap) > 2 * len(self._by_number) + 64:
+            self._heap[:] = sorted(entry for entry in self._heap if entry[1] in self._by_number)
+
+    def remove_all_of(self, load: Load) -> None:
+        for timer in self.pending.pop(load, {}).values():
+            self.remove(timer)
+
+    def run_due(self) -> None:
+        heap, tick = self._heap, self._clock.tick
+        while heap and heap[0][0] <= tick:
+            timer = self._by_number.get(heapq.heappop(heap)[1])
+            if timer is None:
+                continue
+            if timer._period is None:
+                self.remove(timer)
+            else:
+                timer._due += timer._period
+                self._schedule(timer)
+            if timer._load.live:
+                site = self._guard.site(timer._load, f"timer {name_of(timer._function)}")
+                self._guard.call(site, timer._function, *timer._args)
+
+    def _schedule(self, timer: Timer) -> None:
+        tick = max(self._clock.ticks_in(timer._due), self._clock.tick + 1)
+        heapq.heappush(self._heap, (tick, timer._number))
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    """A callable's name, as the profile shows it."""
+    function = getattr(function, "func", function)
+    return str(getattr(function, "__name__", type(function).__name__))

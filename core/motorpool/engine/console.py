@@ -1,0 +1,96 @@
+"""The commands that work with every plugin switched off."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from motorpool.context.commands import Command, CommandError
+from motorpool.engine.engine import Engine
+from motorpool.engine.plugins import Plugins
+from motorpool.host.plugin import PluginInfo
+from motorpool.manager.entity import Player
+
+
+class Console:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._plugins = Plugins(engine)
+        permissions = engine.permissions
+        commands: dict[str, Callable[..., Any]] = {
+            "plugins": self._list,
+            "plugins list": self._list,
+            "plugins enable": self._enable,
+            "plugins disable": self._disable,
+            "plugins reload": self._reload,
+            "players": self._players,
+            "kick": self._kick,
+            "say": self._say,
+            "permissions grant": _edit(permissions.grant, 'Give a player or "group:NAME" a node.'),
+            "permissions deny": _edit(permissions.deny, "Deny a node, whatever groups say."),
+            "permissions revoke": _edit(permissions.revoke, "Remove a grant or a denial."),
+            "permissions add": _edit(permissions.add_to_group, "Put a player in a group."),
+            "permissions remove": _edit(permissions.remove_from_group, "Take one out of a group."),
+            "permissions limit": self._limit,
+        }
+        for name, function in commands.items():
+            engine.services.commands.add(Command.of(None, name, function))
+        engine.inbox.offer("exec", lambda line: engine.services.commands.run(line))
+
+    def _list(self) -> str:
+        """List the plugins."""
+        return "\n".join(map(_line, self._plugins)) or "There are no plugins."
+
+    def _enable(self, plugin: str) -> str:
+        """Switch a plugin on."""
+        return _expect_running(self._plugins.enable(plugin))
+
+    def _disable(self, plugin: str) -> str:
+        """Switch a plugin off."""
+        return _line(self._plugins.disable(plugin))
+
+    def _reload(self, plugin: str) -> str:
+        """Load a plugin anew."""
+        return _expect_running(self._plugins.reload(plugin))
+
+    def _players(self) -> str:
+        """List who is online."""
+        return "\n".join(player.name for player in self._engine.manager.players) or "Nobody."
+
+    def _kick(self, player: Player, *reason: str) -> str:
+        """Take a player offline."""
+        if not player.online:
+            raise CommandError(f"{player.name} is not online.")
+        self._engine.manager.players.leave(player, reason=" ".join(reason) or "kicked")
+        return f"{player.name} was kicked."
+
+    def _say(self, *words: str) -> None:
+        """Tell everyone something."""
+        players = self._engine.manager.players
+        for player in players:
+            players.tell(player, " ".join(words))
+
+    def _limit(self, who: str, name: str, limit: float | None = None) -> str:
+        """Set a numeric limit, or remove it."""
+        self._engine.permissions.set_limit(who, name, limit)
+        return "Done."
+
+
+def _edit(change: Callable[[str, str], None], help: str) -> Callable[[str, str], str]:
+    def command(who: str, name: str) -> str:
+        change(who, name)
+        return "Done."
+
+    command.__doc__ = help
+    return command
+
+
+def _line(plugin: PluginInfo) -> str:
+    line = f"{plugin.name} {plugin.version} is {plugin.state}."
+    return f"{line} {plugin.error}" if plugin.error else line
+
+
+def _expect_running(plugin: PluginInfo) -> str:
+    if plugin.state != "running":
+        raise CommandError(_line(plugin))
+    return _line(plugin)

@@ -1,0 +1,89 @@
+"""An engine at home in its folder: locked, loaded from the database, and saved as it runs."""
+
+from __future__ import annotations
+
+import secrets
+from contextlib import ExitStack
+from os import PathLike
+from typing import Self
+
+from motorpool.common import checks
+from motorpool.engine.console import Console
+from motorpool.engine.engine import Engine
+from motorpool.engine.plugins import Plugins
+from motorpool.folder.contents import Folder
+from motorpool.folder.lock import lock_folder
+from motorpool.storage.database import DATABASE_FILE, Database
+from motorpool.storage.saver import Saver
+from motorpool.storage.writer import Writer
+
+
+class Depot:
+    """With `run_plugins` false, no plugin runs until `engine.start()`."""
+
+    def __init__(
+        self, folder: str | PathLike[str], seed: int | None = None, *, run_plugins: bool = True
+    ) -> None:
+        self.folder = Folder(folder)
+        seed = secrets.randbits(32) if seed is None else checks.whole(seed, "seed", -(2**63))
+        with ExitStack() as undo:
+            undo.callback(lock_folder(self.folder.data))
+            database = Database(self.folder.data / DATABASE_FILE)
+            self.writer = Writer(database)
+            undo.callback(self.writer.close)
+            # Such as players' keys. They are saved with the world, and the engine never sees them.
+            self.secrets = database.read_secrets()
+            self._unsaved_secrets: dict[str, str | None] = {}
+            self.engine = engine = Engine(self.folder, database.read(), seed)
+            self.plugins = Plugins(engine, self.folder)
+            Console(engine)
+            self._saver = Saver(engine.manager.fleet)
+            self._ticks_a_save = max(1, engine.clock.ticks_in(engine.settings.server.save_seconds))
+            engine.after_tick.append(self._save_if_due)
+            undo.callback(engine.stop)
+            if run_plugins:
+                engine.start()
+            self._undo: ExitStack | None = undo.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.close()
+
+    def set_secret(self, name: str, value: str | None) -> None:
+        """None removes it."""
+        self._unsaved_secrets[name] = value
+        self.secrets.pop(name, None)
+        if value is not None:
+            self.secrets[name] = value
+
+    def save(self) -> None:
+        """Write everything, and wait until it is on disk."""
+        self.engine.check_at_rest("server.save")
+        self._submit(thorough=True)
+        self.writer.flush()
+
+    def close(self) -> None:
+        """Unload the plugins, and save what they leave."""
+        if self._undo is None:
+            return
+        self.engine.check_at_rest("server.close")
+        undo, self._undo = self._undo, None
+        with undo:
+            try:
+                self.engine.stop()
+            finally:
+                self.engine.gate.closed_because = "now: the server is closed."
+                self._submit(thorough=True, final=True)
+                self.writer.flush()
+
+    def _save_if_due(self) -> None:
+        if self.engine.clock.tick % self._ticks_a_save == 0:
+            self._submit()
+
+    def _submit(self, *, thorough: bool = False, final: bool = False) -> None:
+        data = self.engine.services.stores.take_changes(thorough=thorough)
+        batch = self._saver.take(data, final=final)
+        batch.secrets, self._unsaved_secrets = self._unsaved_secrets, {}
+        self.writer.submit(batch)

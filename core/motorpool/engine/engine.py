@@ -1,0 +1,207 @@
+"""A running world with its plugins. It touches no disk, socket or wall clock of its own."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Collection
+from functools import partial
+from random import Random
+from typing import Any
+
+from msgspec.structs import replace
+
+from motorpool.assets.catalog import Catalog
+from motorpool.common.clock import Clock
+from motorpool.common.errors import FileError, MotorpoolError
+from motorpool.common.gate import Gate
+from motorpool.context.grants import Permissions
+from motorpool.context.scope import PluginScope
+from motorpool.context.services import Services
+from motorpool.context.stores import Stores
+from motorpool.engine.inbox import Inbox
+from motorpool.folder.contents import AREAS, PERMISSIONS_FILE, Area, Files, OwnerFiles
+from motorpool.folder.settings import SETTINGS_FILE, disabled_among, parse_settings
+from motorpool.context.permissions import Rules
+from motorpool.host.host import Host
+from motorpool.host.sources import PluginSource
+from motorpool.manager.manager import Manager
+from motorpool.sim.simulation import Simulation
+from motorpool.sim.world import World
+from motorpool.storage.rows import SavedWorld
+from motorpool_hookspecs.base import Event
+from motorpool_hookspecs.reports import TickEvent
+
+log = logging.getLogger("motorpool.server")
+
+
+class Engine:
+    """No plugin runs until `start`."""
+
+    def __init__(self, files: Files, saved: SavedWorld, seed: int) -> None:
+        self.files = files
+        self.seed = seed
+        contents = files.read()
+        assert contents.settings and contents.plugins is not None and contents.vehicles is not None
+        self.settings = settings = parse_settings(contents.settings.get(SETTINGS_FILE))
+        # At the start there are no last good rules to fall back on, and none would drop denials.
+        Rules(contents.settings.get(PERMISSIONS_FILE))
+        self.sources: dict[str, PluginSource] = contents.plugins
+        self.map_files: dict[str, bytes] = {}
+        self.gate = Gate()
+        self.clock = Clock(settings.sim.tick_hz, saved.now)
+        self.inbox = Inbox()
+        # Each runs at the end of every tick, when the world is at rest.
+        self.after_tick: list[Callable[[], None]] = []
+        self.host = Host(
+            self.gate, self.clock, settings.plugins, lambda load: PluginScope(self.services, load)
+        )
+        world = World(settings.zones, settings.surfaces, self._read_map)
+        self.sim = Simulation(settings.sim, world, while_compiling=self.host.guard.budget.paused)
+        self._asset_files = contents.vehicles
+        self.manager = Manager(
+            self.sim,
+            Catalog(contents.vehicles),
+            settings.vehicles,
+            self.host.dispatcher,
+            self.gate,
+            self.clock,
+            Random(f"{seed}:manager"),
+        )
+        self.services: Services = Services(
+            self.host,
+            self.manager,
+            Stores(self.gate, saved.data),
+            seed=seed,
+            language=settings.server.language,
+            deliver=self._deliver,
+        )
+        self.permissions = Permissions(files, partial(self.scan, ["settings"]))
+        self.started = False
+        self._settings_on_disk = settings
+        self._complaints: set[str] = set()
+        self._ticking = self._room_was_made = False
+        self._restore(saved)
+        self.services.set_owner_files(contents.settings, self._complain)
+        self._report_kinds(None)
+        self.inbox.offer("scan", self.scan)
+        self.inbox.offer("background.finish", self.services.background.finish)
+        self.manager.referee.observers.append(self._follow_destruction)
+
+    def start(self) -> None:
+        self.started = True
+        self._reconcile()
+
+    def stop(self) -> None:
+        self.inbox.close()
+        self.host.shut_down()
+        self.started = False
+
+    def tick(self) -> None:
+        self.check_at_rest("server.tick")
+        self.inbox.drain()
+        clock, budget, dispatcher = self.clock, self.host.guard.budget, self.host.dispatcher
+        self._ticking = True
+        budget.hold()
+        try:
+            clock.tick += 1
+            self.manager.step()
+            self.services.timers.run_due()
+            if dispatcher.wanted("on_tick"):
+                dispatcher.tell("on_tick", TickEvent(tick=clock.tick, dt=clock.dt, now=clock.now))
+            if self._room_was_made and clock.tick % self.settings.sim.tick_hz == 0:
+                self._room_was_made = False
+                self.manager.wake(list(self.manager.fleet.dormant))
+        finally:
+            budget.release()
+            self._ticking = False
+        for listener in self.after_tick:
+            listener()
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether no tick, action or plugin is under way."""
+        return not (self._ticking or self.manager.referee.depth or self.host.guard.budget.depth)
+
+    def check_at_rest(self, what: str) -> None:
+        self.gate.enter(what)
+        if not self.at_rest:
+            raise MotorpoolError(f"{what} can't be called from a hook, a timer or a command.")
+
+    def scan(self, areas: Collection[Area] = AREAS, force: Collection[str] = ()) -> None:
+        """Apply what has changed in these areas of the folder, and reload the plugins in `force`."""
+        contents = self.files.read(areas)
+        if contents.vehicles is not None and contents.vehicles != self._asset_files:
+            self._follow_kinds(contents.vehicles)
+        new_settings = contents.settings not in (None, self.services.owner_files)
+        if new_settings and contents.settings is not None:
+            self._follow_settings(contents.settings)
+        if contents.plugins is not None:
+            self.sources = contents.plugins
+        self._reconcile(force)
+        if new_settings:
+            for load in self.host.loads():
+                if load.live and isinstance(load.scope, PluginScope):
+                    load.scope.follow_settings()
+
+    @property
+    def disabled(self) -> list[str]:
+        return disabled_among(self._settings_on_disk, list(self.sources))
+
+    def _reconcile(self, force: Collection[str] = ()) -> None:
+        if self.started:
+            self.host.reconcile(self.sources, self.disabled, force)
+            self.services.forget_removed_plugins()
+
+    def _restore(self, saved: SavedWorld) -> None:
+        self.manager.fleet.last_id = saved.last_vehicle_id
+        for player in saved.players:
+            self.manager.census.restore(player)
+        self.manager.adopt(saved.vehicles)
+        if dormant := len(self.manager.fleet.dormant):
+            log.warning("%d saved vehicles are dormant. `motorpool vehicles list` says why.", dormant)
+
+    def _follow_settings(self, files: OwnerFiles) -> None:
+        before, self._complaints = self._complaints, set()
+        complain = partial(self._complain, already=before)
+        self.services.set_owner_files(files, complain)
+        try:
+            settings = parse_settings(files.get(SETTINGS_FILE))
+        except FileError as error:
+            complain(error)
+            return
+        old = self._settings_on_disk
+        untoggled = replace(settings.plugins, disabled=old.plugins.disabled)
+        if replace(settings, plugins=untoggled) != old:
+            log.warning("%s has changed. All but its plugin toggles need a restart.", SETTINGS_FILE)
+        self._settings_on_disk = settings
+
+    def _complain(self, error: FileError, already: Collection[str] = ()) -> None:
+        self._complaints.add(str(error))
+        if str(error) not in already:
+            log.error("%s Its last good version stays in force.", error)
+
+    def _follow_kinds(self, files: dict[str, bytes]) -> None:
+        previous, self._asset_files = self.manager.catalog, files
+        self.manager.set_catalog(Catalog(files, previous))
+        self._report_kinds(previous)
+        log.info("Vehicle kinds were reloaded.")
+
+    def _report_kinds(self, previous: Catalog | None) -> None:
+        known = set(map(str, previous.problems if previous else ()))
+        for problem in map(str, self.manager.catalog.problems):
+            if problem not in known:
+                log.warning("%s", problem)
+
+    def _read_map(self, name: str) -> bytes:
+        self.map_files[name] = self.files.read_map(name)
+        return self.map_files[name]
+
+    def _deliver(self, number: int, value: Any, error: BaseException | None) -> None:
+        self.inbox.submit("background.finish", number=number, value=value, error=error)
+
+    def _follow_destruction(self, hook: str, event: Event) -> None:
+        if hook == "after_destroy":
+            # The slot may be one that a dormant vehicle waits for.
+            self._room_was_made = bool(self.manager.fleet.dormant)
+            forget = partial(self.services.stores.forget_vehicle, vars(event)["vehicle"].id)
+            self.manager.referee.afterwards.append(forget)

@@ -1,0 +1,82 @@
+"""The one ordered queue through which everything from outside enters, between ticks."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import queue
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, NamedTuple
+
+from motorpool.common.errors import MotorpoolError
+
+log = logging.getLogger("motorpool.server")
+
+
+class Operation(NamedTuple):
+    run: Callable[..., Any]
+    # One that only reads needs no place in a recording.
+    changes: bool
+
+
+class Inbox:
+    """Any thread may `submit`. All else is for the server's thread."""
+
+    def __init__(self) -> None:
+        self.operations: dict[str, Operation] = {}
+        # Each is told the name and arguments of an operation that changes things, before it runs.
+        self.listeners: list[Callable[[str, dict[str, Any]], None]] = []
+        self._queue: queue.SimpleQueue[tuple[str, dict[str, Any], Future[Any]]] = (
+            queue.SimpleQueue()
+        )
+        self._closed = False
+
+    def offer(self, name: str, run: Callable[..., Any], *, changes: bool = True) -> None:
+        """Add an operation. It takes plain data, by keyword, and returns plain data."""
+        self.operations[name] = Operation(run, changes)
+
+    def submit(self, operation: str, /, **arguments: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        self._queue.put((operation, arguments, future))
+        if self._closed:
+            self.close()
+        return future
+
+    def perform(self, operation: str, /, **arguments: Any) -> Any:
+        """Run an operation now."""
+        if operation not in self.operations:
+            raise MotorpoolError(f'The server has no operation "{operation}". Restart it.')
+        run, changes = self.operations[operation]
+        if changes:
+            for listener in self.listeners:
+                listener(operation, arguments)
+        return run(**arguments)
+
+    def drain(self, wait: float = 0.0) -> None:
+        """Run what is queued now; if nothing is, what comes first within `wait` seconds."""
+        for _ in range(self._queue.qsize() or wait > 0):
+            try:
+                operation, arguments, future = self._queue.get(timeout=max(wait, 0.0))
+            except queue.Empty:
+                return
+            # It runs even if whoever asked has given up, so that order alone decides the world.
+            awaited = future.set_running_or_notify_cancel()
+            try:
+                result = self.perform(operation, **arguments)
+            except Exception as error:
+                if not isinstance(error, MotorpoolError):
+                    log.exception("%s failed. This is a fault in motorpool.", operation)
+                if awaited:
+                    future.set_exception(error)
+            else:
+                if awaited:
+                    future.set_result(result)
+
+    def close(self) -> None:
+        self._closed = True
+        with contextlib.suppress(queue.Empty):
+            while True:
+                _, _, future = self._queue.get_nowait()
+                if future.set_running_or_notify_cancel():
+                    future.set_exception(MotorpoolError("The server has stopped."))

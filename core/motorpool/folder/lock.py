@@ -1,0 +1,31 @@
+"""Keeps a second server out of a folder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from motorpool.common.errors import FileError
+
+LOCK_FILE = "server.lock"
+
+
+class FolderBusy(FileError):
+    """A server holds the folder."""
+
+
+def lock_folder(data: Path) -> Callable[[], None]:
+    """Returns what unlocks it. The system does too when the process ends, however it ends."""
+    from filelock import FileLock, Timeout
+
+    try:
+        data.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(data / LOCK_FILE, thread_local=False)
+        lock.acquire(blocking=False)
+    except Timeout:
+        problem = "a server is already running in this folder. Stop it, or use another folder."
+        raise FolderBusy(data.parent, problem) from None
+    except OSError as error:
+        problem = f"can't be written: {error.strerror}. Check the path and its permissions."
+        raise FileError(data, problem) from None
+    return lock.release

@@ -1,0 +1,81 @@
+"""A server inside your own program or test."""
+
+from __future__ import annotations
+
+import time
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from motorpool.common import checks
+from motorpool.common.errors import MotorpoolError
+from motorpool.context.grants import Permissions
+from motorpool.engine.depot import Depot
+from motorpool.engine.plugins import Plugins
+from motorpool.manager.entities import Entities
+from motorpool.manager.entity import Player
+from motorpool.manager.players import Players
+from motorpool.manager.terrain import World
+from motorpool.manager.vehicles import Vehicles
+
+
+class Server:
+    """Loads a folder's plugins and saved state. It opens no socket and watches no file.
+
+    Its clock is virtual, and it belongs to the thread that made it.
+    """
+
+    def __init__(self, folder: str | PathLike[str], seed: int | None = None) -> None:
+        self._depot = Depot(folder, seed)
+        self._engine = engine = self._depot.engine
+        self.folder: Path = self._depot.folder.path
+        self.vehicles: Vehicles = engine.manager.vehicles
+        self.players: Players = engine.manager.players
+        self.entities: Entities = engine.manager.entities
+        self.world: World = engine.manager.world
+        self.plugins: Plugins = self._depot.plugins
+        self.permissions: Permissions = engine.permissions
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.close()
+
+    @property
+    def now(self) -> float:
+        """Server time in seconds."""
+        return self._engine.clock.now
+
+    def tick(self, count: int = 1) -> None:
+        for _ in range(checks.whole(count, "count")):
+            self._engine.tick()
+
+    def advance(self, seconds: float) -> None:
+        """Run the fewest ticks that last this long."""
+        self.tick(self._engine.clock.ticks_in(checks.non_negative(seconds, "seconds")))
+
+    def execute(self, command: str, player: Player | None = None) -> str:
+        """Run a command as a player, or as the console, and return its reply.
+
+        Raises CommandError if it fails.
+        """
+        self._engine.gate.enter("server.execute")
+        return self._engine.services.commands.run(command, self.vehicles._instigator(player))
+
+    def finish_background(self, timeout: float = 10.0) -> None:
+        """Wait for plugins' background work, and hand them its results."""
+        self._engine.check_at_rest("server.finish_background")
+        deadline = time.monotonic() + timeout
+        while self._engine.services.background.jobs:
+            if (left := deadline - time.monotonic()) <= 0:
+                raise MotorpoolError(f"Background work is still running after {timeout:g} s.")
+            self._engine.inbox.drain(wait=left)
+
+    def save(self) -> None:
+        """Write everything, and wait until it is on disk. Ticks also save, without waiting."""
+        self._depot.save()
+
+    def close(self) -> None:
+        """Unload the plugins, save, and free the folder."""
+        self._depot.close()

@@ -1,0 +1,62 @@
+"""What is read from the database, and what is written to it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from motorpool.manager.records import PlayerRecord, SavedVehicle
+
+# Plugin, vehicle id and key.
+DataKey = tuple[str, int, str]
+
+NO_VEHICLE = 0
+
+
+class SavedWorld(Struct, kw_only=True):
+    now: float = 0.0
+    last_vehicle_id: int = 0
+    vehicles: list[SavedVehicle] = []
+    players: list[PlayerRecord] = []
+    data: dict[DataKey, bytes] = {}
+
+
+@dataclass(slots=True)
+class Batch:
+    """One transaction. Values are encoded already, and None deletes a row."""
+
+    now: float
+    last_vehicle_id: int
+    vehicles: dict[int, bytes | None] = field(default_factory=dict)
+    # Each is a list of ids, and their motions end to end.
+    motions: list[tuple[list[int], bytes]] = field(default_factory=list)
+    players: dict[str, bytes] = field(default_factory=dict)
+    data: dict[DataKey, bytes | None] = field(default_factory=dict)
+    secrets: dict[str, str | None] = field(default_factory=dict)
+
+    def absorb(self, later: Batch) -> None:
+        """Become the one transaction that has the effect of both."""
+        self.now, self.last_vehicle_id = later.now, later.last_vehicle_id
+        self.vehicles.update(later.vehicles)
+        self.players.update(later.players)
+        self.data.update(later.data)
+        self.secrets.update(later.secrets)
+        self.motions += later.motions
+        if len(self.motions) > _MAX_MOTION_RUNS:
+            self.motions = [_latest_of(self.motions)]
+
+
+# Position, rotation, velocity, road position, fuel and charge, as little-endian doubles.
+MOTION_BYTES = 13 * 8
+_MAX_MOTION_RUNS = 16
+
+
+def _latest_of(runs: list[tuple[list[int], bytes]]) -> tuple[list[int], bytes]:
+    """So that a long spell of failed saves takes no more memory than the world does."""
+    import numpy as np
+
+    ids = np.concatenate([np.array(ids, np.int64) for ids, _ in runs])[::-1]
+    rows = np.frombuffer(b"".join(data for _, data in runs), f"V{MOTION_BYTES}")[::-1]
+    kept, places = np.unique(ids, return_index=True)
+    return kept.tolist(), rows[places].tobytes()

@@ -1,0 +1,23 @@
+"""The database's format. A released migration is never edited: a change adds one."""
+
+# "MTPL", in the file's header.
+APPLICATION_ID = 0x4D54504C
+
+MIGRATIONS = (
+    """
+    CREATE TABLE meta (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+    CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE players (id TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE vehicles (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE motion (vehicle INTEGER PRIMARY KEY, state BLOB NOT NULL);
+    CREATE TABLE plugin_data (
+        vehicle INTEGER NOT NULL, -- 0 for ctx.store
+        plugin TEXT NOT NULL,
+        key TEXT NOT NULL,
+        value TEXT NOT NULL,
+        UNIQUE (vehicle, plugin, key)
+    );
+    """,
+)
+
+FORMAT_VERSION = len(MIGRATIONS)
