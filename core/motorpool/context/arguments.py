@@ -67,7 +67,9 @@ class Signature:
             elif argument.required:
                 raise MotorpoolError(f"{argument} is missing.")
         if left:
-            raise MotorpoolError(f'"{left[0][:80]}" is one word too many. Put "two words" in quotes.')
+            raise MotorpoolError(
+                f'"{left[0][:80]}" is one word too many. Put "two words" in quotes.'
+            )
         positional, named = [], {}
         for parameter in self._parameters:
             value = values.get(parameter.name, parameter.default)
@@ -101,7 +103,7 @@ def _type_of(function: Callable[..., Any], parameter: inspect.Parameter) -> tupl
     if others or not (isinstance(wanted, tuple) or wanted in _TYPES):
         allowed = ", ".join(option.__name__ for option in _TYPES)
         raise MotorpoolError(
-            f'A command\'s argument "{parameter.name}" can\'t be a {parameter.annotation}. '
+            f"A command's argument \"{parameter.name}\" can't be a {parameter.annotation}. "
             f"Use one of: {allowed}, Literal."
         )
     return wanted, NoneType in options

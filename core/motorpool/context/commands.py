@@ -108,7 +108,8 @@ class Commands:
             args, named = command.signature.bind(words, self._manager, caller, ctx)
         except MotorpoolError as error:
             raise CommandError(f"{error} Usage: {command.usage}") from None
-        self.console_replies.append(told := [])
+        told: list[str] = []
+        self.console_replies.append(told)
         try:
             reply = self._call(command, partial(command.function, *args, **named))
         finally:

@@ -36,7 +36,18 @@ _REQUIRED: Any = object()
 class Context:
     """Whatever a plugin registers here ends when it unloads."""
 
-    __slots__ = ("_scope", "_services", "config", "entities", "hook", "log", "name", "players", "vehicles", "world")
+    __slots__ = (
+        "_scope",
+        "_services",
+        "config",
+        "entities",
+        "hook",
+        "log",
+        "name",
+        "players",
+        "vehicles",
+        "world",
+    )
 
     def __init__(self, scope: PluginScope) -> None:
         self._scope = scope
@@ -61,7 +72,7 @@ class Context:
 
     @property
     def random(self) -> Random:
-        """The plugin's own seeded stream. With it, and not `random`, a replay comes out the same."""
+        """The plugin's own seeded stream. With it, unlike `random`, a replay comes out the same."""
         return self._services.random_of(self.name)
 
     @property
@@ -123,7 +134,10 @@ class Context:
         if fn is None:
             return partial(self.command, checks.text(name, "A command's name"), **options)
         _check_function("ctx.command", fn)
-        command, commands = Command.of(self._scope.load, name, fn, **options), self._services.commands
+        command, commands = (
+            Command.of(self._scope.load, name, fn, **options),
+            self._services.commands,
+        )
         self._claim("command", command.name)
         self._scope.when_live(partial(commands.add, command), partial(commands.remove, command))
         return fn
@@ -149,7 +163,10 @@ class Context:
     def tell(self, player: Player | None, /, text: str, **values: Any) -> None:
         """Send `ctx.text(...)` to a player. None is the console."""
         self._scope.check("ctx.tell")
-        message, replies = self.text(player, text, **values), self._services.commands.console_replies
+        message, replies = (
+            self.text(player, text, **values),
+            self._services.commands.console_replies,
+        )
         if player is not None:
             self._scope.when_live(partial(self.players.tell, player, message))
         elif replies:

@@ -51,7 +51,11 @@ class Permissions:
             limit = int(limit)
 
         def limits(old: Holder) -> dict[str, float]:
-            return {key: value for key, value in {**old.limits, name: limit}.items() if value is not None}
+            return {
+                key: value
+                for key, value in {**old.limits, name: limit}.items()
+                if value is not None
+            }
 
         self._edit(who, "limits", limits)
 

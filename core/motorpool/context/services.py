@@ -19,7 +19,6 @@ from motorpool.manager.entity import Player
 from motorpool.manager.manager import Manager
 
 
-
 class Services:
     def __init__(
         self,

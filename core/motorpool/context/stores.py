@@ -57,7 +57,7 @@ class Stores:
 
     def __init__(self, gate: Gate, rows: Mapping[DataKey, bytes]) -> None:
         self.gate = gate
-        # A set that keeps its order, so that keys come back from a save in the order they were made.
+        # A set that keeps its order, so that a save gives keys back in the order they were made.
         self.unsaved: dict[DataKey, None] = {}
         self._live: dict[int, dict[str, Store]] = {}
         self._saved: dict[int, dict[str, dict[str, bytes]]] = {}

@@ -123,7 +123,9 @@ class TrackedList(list[Any]):
 
     def __setitem__(self, index: Any, value: Any) -> None:
         is_slice = isinstance(index, slice)
-        super().__setitem__(index, self._admitted(value) if is_slice else self._admitted([value])[0])
+        super().__setitem__(
+            index, self._admitted(value) if is_slice else self._admitted([value])[0]
+        )
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         """Copies are ordinary lists."""

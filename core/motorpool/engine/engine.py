@@ -15,13 +15,13 @@ from motorpool.common.clock import Clock
 from motorpool.common.errors import FileError, MotorpoolError
 from motorpool.common.gate import Gate
 from motorpool.context.grants import Permissions
+from motorpool.context.permissions import Rules
 from motorpool.context.scope import PluginScope
 from motorpool.context.services import Services
 from motorpool.context.stores import Stores
 from motorpool.engine.inbox import Inbox
 from motorpool.folder.contents import AREAS, PERMISSIONS_FILE, Area, Files, OwnerFiles
 from motorpool.folder.settings import SETTINGS_FILE, disabled_among, parse_settings
-from motorpool.context.permissions import Rules
 from motorpool.host.host import Host
 from motorpool.host.sources import PluginSource
 from motorpool.manager.manager import Manager
@@ -128,7 +128,7 @@ class Engine:
             raise MotorpoolError(f"{what} can't be called from a hook, a timer or a command.")
 
     def scan(self, areas: Collection[Area] = AREAS, force: Collection[str] = ()) -> None:
-        """Apply what has changed in these areas of the folder, and reload the plugins in `force`."""
+        """Apply the changes in these areas of the folder. Plugins in `force` reload anyway."""
         contents = self.files.read(areas)
         if contents.vehicles is not None and contents.vehicles != self._asset_files:
             self._follow_kinds(contents.vehicles)
@@ -158,7 +158,9 @@ class Engine:
             self.manager.census.restore(player)
         self.manager.adopt(saved.vehicles)
         if dormant := len(self.manager.fleet.dormant):
-            log.warning("%d saved vehicles are dormant. `motorpool vehicles list` says why.", dormant)
+            log.warning(
+                "%d saved vehicles are dormant. `motorpool vehicles list` says why.", dormant
+            )
 
     def _follow_settings(self, files: OwnerFiles) -> None:
         before, self._complaints = self._complaints, set()

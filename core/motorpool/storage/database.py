@@ -90,7 +90,8 @@ class Database:
             [row for row in batch.vehicles.items() if row[1] is not None],
         )
         db.executemany(
-            "INSERT INTO plugin_data (plugin, vehicle, key, value) VALUES (?, ?, ?, CAST(? AS TEXT))"
+            "INSERT INTO plugin_data (plugin, vehicle, key, value)"
+            " VALUES (?, ?, ?, CAST(? AS TEXT))"
             " ON CONFLICT (vehicle, plugin, key) DO UPDATE SET value = excluded.value",
             [(*key, value) for key, value in batch.data.items() if value is not None],
         )

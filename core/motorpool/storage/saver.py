@@ -51,6 +51,6 @@ class Saver:
         players, changes.players = changes.players, set()
         # Those who ride move without being touched.
         riders = [id for id, player in census.online.items() if player.vehicle is not None]
-        for id in sorted(players.union(riders) & census.players.keys()):
-            batch.players[id] = encode(census.record_of(census.players[id]))
+        for player in sorted(players.union(riders) & census.players.keys()):
+            batch.players[player] = encode(census.record_of(census.players[player]))
         return batch

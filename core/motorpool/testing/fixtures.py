@@ -24,7 +24,8 @@ def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
 @pytest.hookimpl(tryfirst=True)
 def pytest_collect_directory(path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     """Keep pytest from importing a plugin as a package: one named `email` would clash."""
-    if (path / "plugin.toml").is_file() and (path / "__init__.py").is_file():
-        if b"motorpool" in (path / "__init__.py").read_bytes():
-            return pytest.Dir.from_parent(parent, path=path)
+    entry = path / "__init__.py"
+    looks_like_one = path.parent.name.endswith("plugins") or (path / "plugin.toml").is_file()
+    if looks_like_one and entry.is_file() and b"motorpool" in entry.read_bytes():
+        return pytest.Dir.from_parent(parent, path=path)
     return None
