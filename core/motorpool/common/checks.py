@@ -22,7 +22,7 @@ _COLOR = re.compile(r"#?([0-9a-fA-F]{6})")
 
 def number(value: Any, name: str) -> float:
     """A finite number."""
-    real = type(value) in (float, int) or (isinstance(value, Real) and type(value) is not bool)
+    real = type(value) in (float, int) or (not isinstance(value, bool) and isinstance(value, Real))
     if real and abs(value) < 1e300:
         return float(value)
     raise wrong(name, "a finite number", value)

@@ -205,7 +205,7 @@ def _trace_nothing(frame: FrameType, event: str, arg: Any) -> None:
 
 def _plugin_frames(frame: FrameType | None) -> list[FrameType]:
     """The frames above the call site, or none if some of our own code is among them."""
-    frames = []
+    frames: list[FrameType] = []
     while frame is not None:
         code = frame.f_code
         if code in _call_sites:

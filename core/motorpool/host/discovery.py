@@ -44,8 +44,8 @@ def discover(package: PluginPackage, inherited: Specs) -> Discovered:
     for file, name, member in members:
         if _marked(member, SPEC_MARK) and package.owns(member.__module__):
             if name in CORE_SPECS or name in inherited:
-                problem = f'the hook "{name}" is declared already. Choose another name.'
-                mistakes.append(_at(package, file, member, problem))
+                clash = f'the hook "{name}" is declared already. Choose another name.'
+                mistakes.append(_at(package, file, member, clash))
             found.specs[name] = member
     specs = {**CORE_SPECS, **inherited, **found.specs}
     functions: dict[Any, str] = {}

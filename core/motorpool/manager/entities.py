@@ -1,4 +1,4 @@
-"""`server.entities` and `ctx.entities`: a game's own things, which can be registered as vehicles."""
+"""`server.entities` and `ctx.entities`: a game's own things, which can become vehicles."""
 
 from __future__ import annotations
 

@@ -40,7 +40,7 @@ class Locks(Part):
         owner: Player | None = None,
         group: Group | None = None,
     ) -> None:
-        """Set the lock, owner and group outright, as for a sale. It is no action, and has no hook."""
+        """Set the lock, owner and group outright, as for a sale. No hook hears of it."""
         owner = None if owner is None else self._player(owner, "owner")
         group = checks.group(owner.group if group is None and owner else group)
         locked = checks.flag(locked, "locked") and self._vehicle(vehicle).kind.can_be_locked
@@ -65,7 +65,7 @@ class Locks(Part):
         force: Sequence[float] | None = None,
         torque: Sequence[float] | None = None,
     ) -> Outcome[CarjackEvent]:
-        """Shove an empty vehicle. Left out, `force` is a jack's lift and `torque` a random twist."""
+        """Shove an empty vehicle. By default `force` is a jack's lift, `torque` a random twist."""
         scale = self._vehicle(vehicle).kind.carjack_multiplier
         roll = self._shared.random.uniform
         if force is None:

@@ -66,7 +66,7 @@ class Players(Part):
         group: Group | None = None,
         language: str | None = None,
     ) -> Player:
-        """Bring a player online. What is left out stays as on their last visit. Raises JoinRefused."""
+        """Bring a player online. What is left out is as they left it. Raises JoinRefused."""
         census, name = self._census, checked_name(name)
         id, group, language = local_id(name), checks.group(group), checks.language(language)
         is_new = id not in census.players

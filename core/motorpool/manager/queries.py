@@ -52,7 +52,7 @@ class Queries(Part):
         return self._fleet.owned_by(self._player(player).id)
 
     def looked_at(self, player: Player, reach: float = 10.0) -> Vehicle | None:
-        """The vehicle that a player sits in, or else the first that they face, with no wall between."""
+        """The vehicle a player sits in, or else the first they face with no wall between."""
         self._gate.check_thread("vehicles.looked_at")
         reach = checks.bounded(checks.non_negative(reach, "reach"), "reach")
         if self._player(player).vehicle is not None:

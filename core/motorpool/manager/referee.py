@@ -76,8 +76,8 @@ class Referee:
     def begin(self, what: str) -> None:
         if self.depth >= MAX_NESTING:
             raise MotorpoolError(
-                f"{what} was called inside {MAX_NESTING} nested actions, which is the limit. A hook "
-                "probably sets itself off: have it skip its own calls, say by their origin."
+                f"{what} was called inside {MAX_NESTING} nested actions, which is the limit. "
+                "A hook probably sets itself off: have it skip its own calls, say by their origin."
             )
         self.depth += 1
 

@@ -23,7 +23,7 @@ class Switches(Part):
     def switch(
         self, vehicle: Vehicle, switch: Switch, on: bool, *, player: Player | None = None
     ) -> Outcome[SwitchEvent]:
-        """Turn "headlights", "taillights", "sirens" or "blimp" on or off. A player must be driving."""
+        """Turn "headlights", "taillights", "sirens" or "blimp" on or off. A player must drive."""
         if switch not in SWITCHES:
             raise checks.wrong("switch", f"one of {', '.join(SWITCHES)}", switch)
         event = SwitchEvent(

@@ -62,6 +62,12 @@ class Roster:
     def __len__(self) -> int:
         return len(self._chassis)
 
+    def why_no_room(self, chassis: Chassis, replacing: int | None = None) -> str | None:
+        """Why a body of this chassis can't be added, or given to the slot `replacing`."""
+        if replacing is None and len(self) >= self.settings.max_vehicles:
+            return self._fleet_is_full()
+        return self._trains.why_no_room(chassis, replacing)
+
     def add(
         self,
         entity_id: int,
@@ -80,8 +86,7 @@ class Roster:
         the point nearest to `position`.
         """
         zone_index = self.world.zone_index(zone)
-        self._trains.check_room(chassis)
-        self.dynamics.check_room(chassis)
+        self._check_room(chassis)
         slot = self._claim(slot)
         self._bodies[slot] = NEW_BODY
         body = self._bodies[slot]
@@ -103,8 +108,7 @@ class Roster:
 
     def reshape(self, slot: int, chassis: Chassis) -> None:
         """Give a body another chassis. It keeps its pose, velocity and input."""
-        self._trains.check_room(chassis, replacing=slot)
-        self.dynamics.check_room(chassis)
+        self._check_room(chassis, replacing=slot)
         self._model(slot).remove(slot)
         self._trains.choose_track(slot, chassis, self.track(slot))
         self._join_model(slot, chassis)
@@ -174,15 +178,22 @@ class Roster:
             hold_in_place(body, self._bodies[by_slot])
             link(self._fleet, slot, by_slot)
 
+    def _fleet_is_full(self) -> str:
+        return (
+            f"There is room for only {self.settings.max_vehicles:,} vehicles. "
+            "Raise max_vehicles under [sim] in motorpool.toml."
+        )
+
+    def _check_room(self, chassis: Chassis, replacing: int | None = None) -> None:
+        if problem := self.why_no_room(chassis, replacing):
+            raise MotorpoolError(problem)
+        self.dynamics.check_room(chassis)
+
     def _claim(self, slot: int | None) -> int:
-        limit = self.settings.max_vehicles
         if slot is None:
             slot = self._free.popitem()[0] if self._free else self._next_slot
-        if not 0 <= slot < limit:
-            raise MotorpoolError(
-                f"There is room for only {limit:,} vehicles. "
-                "Raise max_vehicles under [sim] in motorpool.toml."
-            )
+        if not 0 <= slot < self.settings.max_vehicles:
+            raise MotorpoolError(self._fleet_is_full())
         if slot in self._chassis:
             raise MotorpoolError(f"Slot {slot} already holds a vehicle.")
         self._free.pop(slot, None)

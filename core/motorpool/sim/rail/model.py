@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from motorpool.common.errors import MotorpoolError
 from motorpool.sim.grid import note_move
 from motorpool.sim.loads import discard, followers, link
 from motorpool.sim.models import MotionModel
@@ -22,15 +21,16 @@ class RailModel(MotionModel):
         self._car_cells = car_cells
         self._first_car = len(fleet.bodies) - len(car_cells)
 
-    def check_room(self, chassis: Chassis, replacing: int | None = None) -> None:
+    def why_no_room(self, chassis: Chassis, replacing: int | None) -> str | None:
         if chassis.model != "rail":
-            return
+            return None
         freed = 0 if replacing is None else len(self.cars(replacing))
         if chassis.rail.cars - 1 > (self._car_cells == 0).sum() + freed:
-            raise MotorpoolError(
+            return (
                 f"There is room for only {len(self._car_cells):,} cars behind locomotives. "
                 "Raise max_train_cars under [sim] in motorpool.toml."
             )
+        return None
 
     def cars(self, slot: int) -> list[int]:
         """From front to back."""
