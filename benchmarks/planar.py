@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from statistics import mean, median
 from time import thread_time
 
 import numpy as np
-from scenes import Traffic
+from scenes import Traffic, report
 
 from motorpool.sim import kernels
 
@@ -72,16 +71,5 @@ def measure() -> dict[str, float]:
 LIMITS = {"scaling": 13.0, "share_of_real_time": 1.0, "parked_share_of_moving": 0.02}
 
 
-def main() -> int:
-    figures = measure()
-    if "--json" in sys.argv:
-        print(json.dumps(figures))
-    else:
-        for name, value in figures.items():
-            limit = f"  (at most {LIMITS[name]:g})" if name in LIMITS else ""
-            print(f"{name:32}{value:12.5g}{limit}")
-    return int(any(figures[name] > limit for name, limit in LIMITS.items()))
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(report(measure(), most=LIMITS))

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import io
-from math import ceil, sqrt
+import json
+import sys
+from math import ceil, inf, sqrt
 from random import Random
 
 import numpy as np
@@ -52,7 +54,7 @@ def zone_and_files(count: int) -> tuple[ZoneSpec, dict[str, bytes]]:
         for column in blocks
     )
     files = {
-        "hills.png": _png((heights * (65535 / HILL_HEIGHT)).astype(np.uint16)),
+        "hills.png": heightmap_png(heights),
         "ice.png": _png((heights < 0.1 * HILL_HEIGHT).astype(np.uint8)),
     }
     heightmap = HeightmapSpec(file="hills.png", high=HILL_HEIGHT)
@@ -84,6 +86,29 @@ class Traffic:
         """One tick's input for all. One that arrives or gets stuck takes a new goal."""
         done = self.sim.drive_toward(self.slots, *self._goals).nonzero()[0]
         self._goals[:, done] = self._random.random((2, len(done))) * self._side
+
+
+def report(
+    figures: dict[str, float],
+    *,
+    least: dict[str, float] | None = None,
+    most: dict[str, float] | None = None,
+) -> int:
+    """Print the figures, as JSON with `--json`. Returns 1 if any is past its limit."""
+    least, most = least or {}, most or {}
+    if "--json" in sys.argv:
+        print(json.dumps(figures))
+    else:
+        notes = {name: f"  (at least {limit:g})" for name, limit in least.items()}
+        notes |= {name: f"  (at most {limit:g})" for name, limit in most.items()}
+        for name, value in figures.items():
+            print(f"{name:32}{value:12.5g}{notes.get(name, '')}")
+    within = (least.get(name, -inf) <= figures[name] <= most.get(name, inf) for name in figures)
+    return int(not all(within))
+
+
+def heightmap_png(heights: Array) -> bytes:
+    return _png((heights * (65535 / HILL_HEIGHT)).astype(np.uint16))
 
 
 def _png(pixels: Array) -> bytes:

@@ -99,11 +99,20 @@ def _twins(entries: set[Callable[..., Any]]) -> dict[Callable[..., Any], Any]:
         copy = FunctionType(function.__code__, namespace, None, function.__defaults__)
         options = {"forceinline": inline, "no_cpython_wrapper": function not in entries}
         twins[function] = numba.njit(**_OPTIONS, **options)(copy)
+        _ignore_literals(twins[function])
     for namespace in namespaces.values():
         for name, value in namespace.items():
             if isinstance(value, FunctionType) and value in twins:
                 namespace[name] = twins[value]
     return twins
+
+
+def _ignore_literals(twin: Any) -> None:
+    """numba would compile a kernel again for each constant that a caller passes to it."""
+    from numba.core.types import unliteral
+
+    typed = twin.get_call_template
+    twin.get_call_template = lambda args, keywords: typed(tuple(map(unliteral, args)), keywords)
 
 
 def _compiled_call_back() -> Any:
