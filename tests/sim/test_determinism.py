@@ -8,9 +8,8 @@ import pytest
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.sim.events import WallContact
-from motorpool.sim.records import views
 from support.town import play, town, town_hash, town_world
-from support.yard import Yard, train
+from support.yard import Yard, train, uncompiled
 
 # A change to this breaks every recording. `python -m support.town` in tests/ prints the new one.
 GOLDEN = "0e321a6841e7425f4787bd3295d8f86c"
@@ -25,10 +24,6 @@ def hash_in_a_new_process(**environment):
         text=True,
         check=True,
     ).stdout.strip()
-
-
-def uncompiled(kernel):
-    return lambda *values: kernel(*(views(v) if isinstance(v, tuple) else v for v in values))
 
 
 def test_the_golden_hash_of_10_000_ticks():

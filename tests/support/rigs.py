@@ -1,17 +1,11 @@
 """Dynamics vehicles in a bare simulation, and ways to drive and measure them."""
 
-import io
 import math
 
-import numpy as np
-from PIL import Image
-
 from motorpool.assets.catalog import Catalog
-from motorpool.common.vectors import Vec3
+from motorpool.common.vectors import Quat, Vec3
 from motorpool.sim.rotation import from_yaw, rotate
-from motorpool.sim.settings import HeightmapSpec, SimSettings, ZoneSpec
-from motorpool.sim.simulation import Simulation
-from motorpool.sim.world import World
+from support.yard import Yard, hills
 
 G = 9.81
 HATCH = """
@@ -50,35 +44,25 @@ def built_in(name):
     return Catalog().resolve(name).kind
 
 
-def new_sim(zone=None, surfaces=None, files=None, **settings):
-    world = World({"main": zone or ZoneSpec()}, surfaces or {}, (files or {}).get)
-    return Simulation(SimSettings(**{"max_vehicles": 16, **settings}), world)
+def slope(degrees):
+    """The ground rises along z, and is 50 m high at the origin."""
+    return Yard(hills(lambda x, z: 50 + z * math.tan(math.radians(degrees))), max_vehicles=4)
 
 
-def hilly_sim(heights, side, **settings):
-    """`heights` are metres, row by row along z, over a square about the origin."""
-    heights = np.asarray(heights, float)
-    low, high = heights.min(), heights.max()
-    stream = io.BytesIO()
-    pixels = ((heights - low) / (high - low) * 65535).round().astype(np.uint16)
-    Image.fromarray(pixels).save(stream, "PNG")
-    area = (-side / 2, -side / 2, side / 2, side / 2)
-    heightmap = HeightmapSpec(file="map.png", low=float(low), high=float(high), area=area)
-    return new_sim(ZoneSpec(heightmap=heightmap), files={"map.png": stream.getvalue()}, **settings)
-
-
-def slope_sim(degrees, **settings):
-    """The ground rises along z, through the origin."""
-    rise = 500 * math.tan(math.radians(degrees))
-    return hilly_sim([[-rise, -rise], [rise, rise]], 1000, **settings)
+def on_its(side):
+    """A rotation: on its "roof", or on its "left" or "right" side."""
+    half = {"roof": math.pi, "left": math.pi / 2, "right": -math.pi / 2}[side] / 2
+    return Quat(0.0, 0.0, math.sin(half), math.cos(half))
 
 
 class Car:
     def __init__(self, kind, sim=None, *, at=(0, 0, 0), yaw=0.0, rotation=None, speed=0.0):
         self.kind = kind
-        self.sim = sim = new_sim() if sim is None else sim
+        self.sim = sim = Yard(max_vehicles=16) if sim is None else sim
         rotation = rotation or from_yaw(yaw)
-        self.slot = sim.add(len(sim), kind, zone="main", position=Vec3(*at), rotation=rotation)
+        self.slot = sim.add(
+            1000 + len(sim), kind, zone="main", position=Vec3(*at), rotation=rotation
+        )
         self.events = []
         self._effort = 0.0
         if speed:
@@ -100,6 +84,10 @@ class Car:
     def roll(self):
         """Negative while it leans to the left, which is outward in a positive turn."""
         return -math.asin(rotate(self.rotation, (1, 0, 0)).y)
+
+    def attach(self, controller):
+        assert self.sim.dynamics.scripts.attach(self.slot, controller)
+        return self
 
     def gauge(self, name):
         return self.dynamics.data["vehicle", name]

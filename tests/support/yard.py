@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from PIL import Image
 
 from motorpool.common.vectors import Vec3
+from motorpool.sim.records import views
 from motorpool.sim.rotation import from_yaw
 from motorpool.sim.settings import BoxSpec, HeightmapSpec, SimSettings, ZoneSpec
 from motorpool.sim.simulation import Simulation
@@ -62,6 +63,10 @@ def hills(height_at, half=50, **zone):
     pixels = np.round(np.broadcast_to(height_at(x, z), x.shape) * 655.35)
     spec = HeightmapSpec(file="hills.png", high=100, area=(-half, -half, half, half))
     return world({"hills.png": png(pixels, np.uint16)}, heightmap=spec, **zone)
+
+
+def uncompiled(kernel):
+    return lambda *values: kernel(*(views(v) if isinstance(v, tuple) else v for v in values))
 
 
 class Yard(Simulation):

@@ -71,7 +71,7 @@ class Simulation(Snapshots):
         return self._take_events()
 
     def gauges(self, slots: ArrayLike) -> Gauges:
-        """Gear, rpm and suspension, with a row for each slot."""
+        """Gear, rpm, steering and suspension, with a row for each slot."""
         return gauges_of(self.arrays, self.dynamics.pools.arrays, self._live_slots(slots))
 
     def notify_contact(self, a: int, b: int, magnitude: float) -> None:

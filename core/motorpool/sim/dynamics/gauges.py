@@ -23,14 +23,17 @@ from motorpool.sim.wheels import Patch, WheelState
 class Gauges(NamedTuple):
     """A row for each slot. One of another model, or without such a part, has zeros.
 
-    `rpm_share` runs from 0 at idle to 1 at the limiter. `compression` has a column for each wheel
-    of the vehicle that has most, from 0 at full droop to 1 at the stop.
+    `rpm_share` runs from 0 at idle to 1 at the limiter. `steer_angle` is there for every model.
+    The last two have a column for each wheel of the vehicle that has most. `compression` runs from
+    0 at full droop to 1 at the stop.
     """
 
     gear: Array
     rpm: Array
     rpm_share: Array
+    steer_angle: Array
     wheel_count: Array
+    wheel_steer: Array
     compression: Array
 
 
@@ -55,9 +58,10 @@ def gauges_of(fleet: Fleet, garage: Garage, slots: Array) -> Gauges:
     columns = np.arange(counts.max(initial=0))
     present = columns < counts[:, None]
     rows = (rigs["first_wheel"][slots][:, None] + columns)[present]
-    compression = np.zeros(present.shape)
+    steer, compression = np.zeros((2, *present.shape))
+    steer[present] = wheels["steer_angle"][rows]
     compression[present] = (wheels["depth"][rows] / wheels["travel"][rows]).clip(0.0, 1.0)
-    return Gauges(gear, rpm, share, counts, compression)
+    return Gauges(gear, rpm, share, bodies["steer_angle"][slots], counts, steer, compression)
 
 
 def wheel_states(body: BodyState, parts: Parts, chassis: Chassis) -> tuple[WheelState, ...]:
