@@ -67,6 +67,7 @@ class Stores:
     def live(self, plugin: str, vehicle: int) -> Store:
         stores = self._live.setdefault(vehicle, {})
         if plugin not in stores:
+            plain_key(plugin, "The name of a plugin that stores data")
             rows = self._saved.get(vehicle, {}).get(plugin, {})
             plain = {key: msgspec.json.decode(value) for key, value in rows.items()}
             stores[plugin] = Store(self, plugin, vehicle, plain)

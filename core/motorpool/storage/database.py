@@ -20,7 +20,11 @@ from motorpool.storage.schema import APPLICATION_ID, FORMAT_VERSION, MIGRATIONS
 DATABASE_FILE = "motorpool.db"
 
 _MOTION = struct.Struct("<13d")
-_RESTORE = "It is left as it is. Put a backup in its place, or move it away to start a new world."
+# SQLite would apply a leftover log to whatever file took the database's place.
+_RESTORE = (
+    f"It is left as it is. Move it away, with {DATABASE_FILE}-wal if there is one. "
+    "Then put a backup in its place, or start a new world."
+)
 # One statement for all rows: `executemany` would wait for the interpreter's lock after each.
 _WRITE_MOTIONS = f"""
     INSERT OR REPLACE INTO motion
@@ -65,7 +69,7 @@ class Database:
             db.execute("BEGIN IMMEDIATE")
             self._write(batch)
             db.execute("COMMIT")
-        except sqlite3.Error as error:
+        except Exception as error:
             with contextlib.suppress(sqlite3.Error):
                 db.execute("ROLLBACK")
             problem = f"can't be saved: {error}. Check the disk's free space and permissions."

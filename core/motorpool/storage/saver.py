@@ -16,11 +16,11 @@ ID_MARGIN = 1000
 
 
 class Saver:
-    """It takes the world as it finds it to be saved already."""
-
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
         self._changes = fleet.watch()
+        # Waking may have fitted them to their kinds.
+        self._changes.vehicles.update(fleet.live)
 
     def take(self, data: Mapping[DataKey, bytes | None], *, final: bool = False) -> Batch:
         fleet, changes, encode = self._fleet, self._changes, msgspec.json.encode
