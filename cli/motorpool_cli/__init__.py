@@ -1,0 +1,5 @@
+"""The `motorpool` command."""
+
+from motorpool_cli.app import main
+
+__all__ = ["main"]

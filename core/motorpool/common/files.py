@@ -30,13 +30,13 @@ def in_any_case(folder: Path, name: str) -> Path:
     return exact
 
 
-def replace_file(path: Path, data: bytes) -> None:
+def replace_file(path: Path, data: bytes, *, mode: int = 0o666) -> None:
     """Write all of `data` or nothing, keeping the file's permissions and any link to it."""
     path = path.resolve()
     scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with scratch.open("wb") as file:
+        with open(scratch, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if path.exists():
                 shutil.copymode(path, scratch)
             file.write(data)

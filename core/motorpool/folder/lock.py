@@ -9,19 +9,21 @@ from motorpool.common.errors import FileError
 
 LOCK_FILE = "server.lock"
 
+_LONGER_THAN_A_PROBE = 0.2
+
 
 class FolderBusy(FileError):
     """A server holds the folder."""
 
 
-def lock_folder(data: Path) -> Callable[[], None]:
+def lock_folder(data: Path, patience: float = _LONGER_THAN_A_PROBE) -> Callable[[], None]:
     """Returns what unlocks it. The system does too when the process ends, however it ends."""
     from filelock import FileLock, Timeout
 
     try:
         data.mkdir(parents=True, exist_ok=True)
         lock = FileLock(data / LOCK_FILE, thread_local=False)
-        lock.acquire(blocking=False)
+        lock.acquire(timeout=patience, poll_interval=0.01)
     except Timeout:
         problem = "a server is already running in this folder. Stop it, or use another folder."
         raise FolderBusy(data.parent, problem) from None
@@ -29,3 +31,11 @@ def lock_folder(data: Path) -> Callable[[], None]:
         problem = f"can't be written: {error.strerror}. Check the path and its permissions."
         raise FileError(data, problem) from None
     return lock.release
+
+
+def is_locked(data: Path) -> bool:
+    try:
+        lock_folder(data, patience=0)()
+    except FolderBusy:
+        return True
+    return False

@@ -1,0 +1,3 @@
+from motorpool_cli import main
+
+main(prog_name="motorpool")

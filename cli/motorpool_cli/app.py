@@ -1,0 +1,54 @@
+"""The top of the command line. A command's file is imported only when it is used."""
+
+from __future__ import annotations
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+import click
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.text import printable
+from motorpool_cli.common import Group
+
+# Each command, as "file:function" under commands/.
+COMMANDS = {
+    "run": "run:run",
+}
+
+
+class _App(Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        file, _, function = COMMANDS[cmd_name].partition(":")
+        module = importlib.import_module(f"motorpool_cli.commands.{file}")
+        command: click.Command = getattr(module, function)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except MotorpoolError as error:
+            click.echo(printable(str(error), multiline=True), err=True)
+            ctx.exit(1)
+
+
+@click.group(cls=_App, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "folder",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The server folder. By default it is the current one.",
+)
+@click.version_option(package_name="motorpool", message="motorpool %(version)s")
+def main(folder: Path | None) -> None:
+    """A vehicle server that people mod in Python.
+
+    Commands act on the live server where one is running, and on its files where not.
+    """

@@ -1,0 +1,45 @@
+"""`motorpool run`."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from motorpool_cli.common import say, server_folder
+
+# Each becomes the field of RunOptions that has its name.
+_OPTIONS = [
+    click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="0 picks a free port."),
+    click.option("--ticks", type=click.IntRange(0), metavar="N", help="Stop after N ticks."),
+    click.option("--fast", is_flag=True, help="Don't wait for the clock."),
+    click.option("--seed", type=int, metavar="N", help="Make chance repeatable."),
+]
+
+
+def run_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def serve(folder: Path, options: dict[str, Any]) -> None:
+    from motorpool.runtime.run import RunOptions, run
+
+    def announce(address: str) -> None:
+        with contextlib.suppress(OSError):
+            say(f"motorpool is running at {address}")
+
+    logging.basicConfig(level=logging.INFO)
+    run(folder, RunOptions(**options), announce)
+
+
+@click.command()
+@run_options
+def run(**options: Any) -> None:
+    """Run the server until Ctrl-C."""
+    serve(server_folder().path, options)

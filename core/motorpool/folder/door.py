@@ -1,0 +1,42 @@
+"""The file through which the command line finds a running server. Only its owner can read it."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+
+import msgspec
+
+from motorpool.common.errors import FileError
+from motorpool.common.files import replace_file
+
+DOOR_FILE = "control.json"
+LOOPBACK = "127.0.0.1"
+CONTROL_PATH = "/control"
+
+
+class Door(msgspec.Struct, frozen=True):
+    port: int
+    token: str
+    pid: int
+
+
+def write_door(data: Path, door: Door) -> None:
+    remove_door(data)
+    replace_file(data / DOOR_FILE, msgspec.json.encode(door), mode=0o600)
+
+
+def remove_door(data: Path) -> None:
+    with contextlib.suppress(OSError):
+        (data / DOOR_FILE).unlink()
+
+
+def read_door(data: Path) -> Door | None:
+    """A server that was killed leaves its file behind, so this alone proves nothing."""
+    try:
+        return msgspec.json.decode((data / DOOR_FILE).read_bytes(), type=Door)
+    except PermissionError:
+        problem = "only the user who runs the server can read this. Run the command as that user."
+        raise FileError(data / DOOR_FILE, problem) from None
+    except (OSError, msgspec.MsgspecError):
+        return None

@@ -1,0 +1,87 @@
+"""aiohttp on a thread of its own. It exchanges only queued plain data with the server's thread."""
+
+from __future__ import annotations
+
+import asyncio
+import errno
+import os
+import threading
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+from aiohttp import web
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.engine.inbox import Inbox
+
+T = TypeVar("T")
+
+_GRACE_SECONDS = 1.0
+
+
+class WebServer:
+    """Add routes, `on_startup` and `on_shutdown` to `app` before it is served."""
+
+    def __init__(self, inbox: Inbox) -> None:
+        self.app = web.Application()
+        self.loop = asyncio.new_event_loop()
+        self._inbox = inbox
+        self._runners: list[web.AppRunner] = []
+        self._thread = threading.Thread(
+            target=self.loop.run_forever, name="motorpool-web", daemon=True
+        )
+        self._thread.start()
+
+    async def ask(self, operation: str, /, **arguments: Any) -> Any:
+        """From the web thread: have the server run an operation between ticks."""
+        return await asyncio.wrap_future(self._inbox.submit(operation, **arguments))
+
+    def post(self, function: Callable[..., object], *arguments: Any) -> None:
+        """From the server's thread: have the web thread call `function`, and don't wait."""
+        if not self.loop.is_closed():
+            self.loop.call_soon_threadsafe(function, *arguments)
+
+    def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
+        """From the server's thread, while it starts or stops: run `work` on the web thread."""
+        return asyncio.run_coroutine_threadsafe(work, self.loop).result()
+
+    def serve(self, app: web.Application, host: str, port: int) -> int:
+        """Start listening, and return the port. Port 0 picks a free one."""
+        try:
+            return self.wait_for(self._serve(app, host, port))
+        except (OSError, UnicodeError) as error:
+            raise cannot_listen(host, port, error, "Pass --port, or change [server]") from None
+
+    def close(self) -> None:
+        self.wait_for(self._close())
+        self.loop.call_soon_threadsafe(self.loop.stop)
+        self._thread.join()
+        self.loop.close()
+
+    async def _serve(self, app: web.Application, host: str, port: int) -> int:
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=_GRACE_SECONDS)
+        await runner.setup()
+        self._runners.append(runner)
+        await web.TCPSite(runner, host, port).start()
+        return int(runner.addresses[0][1])
+
+    async def _close(self) -> None:
+        await asyncio.gather(*(runner.cleanup() for runner in self._runners))
+        left = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in left:
+            task.cancel()
+        await asyncio.gather(*left, return_exceptions=True)
+
+
+def cannot_listen(host: str, port: int, error: Exception, fix: str) -> MotorpoolError:
+    number = getattr(error, "errno", None) or 0
+    cause = os.strerror(number) if number > 0 else "that host is unknown"
+    if number == errno.EADDRINUSE:
+        cause = "another program is using that port"
+    return MotorpoolError(f"Can't listen on {host}, port {port}: {cause}. {fix} in motorpool.toml.")
+
+
+def address_of(host: str, port: int) -> str:
+    """The address at which a browser on this machine finds a server."""
+    host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

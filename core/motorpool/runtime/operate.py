@@ -1,0 +1,39 @@
+"""Performs an operation on a folder: through its server if one runs, and on its files if not."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from motorpool.folder.contents import Folder
+from motorpool.folder.door import Door, read_door
+from motorpool.folder.lock import FolderBusy, is_locked
+from motorpool.runtime.offline import perform_offline
+
+# A server that is starting or stopping holds the folder without answering, as does another command.
+_PATIENCE_SECONDS = 10.0
+
+
+def perform(folder: Folder, operation: str, /, **arguments: Any) -> Any:
+    """The arguments and the result are JSON data, so that both routes give the same."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            if door := live_door(folder):
+                from motorpool.runtime.remote import ask
+
+                return ask(door, operation, arguments)
+            return perform_offline(folder, operation, arguments)
+        except (FolderBusy, ConnectionRefusedError):
+            if time.monotonic() > deadline:
+                problem = (
+                    "a server holds this folder but takes no commands: it is starting, or is "
+                    "part of another program. Try again when it has started or stopped."
+                )
+                raise FolderBusy(folder.path, problem) from None
+            time.sleep(0.05)
+
+
+def live_door(folder: Folder) -> Door | None:
+    door = read_door(folder.data)
+    return door if door is not None and is_locked(folder.data) else None

@@ -1,0 +1,9 @@
+"""What the command line can ask of a world, whether it is running or opened for one command."""
+
+from __future__ import annotations
+
+from motorpool.engine.depot import Depot
+
+
+def offer_operations(depot: Depot) -> None:
+    depot.engine.inbox.offer("save", depot.save, changes=False)

@@ -1,0 +1,45 @@
+"""The run loop: ticks on the wall clock, and the inbox served in between."""
+
+from __future__ import annotations
+
+import logging
+import time
+
+from motorpool.engine.engine import Engine
+from motorpool.runtime.stopping import Stop
+
+log = logging.getLogger("motorpool.server")
+
+# Further behind than this, the lost time is given up, since a burst of ticks would be worse.
+_CATCH_UP_SECONDS = 1.0
+_LONGEST_WAIT_SECONDS = 0.1
+
+
+class Pacer:
+    def __init__(self, engine: Engine, stop: Stop, *, fast: bool) -> None:
+        self.ticks = 0
+        self._engine = engine
+        self._stop = stop
+        self._fast = fast
+        self._due = time.monotonic()
+
+    def run(self, until: int | None) -> None:
+        """Tick until `until` ticks have run in all, or the server is asked to stop."""
+        while until is None or self.ticks < until:
+            if not self._fast:
+                self._wait()
+            if self._stop.asked:
+                return
+            self._engine.tick()
+            self.ticks += 1
+
+    def _wait(self) -> None:
+        while (left := self._due - time.monotonic()) > 0 and not self._stop.asked:
+            self._engine.inbox.drain(wait=min(left, _LONGEST_WAIT_SECONDS))
+        if -left > _CATCH_UP_SECONDS:
+            log.warning(
+                "The server fell %.1f s behind. `motorpool plugins profile` shows slow plugins.",
+                -left,
+            )
+            self._due -= left
+        self._due += self._engine.clock.dt

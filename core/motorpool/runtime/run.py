@@ -1,0 +1,80 @@
+"""`motorpool run`: a world on the wall clock, joined to the outside."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from motorpool.engine.depot import Depot
+from motorpool.folder.door import remove_door
+from motorpool.net.control import control_endpoint
+from motorpool.net.web import WebServer, address_of
+from motorpool.runtime.operations import offer_operations
+from motorpool.runtime.pacing import Pacer
+from motorpool.runtime.stopping import Stop
+from motorpool.sim import kernels
+
+log = logging.getLogger("motorpool.server")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    port: int | None = None
+    ticks: int | None = None
+    fast: bool = False
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """What the parts of a running server attach to."""
+
+    options: RunOptions
+    depot: Depot
+    web: WebServer
+    stop: Stop
+    # Unwound after the last tick, while the plugins and the web thread still run.
+    exits: ExitStack
+
+
+def attach(runtime: Runtime) -> None:
+    """Join the parts to the world. No plugin has run yet, and no socket is open."""
+    offer_operations(runtime.depot)
+
+
+def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> None:
+    """Serve until stopped. `announce` gets the server's address once it is ticking."""
+    stop = Stop()
+    with ExitStack() as exits:
+        exits.enter_context(stop.on_signals())
+        depot = exits.enter_context(Depot(folder, options.seed, run_plugins=False))
+        engine, settings = depot.engine, depot.engine.settings.server
+        remove_door(depot.folder.data)
+        if stop.asked:
+            return
+        with stop.at_once():
+            _warm_up()
+        web = WebServer(engine.inbox)
+        exits.callback(web.close)
+        # Closed first, so that requests which wait for a tick get their answer.
+        exits.callback(engine.inbox.close)
+        attach(Runtime(options, depot, web, stop, exits))
+        port = settings.port if options.port is None else options.port
+        address = address_of(settings.host, web.serve(web.app, settings.host, port))
+        exits.enter_context(control_endpoint(web, depot.folder.data))
+        engine.start()
+        pacer = Pacer(engine, stop, fast=options.fast)
+        pacer.run(until=0 if options.ticks == 0 else 1)
+        announce(address)
+        pacer.run(until=options.ticks)
+
+
+def _warm_up() -> None:
+    def report(label: str, done: int, total: int) -> None:
+        if done < total:
+            log.info("Compiling the simulation, once only: %s (%d of %d).", label, done + 1, total)
+
+    kernels.warm_up(None if kernels.is_cached() else report)
