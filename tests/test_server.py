@@ -3,9 +3,9 @@ import sys
 import threading
 
 import pytest
-from support.plugins import run_plugin, write_plugin
 
 from motorpool import MotorpoolError, Server
+from support.plugins import run_plugin, write_plugin
 
 ARMOUR = """
     @hookimpl

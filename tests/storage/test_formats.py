@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.plugins import run_plugin, write
 
 from motorpool import Server
 from motorpool.storage.schema import FORMAT_VERSION
+from support.plugins import run_plugin, write
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

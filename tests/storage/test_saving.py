@@ -7,10 +7,10 @@ import textwrap
 from contextlib import closing
 
 import pytest
-from support.plugins import run_plugin, write
 
 from motorpool import MotorpoolError, Server
 from motorpool.storage.database import back_up
+from support.plugins import run_plugin, write
 
 BUGGY = 'name = "buggy"\nmodel = "planar"\n'
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from motorpool.common.errors import MotorpoolError
-from motorpool.context.timers import name_of
+from motorpool.context.functions import name_of, with_ctx
 from motorpool.host.guard import Guard
 from motorpool.host.plugin import Load
 
@@ -24,8 +24,8 @@ class Job:
     load: Load
     function: Callable[..., Any]
     args: tuple[Any, ...]
-    then: Callable[[Any], object] | None
-    on_error: Callable[[BaseException], object] | None
+    then: Callable[..., object] | None
+    on_error: Callable[..., object] | None
     number: int = 0
 
 
@@ -63,13 +63,14 @@ class Background:
         if job is None or not job.load.live:
             return
         site = self._guard.site(job.load, f"background {name_of(job.function)}")
-        if error is None:
-            self._guard.call(site, job.then or _ignore, value)
-        elif job.on_error is not None:
-            self._guard.call(site, job.on_error, error)
+        follow_up, result = (job.then, value) if error is None else (job.on_error, error)
+        if follow_up is not None:
+            function, args = with_ctx(follow_up, (result,), job.load)
+            self._guard.call(site, function, *args)
         else:
             site.count(0.0)
-            self._guard.blame(site, error)
+            if error is not None:
+                self._guard.blame(site, error)
 
     def drop_all_of(self, load: Load) -> None:
         """Its results go nowhere. Work that was asked for, such as a last upload, still runs."""
@@ -98,7 +99,3 @@ class Background:
                 self._deliver(job.number, None, error)
             else:
                 self._deliver(job.number, value, None)
-
-
-def _ignore(value: Any) -> None:
-    return None

@@ -111,14 +111,19 @@ class _Reader:
         return copy.deepcopy(default)
 
     def _like(self, value: Any, examples: Sequence[Any], at: KeyPath) -> Any:
-        """An item of a list or an open table has the type that the default's items share."""
+        """An item of a list or an open table has the type that the default's items share.
+
+        Of tables with the same keys, the first gives each key's type and default.
+        """
         kinds = {type(example) for example in examples}
         if kinds == {int, float} or (kinds == {int} and type(at[-1]) is int):
             # A position is often written [0, 0, 0], and no whole number is meant.
             return value if type(value) is int else self._value(value, 0.0, at)
         if len(kinds) != 1 or len(at) > MAX_DEPTH:
             return value
-        return self._value(value, {} if kinds == {dict} else examples[0], at)
+        if kinds == {dict} and any(example.keys() != examples[0].keys() for example in examples):
+            return self._value(value, {}, at)
+        return self._value(value, examples[0], at)
 
 
 def _is_open(defaults: Mapping[str, Any]) -> bool:

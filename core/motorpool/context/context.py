@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import logging
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -15,6 +14,7 @@ from motorpool.common.errors import MotorpoolError, did_you_mean
 from motorpool.context.background import Job
 from motorpool.context.calls import OwnHooks
 from motorpool.context.commands import Command
+from motorpool.context.functions import check_function
 from motorpool.context.timers import Timer
 from motorpool.storage.rows import NO_VEHICLE
 
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from motorpool.manager.vehicles import Vehicles
 
 F = TypeVar("F", bound=Callable[..., Any])
-T = TypeVar("T")
 
 _REQUIRED: Any = object()
 
@@ -93,7 +92,7 @@ class Context:
         return self._scope.store(self.vehicles._vehicle(vehicle)._record.id)
 
     def after(self, seconds: float, fn: Callable[..., object], *args: Any) -> Timer:
-        """Call `fn(*args)` once, after this much server time."""
+        """Call `fn(*args)` once, after this much server time. A `ctx` parameter is handed in."""
         return self._timer("ctx.after", seconds, fn, args, repeats=False)
 
     def every(self, seconds: float, fn: Callable[..., object], *args: Any) -> Timer:
@@ -102,15 +101,18 @@ class Context:
 
     def background(
         self,
-        fn: Callable[..., T],
+        fn: Callable[..., object],
         *args: Any,
-        then: Callable[[T], object] | None = None,
-        on_error: Callable[[BaseException], object] | None = None,
+        then: Callable[..., object] | None = None,
+        on_error: Callable[..., object] | None = None,
     ) -> None:
-        """Run `fn(*args)` on another thread. `then` gets its result, between ticks."""
+        """Run `fn(*args)` on another thread. `then` gets its result, between ticks.
+
+        `on_error` gets what it raised. Either may also take `ctx`.
+        """
         self._scope.check("ctx.background")
         for function in (fn, *(f for f in (then, on_error) if f is not None)):
-            _check_function("ctx.background", function)
+            check_function("ctx.background", function)
         background, load = self._services.background, self._scope.load
         background.check_room(load)
         self._scope.when_live(partial(background.start, Job(load, fn, args, then, on_error)))
@@ -133,7 +135,7 @@ class Context:
         self._scope.check("ctx.command")
         if fn is None:
             return partial(self.command, checks.text(name, "A command's name"), **options)
-        _check_function("ctx.command", fn)
+        check_function("ctx.command", fn)
         command, commands = (
             Command.of(self._scope.load, name, fn, **options),
             self._services.commands,
@@ -211,13 +213,6 @@ class Context:
     ) -> Timer:
         self._scope.check(what)
         seconds = checks.bounded(checks.non_negative(seconds, "seconds"), "seconds")
-        _check_function(what, fn)
+        check_function(what, fn)
         timers, period = self._services.timers, seconds if repeats else None
         return timers.add(Timer(timers, self._scope.load, fn, args, self.now + seconds, period))
-
-
-def _check_function(what: str, function: Any) -> None:
-    if not callable(function):
-        raise checks.wrong(f"What {what} runs", "a function, without its brackets", function)
-    if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
-        raise MotorpoolError(f"{what} takes a plain def: one that is async or yields never runs.")

@@ -8,6 +8,7 @@ from typing import Any
 
 from motorpool.common.clock import Clock
 from motorpool.common.errors import MotorpoolError
+from motorpool.context.functions import name_of, with_ctx
 from motorpool.host.guard import Guard
 from motorpool.host.plugin import Load
 
@@ -97,14 +98,9 @@ class Timers:
                 self._schedule(timer)
             if timer._load.live:
                 site = self._guard.site(timer._load, f"timer {name_of(timer._function)}")
-                self._guard.call(site, timer._function, *timer._args)
+                function, args = with_ctx(timer._function, timer._args, timer._load)
+                self._guard.call(site, function, *args)
 
     def _schedule(self, timer: Timer) -> None:
         tick = max(self._clock.ticks_in(timer._due), self._clock.tick + 1)
         heapq.heappush(self._heap, (tick, timer._number))
-
-
-def name_of(function: Callable[..., Any]) -> str:
-    """A callable's name, as the profile shows it."""
-    function = getattr(function, "func", function)
-    return str(getattr(function, "__name__", type(function).__name__))

@@ -1,0 +1,53 @@
+"""Money for players. Other plugins require this one, and call `ctx.use("bank")`."""
+
+from motorpool import CommandError, Context, Player, hookimpl, hookspec
+
+
+@hookspec
+def on_balance_change(player: Player, change: int, balance: int) -> None:
+    """A player gained or lost money. Any plugin that requires economy may handle this."""
+
+
+class Bank:
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+
+    def balance(self, player: Player) -> int:
+        return int(self._ctx.store.get(player.id, self._ctx.config["starting_balance"]))
+
+    def add(self, player: Player, change: int) -> None:
+        """A negative change is a charge. It raises CommandError if the player can't afford it."""
+        ctx, balance = self._ctx, self.balance(player)
+        if balance + change < 0:
+            raise CommandError(ctx.text(player, "too_poor", amount=-change, balance=balance))
+        ctx.store[player.id] = balance + change
+        ctx.hook.on_balance_change(player=player, change=change, balance=balance + change)
+
+
+@hookimpl
+def on_load(ctx: Context) -> None:
+    ctx.provide("bank", Bank(ctx))
+    ctx.command("balance", balance, everyone=True)
+    ctx.command("pay", pay, everyone=True)
+    ctx.command("economy grant", grant)
+
+
+def balance(ctx: Context, caller: Player) -> str:
+    """Show how much money you have."""
+    return ctx.text(caller, "balance", amount=Bank(ctx).balance(caller))
+
+
+def pay(ctx: Context, caller: Player, player: Player, amount: int) -> str:
+    """Give some of your money to another player."""
+    if amount <= 0:
+        raise CommandError(ctx.text(caller, "not_positive"))
+    Bank(ctx).add(caller, -amount)
+    Bank(ctx).add(player, amount)
+    ctx.tell(player, "received", player=caller, amount=amount)
+    return ctx.text(caller, "paid", player=player, amount=amount)
+
+
+def grant(ctx: Context, caller: Player | None, player: Player, amount: int) -> str:
+    """Create money for a player, or take some with a negative amount."""
+    Bank(ctx).add(player, amount)
+    return ctx.text(caller, "granted", player=player, amount=Bank(ctx).balance(player))

@@ -1,0 +1,60 @@
+"""Other players' locked vehicles can be attacked only at set hours."""
+
+from datetime import datetime, time
+
+from motorpool import Context, DamageEvent, LockpickEvent, TireDamageEvent, hookimpl
+
+LOOK_SECONDS = 10
+
+
+@hookimpl
+def on_load(ctx: Context) -> None:
+    ctx.every(LOOK_SECONDS, look_at_the_clock)
+    look_at_the_clock(ctx)
+
+
+@hookimpl
+def on_config(ctx: Context) -> None:
+    look_at_the_clock(ctx)
+
+
+def look_at_the_clock(ctx: Context) -> None:
+    # A recording holds the results of background work, so a replay sees the same hours.
+    ctx.background(time_of_day, then=follow_the_clock)
+
+
+def time_of_day() -> str:
+    return datetime.now().time().isoformat()
+
+
+def follow_the_clock(reading: str, ctx: Context) -> None:
+    now, opens, closes = time.fromisoformat(reading), ctx.config["opens"], ctx.config["closes"]
+    is_open = opens <= now < closes if opens < closes else not closes <= now < opens
+    if is_open != ctx.state.get("open", False):
+        ctx.state["open"] = is_open
+        ctx.broadcast("opened" if is_open else "closed", **hours(ctx))
+
+
+@hookimpl
+def before_damage(event: DamageEvent, ctx: Context) -> None:
+    protect(event, ctx)
+
+
+@hookimpl
+def before_tire_damage(event: TireDamageEvent, ctx: Context) -> None:
+    protect(event, ctx)
+
+
+@hookimpl
+def before_lockpick(event: LockpickEvent, ctx: Context) -> None:
+    protect(event, ctx)
+
+
+def protect(event: DamageEvent | TireDamageEvent | LockpickEvent, ctx: Context) -> None:
+    is_raid = event.vehicle.locked and event.player not in (None, event.vehicle.owner)
+    if is_raid and not ctx.state.get("open", False):
+        event.cancel(ctx.text(event.player, "closed", **hours(ctx)))
+
+
+def hours(ctx: Context) -> dict[str, str]:
+    return {key: f"{ctx.config[key]:%H:%M}" for key in ("opens", "closes")}
