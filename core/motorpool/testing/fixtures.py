@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import pytest
@@ -27,5 +29,14 @@ def pytest_collect_directory(path: Path, parent: pytest.Collector) -> pytest.Col
     entry = path / "__init__.py"
     looks_like_one = path.parent.name.endswith("plugins") or (path / "plugin.toml").is_file()
     if looks_like_one and entry.is_file() and b"motorpool" in entry.read_bytes():
+        _stand_in_for(path, parent.config)
         return pytest.Dir.from_parent(parent, path=path)
     return None
+
+
+def _stand_in_for(plugin: Path, config: pytest.Config) -> None:
+    """This import mode runs each package above a test, but only a server can import a plugin."""
+    if config.getoption("importmode") == "importlib" and config.rootpath in plugin.parent.parents:
+        package = ModuleType(".".join(plugin.relative_to(config.rootpath).parts))
+        package.__path__ = [str(plugin)]
+        sys.modules.setdefault(package.__name__, package)
