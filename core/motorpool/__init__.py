@@ -9,12 +9,15 @@ if TYPE_CHECKING:
     from motorpool.common.vectors import Quat, Vec3
     from motorpool.context.commands import CommandError
     from motorpool.context.context import Context
+    from motorpool.context.steps import Subscription
     from motorpool.context.timers import Timer
     from motorpool.host.plugin import PluginInfo
     from motorpool.manager.entity import Entity, Player
     from motorpool.manager.referee import JoinRefused, SpawnRefused
     from motorpool.manager.vehicle import Planted, Vehicle
     from motorpool.server import Server
+    from motorpool.sim.dynamics.base import VehicleBase
+    from motorpool.sim.dynamics.blocks import Block
     from motorpool.sim.wheels import WheelState
     from motorpool_hookspecs.actions import (
         CarjackEvent,
@@ -44,6 +47,7 @@ if TYPE_CHECKING:
         DestroyEvent,
         ExplodeEvent,
         HornEvent,
+        ImpactEvent,
         LeaveEvent,
         LoadEvent,
         RefusedEvent,
@@ -58,6 +62,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "Block",
     "CarjackEvent",
     "ChatEvent",
     "CommandError",
@@ -71,6 +76,7 @@ __all__ = [
     "ExitEvent",
     "ExplodeEvent",
     "HornEvent",
+    "ImpactEvent",
     "JoinEvent",
     "JoinRefused",
     "Kind",
@@ -94,6 +100,7 @@ __all__ = [
     "SkinEvent",
     "SpawnEvent",
     "SpawnRefused",
+    "Subscription",
     "SwapEvent",
     "SwitchEvent",
     "TickEvent",
@@ -106,6 +113,7 @@ __all__ = [
     "UprootEvent",
     "Vec3",
     "Vehicle",
+    "VehicleBase",
     "VehicleContactEvent",
     "WallContactEvent",
     "WheelState",
@@ -128,6 +136,7 @@ _HOMES = (
     "motorpool.sim.wheels",
     "motorpool.assets.kind",
     "motorpool.host.plugin",
+    "motorpool.sim.dynamics.base",
     "motorpool.context.timers",
     "motorpool.context.commands",
     "motorpool.context.context",

@@ -305,6 +305,11 @@ def on_vehicle_contact(event: reports.VehicleContactEvent, ctx: Context) -> None
 
 
 @hookspec
+def on_impact(event: reports.ImpactEvent, ctx: Context) -> None:
+    """A dynamics vehicle struck something head-on enough, and fast enough, to be no scrape."""
+
+
+@hookspec
 def on_leave(event: reports.LeaveEvent, ctx: Context) -> None:
     """A player went offline."""
 

@@ -104,6 +104,20 @@ class VehicleContactEvent(Event):
     magnitude: float
 
 
+class ImpactEvent(Event):
+    """`what` is "ground", "wall" or "vehicle". `position` and `velocity` are in the body's frame.
+
+    `hard` is false on a surface that has drag, such as mud.
+    """
+
+    vehicle: Vehicle
+    speed: float
+    position: Vec3
+    velocity: Vec3
+    hard: bool
+    what: str
+
+
 class LeaveEvent(Event):
     """A player went offline."""
 

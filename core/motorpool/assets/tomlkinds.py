@@ -109,6 +109,12 @@ class TomlKinds:
         return kind if fold(kind.name) == fold(name) else None
 
 
+def kind_from(file: TomlFile, resolve: Callable[[str | int], Kind]) -> Kind:
+    """A kind from outside `vehicles/`. `resolve` finds the one that it is based on."""
+    wanted = _peek(file, "based_on")
+    return _read_kind(file, resolve(wanted) if isinstance(wanted, str | int) else None)
+
+
 def _read_kind(file: TomlFile, base: Kind | None) -> Kind:
     defaults: dict[str, Any]
     if base is None:

@@ -15,7 +15,9 @@ from motorpool.context.background import Job
 from motorpool.context.calls import OwnHooks
 from motorpool.context.commands import Command
 from motorpool.context.functions import check_function
+from motorpool.context.steps import Subscription
 from motorpool.context.timers import Timer
+from motorpool.sim.dynamics.mounts import StepEvent, check_event
 from motorpool.storage.rows import NO_VEHICLE
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from motorpool.manager.terrain import World
     from motorpool.manager.vehicle import Vehicle
     from motorpool.manager.vehicles import Vehicles
+    from motorpool.sim.dynamics.base import VehicleBase
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -143,6 +146,42 @@ class Context:
         self._claim("command", command.name)
         self._scope.when_live(partial(commands.add, command), partial(commands.remove, command))
         return fn
+
+    def add_kind(
+        self,
+        name: str,
+        controller: type[VehicleBase] | None = None,
+        *,
+        file: str | None = None,
+        **keys: Any,
+    ) -> None:
+        """Add a kind from a TOML `file` of the plugin, or the same `keys`, or keys over a file.
+
+        Each of its vehicles gets an instance of `controller`. One more is initialised and
+        finalised now, so that a wrong driveline fails the load.
+        """
+        self._scope.check("ctx.add_kind")
+        if self._scope.committed:
+            raise MotorpoolError("ctx.add_kind can only be called in on_load.")
+        kinds = self._services.kinds
+        added = kinds.declare(self._scope.load, name, controller, file, keys)
+        self._scope.when_live(partial(kinds.publish, added))
+
+    def on_step(
+        self, vehicle: Vehicle, event: StepEvent, fn: Callable[..., object], *args: Any
+    ) -> Subscription:
+        """Call `fn(*args)` at this moment of each step of a dynamics vehicle."""
+        self._scope.check("ctx.on_step")
+        if self.vehicles._vehicle(vehicle).kind.model != "dynamics":
+            raise MotorpoolError(
+                f"A {vehicle.kind.name} has no step events. Check vehicle.dynamics first."
+            )
+        check_event(event)
+        check_function("ctx.on_step", fn)
+        steps = self._services.steps
+        subscription = steps.add(self._scope.load, vehicle, event, fn, args)
+        self._scope.when_live(partial(steps.begin, subscription))
+        return subscription
 
     def allowed(self, player: Player | None, permission: str, *, default: bool = False) -> bool:
         """Whether a player, online or not, has a permission. None, the console, has them all."""

@@ -93,6 +93,9 @@ class PluginScope:
             self._at_commit.pop(0)()
 
     def close(self) -> None:
+        # First, so that a controller's `on_finalize` can still use `ctx`.
+        self.services.kinds.withdraw_all_of(self.load)
+        self.services.steps.remove_all_of(self.load)
         self.closed = True
         self._at_commit.clear()
         while self._at_close:

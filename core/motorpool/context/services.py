@@ -9,7 +9,9 @@ from typing import Any
 from motorpool.common.errors import FileError
 from motorpool.context.background import Background, Deliver
 from motorpool.context.commands import Commands
+from motorpool.context.kinds import Kinds
 from motorpool.context.permissions import Rules
+from motorpool.context.steps import Steps
 from motorpool.context.stores import Stores
 from motorpool.context.timers import Timers
 from motorpool.folder.contents import PERMISSIONS_FILE, OwnerFiles
@@ -41,6 +43,8 @@ class Services:
         self.timers = Timers(self.clock, host.guard)
         self.commands = Commands(manager, host.guard, self.allows)
         self.background = Background(host.guard, deliver)
+        self.kinds = Kinds(manager, host.guard)
+        self.steps = Steps(manager, host.guard)
         self.provided: dict[str, tuple[Load, Any]] = {}
         # By plugin name: these outlast its versions.
         self.states: dict[str, dict[Any, Any]] = {}

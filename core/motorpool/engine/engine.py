@@ -90,9 +90,15 @@ class Engine:
     def start(self) -> None:
         self.started = True
         self._reconcile()
+        # Only now, because a plugin may have added their kind.
+        if dormant := len(self.manager.fleet.dormant):
+            log.warning(
+                "%d saved vehicles are dormant. `motorpool vehicles list` says why.", dormant
+            )
 
     def stop(self) -> None:
         self.inbox.close()
+        self.services.kinds.frozen = True
         self.host.shut_down()
         self.started = False
 
@@ -105,6 +111,7 @@ class Engine:
         try:
             clock.tick += 1
             self.manager.step()
+            self.host.guard.catch_up()
             self.services.timers.run_due()
             if dispatcher.wanted("on_tick"):
                 dispatcher.tell("on_tick", TickEvent(tick=clock.tick, dt=clock.dt, now=clock.now))
@@ -157,10 +164,6 @@ class Engine:
         for player in saved.players:
             self.manager.census.restore(player)
         self.manager.adopt(saved.vehicles)
-        if dormant := len(self.manager.fleet.dormant):
-            log.warning(
-                "%d saved vehicles are dormant. `motorpool vehicles list` says why.", dormant
-            )
 
     def _follow_settings(self, files: OwnerFiles) -> None:
         before, self._complaints = self._complaints, set()
@@ -184,7 +187,7 @@ class Engine:
 
     def _follow_kinds(self, files: dict[str, bytes]) -> None:
         previous, self._asset_files = self.manager.catalog, files
-        self.manager.set_catalog(Catalog(files, previous))
+        self.services.kinds.follow(Catalog(files, previous))
         self._report_kinds(previous)
         log.info("Vehicle kinds were reloaded.")
 

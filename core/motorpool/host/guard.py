@@ -96,6 +96,11 @@ class Guard:
 
     def close(self, outer: Outer) -> None:
         self.budget.close(outer)
+        if self.deferred:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """Do the deferred work, unless a plugin is running."""
         while self.deferred and self.budget.depth == 0:
             self.deferred.pop(0)()
 

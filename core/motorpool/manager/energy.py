@@ -9,6 +9,7 @@ import numpy as np
 from motorpool.assets.kind import Kind
 from motorpool.manager.records import FLAT_BATTERY, FULL_BATTERY, VehicleRecord
 from motorpool.sim.records import Array
+from motorpool.sim.simulation import Simulation
 
 _NO_SLOTS: Array = np.zeros(0, np.int64)
 
@@ -56,8 +57,9 @@ class Energy:
         self._manned.discard(slot)
         self._idling.discard(slot)
 
-    def burn(self, driven: Array, seconds: float) -> tuple[Array, list[int]]:
+    def burn(self, sim: Simulation, seconds: float) -> tuple[Array, list[int]]:
         """Returns the slots that changed, and those that have just run out or come alive."""
+        driven = sim.driven_slots()
         if not (len(driven) or self._manned or self._idling):
             return _NO_SLOTS, []
         running = driven[self._powered[driven]]
@@ -73,7 +75,7 @@ class Energy:
         self._battery[slots] = after
         crossed = (before > FLAT_BATTERY) != (after > FLAT_BATTERY)
         changed = before != after
-        burnt = self.fuel_rate[running] * seconds
+        burnt = self.fuel_rate[running] * sim.dynamics.take_burn(running, seconds)
         self._fuel[running] = fuel = np.maximum(self._fuel[running] - burnt, 0.0)
         crossed[: len(running)] |= (fuel == 0.0) & (burnt > 0.0)
         changed[: len(running)] |= burnt > 0.0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from msgspec.structs import replace
@@ -31,6 +31,9 @@ class Fleet:
         self.dormant: dict[int, SavedVehicle] = {}
         self.trains: dict[int, Vehicle] = {}
         self.last_id = 0
+        # Told when a vehicle has a new body in the sim, and when that body has gone.
+        self.on_fit: list[Callable[[Vehicle], object]] = []
+        self.on_release: list[Callable[[Vehicle], object]] = []
         self._by_owner: dict[str, set[int]] = {}
         self._watchers: list[Changes] = []
         self._in_order = True
@@ -99,6 +102,8 @@ class Fleet:
             self.trains[record.id] = vehicle
         self.set_lost_tires(vehicle, record.lost_tires)
         self.refresh(vehicle)
+        for listener in self.on_fit:
+            listener(vehicle)
 
     def refresh(self, vehicle: Vehicle) -> None:
         """Call after any change to a vehicle: it may have gained or lost power."""
@@ -143,6 +148,8 @@ class Fleet:
         slot = vehicle._slot
         self._index_owner(vehicle._record, member=False)
         self.sim.remove(slot)
+        for listener in self.on_release:
+            listener(vehicle)
         self.energy.release(slot)
         del self.by_slot[slot]
         self.ids_by_slot[slot] = 0

@@ -65,17 +65,22 @@ class Locks(Part):
         force: Sequence[float] | None = None,
         torque: Sequence[float] | None = None,
     ) -> Outcome[CarjackEvent]:
-        """Shove an empty vehicle. By default `force` is a jack's lift, `torque` a random twist."""
+        """Shove an empty vehicle. By default `force` is a jack's lift, `torque` a random twist.
+
+        An overturned dynamics vehicle gets the twist that rights it.
+        """
         scale = self._vehicle(vehicle).kind.carjack_multiplier
         roll = self._shared.random.uniform
         if force is None:
             force = roll(-_JACK_SWAY, _JACK_SWAY), roll(*_JACK_LIFT), roll(-_JACK_SWAY, _JACK_SWAY)
+        lift = Vec3(*(part * scale for part in checks.vector(force, "force")))
         if torque is None:
-            torque = [roll(-_JACK_TWIST, _JACK_TWIST) for _ in range(3)]
+            twist = [roll(-_JACK_TWIST, _JACK_TWIST) for _ in range(3)]
+            torque = self._sim.righting_torque(vehicle._slot, lift) or twist
         event = CarjackEvent(
             vehicle=vehicle,
             player=self._instigator(player),
-            force=Vec3(*(part * scale for part in checks.vector(force, "force"))),
+            force=lift,
             torque=checks.vector(torque, "torque"),
         )
         outcome = self._referee.ask(event, _carjack_objection)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from math import sqrt
 from random import Random
 from typing import Any
 
@@ -11,6 +12,7 @@ from motorpool.assets.catalog import Catalog
 from motorpool.common.clock import Clock
 from motorpool.common.gate import Gate
 from motorpool.manager.base import Shared
+from motorpool.manager.dynamics import ManagedOwner
 from motorpool.manager.entities import Entities
 from motorpool.manager.entity import Player
 from motorpool.manager.fleet import Fleet
@@ -20,10 +22,10 @@ from motorpool.manager.referee import Hooks, Referee
 from motorpool.manager.settings import VehicleSettings
 from motorpool.manager.terrain import World
 from motorpool.manager.vehicles import Vehicles
-from motorpool.sim.events import VehicleContact, WallContact
+from motorpool.sim.events import Impact, VehicleContact, WallContact
 from motorpool.sim.simulation import Simulation
 from motorpool_hookspecs.base import Event
-from motorpool_hookspecs.reports import VehicleContactEvent, WallContactEvent
+from motorpool_hookspecs.reports import ImpactEvent, VehicleContactEvent, WallContactEvent
 
 
 class Manager:
@@ -46,6 +48,7 @@ class Manager:
         self.players = Players(self.shared, self.vehicles)
         self.entities = Entities(self.shared, self.vehicles)
         self.world = World(self.shared)
+        sim.dynamics.owner = ManagedOwner(self)
 
     @property
     def catalog(self) -> Catalog:
@@ -63,12 +66,16 @@ class Manager:
     def step(self) -> None:
         """Move the world on by one tick. The clock has been advanced already."""
         fleet = self.fleet
-        changed, crossed = fleet.energy.burn(self.sim.driven_slots(), fleet.clock.dt)
+        changed, crossed = fleet.energy.burn(self.sim, fleet.clock.dt)
         contacts = self.sim.step()
         if len(changed):
             fleet.note_moved(changed)
-        if not (contacts or crossed or self.shared.fuses):
-            return
+        if contacts or crossed or self.shared.fuses:
+            self.follow_step(contacts, crossed)
+
+    def follow_step(self, contacts: Iterable[object], crossed: list[int]) -> None:
+        """Report the sim's events, and attend to the slots that have run out or come alive."""
+        fleet = self.fleet
         with self._as_one_action():
             # Slots are turned into vehicles first, because a hook may destroy any of them.
             reports = [report for contact in contacts if (report := self._report_of(contact))]
@@ -133,5 +140,15 @@ class Manager:
             first, second, magnitude = contact
             return "on_vehicle_contact", VehicleContactEvent(
                 vehicle=by_slot[first], other=by_slot[second], magnitude=magnitude
+            )
+        if isinstance(contact, Impact) and wanted("on_impact"):
+            slot, position, velocity, hard, what = contact
+            return "on_impact", ImpactEvent(
+                vehicle=by_slot[slot],
+                speed=sqrt(sum(part * part for part in velocity)),
+                position=position,
+                velocity=velocity,
+                hard=hard,
+                what=what,
             )
         return None

@@ -121,7 +121,10 @@ class Spawning(Condition):
         """Wake a vehicle that was put down above or below the ground."""
         x, y, z = vehicle.position
         ground = self._sim.ground_height(vehicle.zone, x, checks.MAX_COMPONENT, z)
-        if ground is not None and abs(ground - y) > _RESTING_GAP:
+        tilted = False
+        if vehicle.kind.model == "dynamics":
+            ground, tilted = ground or 0.0, bool(vehicle.rotation.x or vehicle.rotation.z)
+        if tilted or (ground is not None and abs(ground - y) > _RESTING_GAP):
             self._sim.wake(vehicle._slot)
 
 

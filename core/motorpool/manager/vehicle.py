@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from motorpool.manager.entity import Entity, Player
     from motorpool.manager.fleet import Fleet
     from motorpool.manager.records import Group, PlantedRecord, TrunkItem, VehicleRecord
+    from motorpool.sim.dynamics.base import VehicleBase
     from motorpool.sim.readings import MotionState
     from motorpool.sim.wheels import WheelState
 
@@ -142,6 +143,13 @@ class Vehicle:
     def wheels(self) -> tuple[WheelState, ...]:
         """Axle by axle, left first."""
         return self._fleet.sim.wheels(self._slot)
+
+    @property
+    def dynamics(self) -> VehicleBase | None:
+        """Its controller, if its model is "dynamics". A reload replaces it, so don't keep it."""
+        if self._kind.model != "dynamics":
+            return None
+        return self._fleet.sim.dynamics.scripts.controller(self._slot)
 
     @property
     def road_position(self) -> float:

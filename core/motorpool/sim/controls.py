@@ -12,11 +12,13 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.sim.builds import wheel_sides
 from motorpool.sim.drivers import drive_toward
+from motorpool.sim.dynamics.algebra import cross, frame_of, scaled
+from motorpool.sim.dynamics.body import UPRIGHT
 from motorpool.sim.inputs import LAST_TICK, accept_input, accept_inputs
 from motorpool.sim.readings import Readings
 from motorpool.sim.records import Array, raw
-from motorpool.sim.rotation import Triple
-from motorpool.sim.scalars import clamp
+from motorpool.sim.rotation import Triple, atan2
+from motorpool.sim.scalars import clamp, length
 from motorpool.sim.sleep import root_of
 from motorpool.sim.state import MAX_MULTIPLIER, NO_TICK
 
@@ -24,6 +26,7 @@ from motorpool.sim.state import MAX_MULTIPLIER, NO_TICK
 SHOVE_SPEED_PER_FORCE = 0.01
 SHOVE_SPIN_PER_TORQUE = 0.02
 _MAX_KICK = 1000.0
+_FLAT_ON_ITS_ROOF, _SHORTEST_FLIGHT = 0.9, 0.5
 
 
 def _limited(vector: Triple, scale: float = 1.0) -> Triple:
@@ -144,6 +147,18 @@ class Controls(Readings):
         """A carjack: 100 of force adds 1 m/s and 50 of torque adds 1 rad/s, whatever the mass."""
         velocity = _limited(force, SHOVE_SPEED_PER_FORCE)
         self._kick(slot, velocity, _limited(torque, SHOVE_SPIN_PER_TORQUE))
+
+    def righting_torque(self, slot: int, force: Vec3) -> Vec3 | None:
+        """The twist that lands an overturned dynamics body on its wheels, under this shove."""
+        _, up, ahead = frame_of(self._bodies[slot])
+        if slot not in self.dynamics.chassis or up[1] > UPRIGHT or force[1] <= 0.0:
+            return None
+        # Flat on its roof, any level axis would do, and it rolls most easily.
+        axis = ahead if up[1] < -_FLAT_ON_ITS_ROOF else cross(up, (0.0, 1.0, 0.0))
+        angle = atan2(length(up[0], up[2]), up[1])
+        flight = 2 * force[1] * SHOVE_SPEED_PER_FORCE / self.settings.gravity
+        spin = angle / max(flight, _SHORTEST_FLIGHT) / length(axis[0], axis[2])
+        return Vec3(*scaled((axis[0], 0.0, axis[2]), spin / SHOVE_SPIN_PER_TORQUE))
 
     def apply_impulse(self, slot: int, dvx: float, dvz: float, dspin: float) -> None:
         self._kick(slot, _limited((dvx, 0.0, dvz)), _limited((0.0, dspin, 0.0)))

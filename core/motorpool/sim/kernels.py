@@ -109,10 +109,10 @@ def _twins(entries: set[Callable[..., Any]]) -> dict[Callable[..., Any], Any]:
 
 def _ignore_literals(twin: Any) -> None:
     """numba would compile a kernel again for each constant that a caller passes to it."""
-    from numba.core.types import unliteral
+    import numba
 
-    typed = twin.get_call_template
-    twin.get_call_template = lambda args, keywords: typed(tuple(map(unliteral, args)), keywords)
+    typed, plain = twin.get_call_template, numba.types.unliteral
+    twin.get_call_template = lambda args, keywords: typed(tuple(map(plain, args)), keywords)
 
 
 def _compiled_call_back() -> Any:

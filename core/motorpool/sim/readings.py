@@ -14,7 +14,7 @@ from motorpool.sim.grid import slots_around
 from motorpool.sim.inputs import live_input
 from motorpool.sim.records import Array, dtype_of, raw, row_bytes
 from motorpool.sim.roster import Roster
-from motorpool.sim.state import NO_TICK, NOBODY, POSE_FIELDS, BodyState
+from motorpool.sim.state import DYNAMICS, NO_TICK, NOBODY, POSE_FIELDS, BodyState
 from motorpool.sim.wheels import WheelState
 
 _STRIDE = dtype_of(BodyState).itemsize
@@ -108,13 +108,18 @@ class Readings(Roster):
         return floats[np.asarray(slots, np.int64), :POSE_FIELDS]
 
     def driven_slots(self) -> Array:
-        """The slots whose fresh input asks for drive, in order."""
+        """The slots whose fresh input, or whose data bus, asks for drive, in order."""
         slots = raw(self.arrays.awake)[: self._tally.awake]
         if not len(slots):
             return slots.copy()
         bodies = raw(self.arrays.bodies)
         fresh = bodies["input_expires"][slots] > self._tally.substep
-        return np.sort(slots[fresh & (bodies["held_drive"][slots] != 0.0)])
+        driven = fresh & (bodies["held_drive"][slots] != 0.0)
+        if self.dynamics.chassis:
+            rigged = bodies["model"][slots] == DYNAMICS
+            throttles = raw(self.dynamics.pools.arrays.rigs)["throttle_input"]
+            driven[rigged] |= throttles[slots[rigged]] != 0.0
+        return np.sort(slots[driven])
 
     def take_moved(self) -> Array:
         """The slots that were added or changed pose since the last call, in order."""

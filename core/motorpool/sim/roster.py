@@ -109,9 +109,10 @@ class Roster:
     def reshape(self, slot: int, chassis: Chassis) -> None:
         """Give a body another chassis. It keeps its pose, velocity and input."""
         self._check_room(chassis, replacing=slot)
-        self._model(slot).remove(slot)
-        self._trains.choose_track(slot, chassis, self.track(slot))
-        self._join_model(slot, chassis)
+        with self.dynamics.scripts.keeping_state(slot):
+            self._model(slot).remove(slot)
+            self._trains.choose_track(slot, chassis, self.track(slot))
+            self._join_model(slot, chassis)
 
     def wake(self, slot: int) -> None:
         wake(self._fleet, slot)

@@ -68,7 +68,6 @@ def test_a_tall_car_rolls_over_in_a_hard_turn_and_comes_to_rest():
 @pytest.mark.parametrize("side", ["roof", "left", "right"])
 def test_it_lies_on_its_roof_or_side_until_a_carjack_rights_it(side):
     car = Car(COUPE, at=(0, 2, 0), rotation=on_its(side))
-    car.sim._bodies[car.slot].base_height = 0.0
     car.sim.wake(car.slot)
     assert car.wait(5).is_asleep
     assert car.up.y < 0.2
@@ -161,7 +160,6 @@ def test_a_bot_drives_it_to_a_goal_behind_it():
 def test_a_towed_car_follows_and_drops_onto_its_wheels():
     truck = Car(CAR)
     car = Car(COUPE, truck.sim, at=(0, 0.5, -6))
-    car.sim._bodies[car.slot].base_height = 0.0
     car.sim.set_carried(car.slot, truck.slot)
     truck.drive(3, drive=1)
     assert car.position.z == pytest.approx(truck.position.z - 6)

@@ -26,6 +26,7 @@ def geared_dynamics(gears: Gears, max_speed: float, wheel_radius: float) -> Dyna
     reach = _MOST_REVS * limiter * RPM * wheel_radius / ratios[-1]
     return Dynamics(
         final_drive=_clamp(reach / max(max_speed, 1.0), 0.01, 1.0),
+        idle_burn=1.0,  # The game burns fuel at one rate.
         ackermann=1.0,
         engine=EngineSpec(idle_rpm=idle, limiter_rpm=limiter),
         gearbox=GearboxSpec(

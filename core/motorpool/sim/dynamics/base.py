@@ -11,7 +11,7 @@ from motorpool.sim.dynamics.surface import VehicleSurface
 from motorpool.sim.dynamics.wiring import Wiring
 
 if TYPE_CHECKING:
-    from motorpool import Vehicle
+    from motorpool import Context, Vehicle
 
 Wanted = TypeVar("Wanted")
 
@@ -21,6 +21,9 @@ class VehicleBase(VehicleSurface):
 
     Each vehicle has an instance. A step calls only the methods that you override.
     """
+
+    ctx: Context
+    """That of the plugin that added the kind, from `on_initialize` on."""
 
     def on_initialize(self) -> None:
         """Make and connect the blocks."""

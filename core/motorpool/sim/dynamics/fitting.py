@@ -78,6 +78,7 @@ def _rig(chassis: Chassis, gravity: float) -> Rig:
         drag=drag_of(chassis),
         downforce=spec.downforce,
         body_friction=spec.body_friction,
+        load_burn=1.0 - spec.idle_burn,
         damper_limit=body.mass * gravity * spec.suspension.damper_limit,
         wheelbase=max(offsets) - min(offsets),
         pivot_z=sum(fixed) / len(fixed),

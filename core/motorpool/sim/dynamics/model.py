@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import takewhile
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.sim.dynamics.algebra import frame_of
 from motorpool.sim.dynamics.blocks import Wheel
 from motorpool.sim.dynamics.body import note_tilt, remember_velocity
-from motorpool.sim.dynamics.fitting import fit
+from motorpool.sim.dynamics.fitting import fit, set_substeps
 from motorpool.sim.dynamics.gauges import wheel_states
 from motorpool.sim.dynamics.motion import step_dynamics
 from motorpool.sim.dynamics.owner import Owner
+from motorpool.sim.dynamics.parts import WheelRecord
 from motorpool.sim.dynamics.pools import Image, Pools, parse_image
 from motorpool.sim.dynamics.scripts import Scripts, assembled
 from motorpool.sim.dynamics.state import MAX_WHEELS, Parts, runs_of
@@ -21,6 +25,7 @@ from motorpool.sim.dynamics.wiring import Wiring
 from motorpool.sim.events import Impact
 from motorpool.sim.grid import note_move
 from motorpool.sim.models import MotionModel
+from motorpool.sim.records import Array, raw
 from motorpool.sim.rotation import Triple
 from motorpool.sim.sleep import halt, wake
 from motorpool.sim.specs import Chassis
@@ -31,6 +36,7 @@ from motorpool.sim.wheels import WheelState
 if TYPE_CHECKING:
     from motorpool.sim.simulation import Simulation
 
+_WHEEL_SETTINGS = tuple(takewhile("partner".__ne__, WheelRecord.__annotations__))
 _STRUCK = ("ground", "wall", "vehicle")
 # Nothing moves a paused body. This is a power of two, so that scaling back is exact.
 _PAUSED_WEIGHT = 2.0**40
@@ -73,6 +79,16 @@ class DynamicsModel(MotionModel):
         self.tires_changed(slot, waking=False)
         self.placed(slot)
 
+    def refit(self, slot: int) -> None:
+        """Undo what was done to the wheels' settings and the solver's."""
+        tuning, parts = self.fleet.tuning[0], self.parts(slot)
+        rig, wheels = fit(self.chassis[slot], tuning.dt, tuning.gravity)
+        set_substeps(parts.rig, rig.substeps, tuning.dt)
+        for index, wheel in enumerate(wheels):
+            for name in _WHEEL_SETTINGS:
+                setattr(parts.wheels[index], name, getattr(wheel, name))
+        self.tires_changed(slot, waking=False)
+
     def remove(self, slot: int) -> None:
         self.scripts.forget(slot)
         self.set_paused(slot, False)
@@ -83,9 +99,8 @@ class DynamicsModel(MotionModel):
     def placed(self, slot: int) -> None:
         body, rig = self.fleet.bodies[slot], self.pools.views.rigs[slot]
         note_tilt(body, self.fleet.builds[slot], rig, frame_of(body))
-        if body.just_placed and body.hang:
-            # Where there is no geometry, one that is put down on its roof lies on that.
-            body.base_height = max(body.y - body.hang, min(body.y, 0.0))
+        # A planar body keeps its height where there is no geometry, but this one falls.
+        body.base_height = self.sim.world.views.zones[body.zone].lowest
         was = (0.0, 0.0, 0.0) if rig.paused else (rig.last_vx, rig.last_vy, rig.last_vz)
         if body.just_placed or (body.vx, body.vy, body.vz) != was:
             rig.resync = True
@@ -162,8 +177,12 @@ class DynamicsModel(MotionModel):
         velocity = Vec3(rig.impact_vx, rig.impact_vy, rig.impact_vz)
         return Impact(slot, position, velocity, rig.impact_hard, _STRUCK[rig.impact_with])
 
-    def take_fuel_used(self, slot: int) -> float:
-        """Seconds' worth of full power that the engine has burnt since the last call."""
-        rig = self.pools.views.rigs[slot]
-        used, rig.fuel_used = rig.fuel_used, 0.0
-        return used
+    def take_burn(self, slots: Array, seconds: float) -> Array | float:
+        """`seconds` for each slot, less what a dynamics engine has saved by not working hard."""
+        if not self.chassis:
+            return seconds
+        rigs = raw(self.pools.arrays.rigs)
+        spared = np.maximum(seconds - rigs["fuel_used"][slots], 0.0) * rigs["load_burn"][slots]
+        rigs["fuel_used"][slots] = 0.0
+        burnt: Array = seconds - spared
+        return burnt

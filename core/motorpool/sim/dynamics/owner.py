@@ -12,17 +12,21 @@ if TYPE_CHECKING:
     from motorpool.sim.simulation import Simulation
 
 
+class NoVehicle(MotorpoolError):
+    """A body outside a server was asked for its vehicle."""
+
+
 class Owner:
     """A bare simulation's. A server puts its own in place, to apply its rules first."""
 
     def __init__(self, sim: Simulation) -> None:
         self.sim = sim
 
-    def admit(self, what: str, slot: int) -> None:
+    def admit(self, what: str) -> None:
         """Raise if the vehicle may not be changed now."""
 
     def vehicle(self, slot: int) -> Vehicle:
-        raise MotorpoolError("This simulation has no server, so its bodies are not vehicles.")
+        raise NoVehicle("This simulation has no server, so its bodies are not vehicles.")
 
     def reposition(self, slot: int, position: Vec3, rotation: Quat) -> None:
         self.sim.teleport(slot, position, rotation, self.sim.zone(slot))

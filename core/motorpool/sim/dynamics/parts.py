@@ -13,7 +13,10 @@ UNLIMITED = 1e30
 
 @record
 class WheelRecord(Record):
-    """A wheel with its strut and tire. `ahead` and `side` are the axes of the contact patch."""
+    """A wheel with its strut and tire. `ahead` and `side` are the axes of the contact patch.
+
+    The fields before `partner` are its settings.
+    """
 
     x: float  # From the centre of mass.
     z: float

@@ -6,7 +6,8 @@ The kernel calls back for the vehicles that have any, at the moments that they u
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -65,8 +66,8 @@ class Scripts:
     def controller(self, slot: int) -> VehicleBase:
         return self.mount(slot).controller
 
-    def attach(self, slot: int, kind: type[VehicleBase], run: Runner = unguarded) -> bool:
-        """Replace the controller, keeping its `state`. If `kind` fails, the standard one drives.
+    def attach(self, slot: int, make: Callable[[], VehicleBase], run: Runner = unguarded) -> bool:
+        """Replace the controller, keeping its `state`. If this one fails, the standard one drives.
 
         All of the controller's code is called through `run`.
         """
@@ -74,7 +75,7 @@ class Scripts:
         mount, attached = self.mount(slot), False
         mount.finalize()
         try:
-            controller, error = run("__init__", kind)
+            controller, error = run("__init__", make)
             attached = error is None and self._install(mount, controller, run)
         finally:
             if not attached:
@@ -82,6 +83,7 @@ class Scripts:
         return attached
 
     def _install(self, mount: Mount, controller: VehicleBase, run: Runner) -> bool:
+        self.model.refit(mount.slot)
         layout = mount.wire(controller, run)
         if layout is None:
             return False
@@ -93,6 +95,14 @@ class Scripts:
         mount.blocks = layout.blocks
         mount.bind()
         return mount.start()
+
+    @contextmanager
+    def keeping_state(self, slot: int) -> Iterator[None]:
+        """Carry a controller's `state` over a change of chassis."""
+        mount = self.mounts.get(slot)
+        yield
+        if mount and mount.state and slot in self.model.chassis:
+            self.mount(slot).state = mount.state
 
     def forget(self, slot: int) -> None:
         if slot in self.mounts:

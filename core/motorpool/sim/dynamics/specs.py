@@ -177,6 +177,7 @@ class Dynamics(_Table, frozen=True, kw_only=True):
     drag: Amount | None = None
     downforce: Amount = 0.0
     final_drive: Ratio | None = None
+    idle_burn: Share = 0.2
     ackermann: Share = 0.0
     tire_impulse_ratio: Annotated[float, Meta(ge=0.05, le=1)] = 0.5
     tire_side_deflection_rate: Size | None = None

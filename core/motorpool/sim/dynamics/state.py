@@ -41,6 +41,7 @@ class Rig(Record):
     drag: float
     downforce: float
     body_friction: float
+    load_burn: float  # The share of the full rate of fuel that goes with the engine's load.
     damper_limit: float
     wheelbase: float
     pivot_z: float  # Where the centre of a slow turn lies along the body.

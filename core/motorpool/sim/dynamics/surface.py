@@ -62,11 +62,13 @@ class VehicleSurface:
         return self._mounted
 
     def _change(self, what: str) -> None:
-        """Admit a change. Outside a step, it also wakes the vehicle so that it takes effect."""
-        mount = self._mount
-        if not mount.model.scripts.stepping and mount.wiring is None:
-            mount.model.owner.admit(what, mount.slot)
-            mount.model.sim.wake(mount.slot)
+        """Admit a change, and wake the vehicle so that it takes effect."""
+        mount, model = self._mount, self._mount.model
+        model.owner.admit(what)
+        # What a controller does in each step must not keep its vehicle from falling asleep.
+        under_way = model.scripts.stepping and not model.sim.is_asleep(mount.slot)
+        if not under_way and mount.wiring is None:
+            model.sim.wake(mount.slot)
 
     def _wheel(self, index: int) -> WheelRecord:
         wheels = self._mount.parts.wheels

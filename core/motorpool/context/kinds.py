@@ -1,0 +1,135 @@
+"""The kinds that plugins add, and the controllers that drive their vehicles."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from motorpool.assets.catalog import Catalog
+from motorpool.assets.kind import Kind, fold
+from motorpool.assets.tomlkinds import kind_from
+from motorpool.common import checks
+from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.common.plain import plain_copy
+from motorpool.common.tomlfile import TomlFile, fold_key
+from motorpool.context.steps import DynamicsRunner
+from motorpool.host.guard import Guard
+from motorpool.host.plugin import Load
+from motorpool.manager.manager import Manager
+from motorpool.manager.vehicle import Vehicle
+from motorpool.sim.dynamics.base import VehicleBase
+from motorpool.sim.dynamics.trial import try_out
+
+
+@dataclass(eq=False, slots=True)
+class AddedKind:
+    load: Load
+    kind: Kind
+    controller: type[VehicleBase] | None
+
+    def new_controller(self) -> VehicleBase:
+        assert self.controller is not None and self.load.scope is not None
+        controller = self.controller()
+        controller.ctx = self.load.scope.ctx
+        return controller
+
+
+class Kinds:
+    """A kind outlasts its plugin until the host is at rest, so that a reload ejects nobody."""
+
+    def __init__(self, manager: Manager, guard: Guard) -> None:
+        # Set at shutdown, so that vehicles are saved as they stand, and don't fall dormant first.
+        self.frozen = False
+        self._manager, self._guard = manager, guard
+        self._scripts = manager.sim.dynamics.scripts
+        # Those of loads that are still staged too.
+        self._declared: dict[Load, list[AddedKind]] = {}
+        self._in_catalog: dict[str, AddedKind] = {}
+        self._driven: dict[int, AddedKind] = {}
+        manager.fleet.on_fit.append(self._attach)
+        manager.fleet.on_release.append(lambda vehicle: self._driven.pop(vehicle._slot, None))
+
+    def declare(
+        self, load: Load, name: str, controller: Any, file: str | None, keys: Mapping[str, Any]
+    ) -> AddedKind:
+        """Check a kind, and build its driveline once, so that a mistake fails the load."""
+        is_class = isinstance(controller, type) and issubclass(controller, VehicleBase)
+        if not (is_class or controller is None):
+            raise checks.wrong("controller", "a subclass of VehicleBase", controller)
+        others = [
+            added
+            for other, declared in self._declared.items()
+            if other is load or other.name != load.name
+            for added in declared
+        ]
+        for other in others:
+            if fold(other.kind.name) == fold(checks.text(name, "A kind's name")):
+                raise MotorpoolError(f'{other.load.name} adds a kind "{name}" already. Rename one.')
+        toml = _toml_of(load, name, file, keys)
+        if controller is not None and "model" not in map(fold_key, toml.table):
+            toml.table["model"] = "dynamics"
+        bases = self._manager.catalog.with_kinds(other.kind for other in others)
+        added = AddedKind(load, kind_from(toml, lambda base: bases.resolve(base).kind), controller)
+        if controller is not None:
+            if added.kind.model != "dynamics":
+                raise MotorpoolError(f'"{name}" has a controller, so its model must be "dynamics".')
+            try_out(self._manager.sim, added.kind, added.new_controller, self._runner(added).strict)
+        self._declared.setdefault(load, []).append(added)
+        return added
+
+    def publish(self, added: AddedKind) -> None:
+        self._in_catalog[fold(added.kind.name)] = added
+        self.follow(self._manager.catalog)
+
+    def withdraw_all_of(self, load: Load) -> None:
+        if self._declared.pop(load, None) is None:
+            return
+        for slot, added in sorted(self._driven.items()):
+            if added.load is load:
+                del self._driven[slot]
+                self._scripts.attach(slot, VehicleBase)
+        self._guard.deferred.append(self._drop_withdrawn)
+
+    def follow(self, catalog: Catalog) -> None:
+        """Give the manager this catalog, with the plugins' kinds in it."""
+        self._manager.set_catalog(catalog.with_kinds(a.kind for a in self._in_catalog.values()))
+        for vehicle in self._manager.fleet:
+            if vehicle._slot not in self._driven:
+                self._attach(vehicle)
+
+    def _drop_withdrawn(self) -> None:
+        referee = self._manager.referee
+        if referee.depth:
+            # The action under way may be about one of the vehicles that will fall dormant.
+            referee.afterwards.append(self._drop_withdrawn)
+            return
+        kept = {name: a for name, a in self._in_catalog.items() if a.load in self._declared}
+        if len(kept) < len(self._in_catalog) and not self.frozen:
+            self._in_catalog = kept
+            self.follow(self._manager.catalog)
+
+    def _attach(self, vehicle: Vehicle) -> None:
+        """By name, so that an owner's file that shadows a plugin's kind keeps its controller."""
+        self._driven.pop(vehicle._slot, None)
+        added = self._in_catalog.get(fold(vehicle.kind.name)) if self._in_catalog else None
+        wanted = added and added.controller and added.load in self._declared
+        if added and wanted and vehicle.kind.model == "dynamics":
+            self._driven[vehicle._slot] = added
+            self._scripts.attach(vehicle._slot, added.new_controller, self._runner(added))
+
+    def _runner(self, added: AddedKind) -> DynamicsRunner:
+        return DynamicsRunner(self._guard, self._manager.shared.gate, added.load, added.kind.name)
+
+
+def _toml_of(load: Load, name: str, file: str | None, keys: Mapping[str, Any]) -> TomlFile:
+    source = load.source
+    if file is None:
+        toml = TomlFile(b"", f'the kind "{name}"')
+    elif checks.text(file, "file") in source.files:
+        toml = TomlFile(source.files[file], source.show(file))
+    else:
+        hint = did_you_mean(file, source.files, "Put it beside __init__.py.")
+        raise MotorpoolError(f'{load.name} has no file "{file}".{hint}')
+    toml.table.update(plain_copy(dict(keys), "add_kind"), name=name)
+    return toml

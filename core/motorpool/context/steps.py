@@ -1,0 +1,141 @@
+"""Plugin code inside a dynamics step: how it is guarded, and who has subscribed to step events."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.gate import Gate
+from motorpool.context.timers import name_of
+from motorpool.host.guard import Attempt, Guard
+from motorpool.host.plugin import Load
+from motorpool.manager.dynamics import IN_DYNAMICS
+from motorpool.manager.manager import Manager
+from motorpool.manager.vehicle import Vehicle
+from motorpool.sim.dynamics.mounts import StepEvent
+
+MAX_SUBSCRIPTIONS = 256
+
+_SKIPPED = Attempt(None, MotorpoolError("The plugin is quarantined."))
+
+
+class DynamicsRunner:
+    """Runs code with the world closed to it. `label` names it in errors and in the profile.
+
+    A quarantine's unloading stays in `guard.deferred`: here, a kernel or a spawn is under way.
+    """
+
+    def __init__(self, guard: Guard, gate: Gate, load: Load, label: str) -> None:
+        self._guard, self._gate, self._load, self._label = guard, gate, load, label
+
+    def __call__(self, name: str, function: Callable[..., Any], /, *args: Any) -> Attempt:
+        plugin = self._load.plugin
+        if plugin.state == "quarantined" and plugin.load is self._load and name != "on_finalize":
+            return _SKIPPED
+        return self._attempt(name, function, args, blames=True)
+
+    def strict(self, name: str, function: Callable[..., Any], /, *args: Any) -> Attempt:
+        """Raises what the code raised, for the plugin that is calling us to answer for."""
+        attempt = self._attempt(name, function, args, blames=False)
+        if attempt.error is not None:
+            raise attempt.error
+        return attempt
+
+    def _attempt(
+        self, name: str, function: Callable[..., Any], args: tuple[Any, ...], *, blames: bool
+    ) -> Attempt:
+        guard, gate = self._guard, self._gate
+        site = guard.site(self._load, f"{self._label} {name}")
+        closed_before, gate.closed_because = gate.closed_because, IN_DYNAMICS
+        outer = guard.budget.open()
+        try:
+            attempt = guard.attempt(site, function, args)
+            if blames and attempt.error is not None:
+                guard.blame(site, attempt.error)
+            return attempt
+        finally:
+            guard.budget.close(outer)
+            gate.closed_because = closed_before
+
+
+class Subscription:
+    """What `ctx.on_step` returns."""
+
+    __slots__ = ("_call", "_event", "_load", "_steps", "_unsubscribe", "_vehicle")
+
+    def __init__(
+        self,
+        steps: Steps,
+        load: Load,
+        vehicle: Vehicle,
+        event: StepEvent,
+        call: Callable[[], object],
+    ) -> None:
+        self._steps, self._load, self._vehicle = steps, load, vehicle
+        self._event: StepEvent = event
+        self._call = call
+        self._unsubscribe: Callable[[], None] | None = None
+
+    @property
+    def active(self) -> bool:
+        """False once it is cancelled, its vehicle is gone, or its plugin is unloaded."""
+        return self in self._steps.by_vehicle.get(self._vehicle.id, ())
+
+    def cancel(self) -> None:
+        self._steps.remove(self)
+
+
+class Steps:
+    """A subscription lasts through changes of kind, and waits while its vehicle is planar."""
+
+    def __init__(self, manager: Manager, guard: Guard) -> None:
+        self.by_vehicle: dict[int, list[Subscription]] = {}
+        self._guard, self._gate = guard, manager.shared.gate
+        self._scripts = manager.sim.dynamics.scripts
+        manager.fleet.on_fit.append(self._renew)
+        manager.fleet.on_release.append(lambda vehicle: self.by_vehicle.pop(vehicle.id, None))
+
+    def add(
+        self,
+        load: Load,
+        vehicle: Vehicle,
+        event: StepEvent,
+        function: Callable[..., object],
+        args: tuple[Any, ...],
+    ) -> Subscription:
+        """It is called once `begin` has been."""
+        held = self.by_vehicle.setdefault(vehicle.id, [])
+        if len(held) >= MAX_SUBSCRIPTIONS:
+            raise MotorpoolError(
+                f"A vehicle can have {MAX_SUBSCRIPTIONS} step subscriptions. Subscribe once, say "
+                "in after_spawn, and cancel those that are no longer needed."
+            )
+        run = DynamicsRunner(self._guard, self._gate, load, event)
+        call = partial(run, name_of(function), function, *args)
+        held.append(subscription := Subscription(self, load, vehicle, event, call))
+        return subscription
+
+    def begin(self, subscription: Subscription) -> None:
+        vehicle = subscription._vehicle
+        if subscription.active and vehicle.kind.model == "dynamics":
+            mount = self._scripts.mount(vehicle._slot)
+            subscription._unsubscribe = mount.subscribe(subscription._event, subscription._call)
+
+    def remove(self, subscription: Subscription) -> None:
+        if subscription.active:
+            self.by_vehicle[subscription._vehicle.id].remove(subscription)
+            if subscription._unsubscribe is not None:
+                subscription._unsubscribe()
+
+    def remove_all_of(self, load: Load) -> None:
+        for held in self.by_vehicle.values():
+            for subscription in [each for each in held if each._load is load]:
+                self.remove(subscription)
+
+    def _renew(self, vehicle: Vehicle) -> None:
+        for subscription in self.by_vehicle.get(vehicle.id, ()):
+            if subscription._unsubscribe is not None:
+                subscription._unsubscribe()
+                self.begin(subscription)
