@@ -15,6 +15,7 @@ from motorpool_cli.common import Group
 # Each command, as "file:function" under commands/.
 COMMANDS = {
     "run": "run:run",
+    "why": "why:why",
 }
 
 

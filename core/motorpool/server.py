@@ -17,6 +17,7 @@ from motorpool.manager.entity import Player
 from motorpool.manager.players import Players
 from motorpool.manager.terrain import World
 from motorpool.manager.vehicles import Vehicles
+from motorpool.recorder.history import History
 
 
 class Server:
@@ -26,7 +27,7 @@ class Server:
     """
 
     def __init__(self, folder: str | PathLike[str], seed: int | None = None) -> None:
-        self._depot = Depot(folder, seed)
+        self._depot = Depot(folder, seed, run_plugins=False)
         self._engine = engine = self._depot.engine
         self.folder: Path = self._depot.folder.path
         self.vehicles: Vehicles = engine.manager.vehicles
@@ -35,6 +36,12 @@ class Server:
         self.world: World = engine.manager.world
         self.plugins: Plugins = self._depot.plugins
         self.permissions: Permissions = engine.permissions
+        History(self._depot)
+        try:
+            engine.start()
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from collections.abc import Callable
 from contextlib import ExitStack
 from os import PathLike
 from typing import Self
@@ -50,6 +51,11 @@ class Depot:
 
     def __exit__(self, *raised: object) -> None:
         self.close()
+
+    def on_close(self, callback: Callable[[], object]) -> None:
+        """Run it once the plugins have unloaded, while the folder is still held."""
+        assert self._undo is not None
+        self._undo.callback(callback)
 
     def set_secret(self, name: str, value: str | None) -> None:
         """None removes it."""

@@ -30,6 +30,8 @@ class Inbox:
         self._queue: queue.SimpleQueue[tuple[str, dict[str, Any], Future[Any]]] = (
             queue.SimpleQueue()
         )
+        # The operation that is changing things just now.
+        self.changing: str | None = None
         self._closed = False
 
     def offer(self, name: str, run: Callable[..., Any], *, changes: bool = True) -> None:
@@ -48,10 +50,16 @@ class Inbox:
         if operation not in self.operations:
             raise MotorpoolError(f'The server has no operation "{operation}". Restart it.')
         run, changes = self.operations[operation]
-        if changes:
-            for listener in self.listeners:
-                listener(operation, arguments)
-        return run(**arguments)
+        # What one operation performs in turn is part of it.
+        if not changes or self.changing is not None:
+            return run(**arguments)
+        for listener in self.listeners:
+            listener(operation, arguments)
+        self.changing = operation
+        try:
+            return run(**arguments)
+        finally:
+            self.changing = None
 
     def drain(self, wait: float = 0.0) -> None:
         """Run what is queued now; if nothing is, what comes first within `wait` seconds."""

@@ -25,10 +25,19 @@ class ServerSettings(Struct, frozen=True, kw_only=True):
     save_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 1.0
 
 
+class RecorderSettings(Struct, frozen=True, kw_only=True):
+    """The `[recorder]` table. A size of 0 turns that part off."""
+
+    history_mb: Annotated[float, Meta(ge=0, le=1024)] = 16.0
+    rolling_mb: Annotated[float, Meta(ge=0, le=1_000_000)] = 256.0
+    snapshot_seconds: Annotated[float, Meta(ge=1, le=86_400)] = 60.0
+
+
 class Settings(Struct, frozen=True, kw_only=True):
     server: ServerSettings = field(default_factory=ServerSettings)
     plugins: HostSettings = field(default_factory=HostSettings)
     vehicles: VehicleSettings = field(default_factory=VehicleSettings)
+    recorder: RecorderSettings = field(default_factory=RecorderSettings)
     sim: SimSettings = field(default_factory=SimSettings)
     zones: dict[str, ZoneSpec] = {}
     surfaces: dict[str, SurfaceSpec] = {}

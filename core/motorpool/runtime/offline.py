@@ -19,10 +19,14 @@ def perform_offline(folder: Folder, operation: str, arguments: dict[str, Any]) -
     if operation in _ON_FILES:
         return _as_json(_ON_FILES[operation](folder, **arguments))
     from motorpool.engine.depot import Depot
+    from motorpool.recorder.history import History
     from motorpool.runtime.operations import offer_operations
 
-    with Depot(folder.path, run_plugins=operation in _WITH_PLUGINS) as depot:
+    with Depot(folder.path, run_plugins=False) as depot:
         offer_operations(depot)
+        History(depot)
+        if operation in _WITH_PLUGINS:
+            depot.engine.start()
         return _as_json(depot.engine.inbox.perform(operation, **_as_json(arguments)))
 
 

@@ -12,6 +12,7 @@ from motorpool.engine.depot import Depot
 from motorpool.folder.door import remove_door
 from motorpool.net.control import control_endpoint
 from motorpool.net.web import WebServer, address_of
+from motorpool.recorder.history import History
 from motorpool.runtime.operations import offer_operations
 from motorpool.runtime.pacing import Pacer
 from motorpool.runtime.stopping import Stop
@@ -43,6 +44,7 @@ class Runtime:
 def attach(runtime: Runtime) -> None:
     """Join the parts to the world. No plugin has run yet, and no socket is open."""
     offer_operations(runtime.depot)
+    History(runtime.depot)
 
 
 def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> None:

@@ -1,0 +1,1 @@
+"""The history of actions, and recordings. Importing this loads nothing."""

@@ -1,0 +1,58 @@
+"""An action as plain data: what was asked, what each plugin did to it, and how it ended."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Touch(Struct, gc=False):
+    """What one plugin did. `changes` maps a field to its values before and after."""
+
+    plugin: str
+    changes: dict[str, list[Any]]
+    cancelled: bool
+    error: str | None
+
+
+class Cause(Struct, gc=False):
+    """An event that was being handled when an action was asked for."""
+
+    event: str
+    vehicle: int | None
+    player: str | None
+    values: dict[str, Any]
+
+
+class Action(Struct, gc=False):
+    """In values a player is their id, a kind its name, and a vehicle `{"vehicle": id}`."""
+
+    number: int
+    tick: int
+    # Seconds since 1970.
+    time: float
+    action: str
+    vehicle: int | None
+    player: str | None
+    # The plugin that asked for it, and in which hook, timer or command; or else the request.
+    by: str | None
+    via: str | None
+    # Outermost first.
+    causes: list[Cause]
+    values: dict[str, Any]
+    trace: list[Touch]
+    ok: bool
+    reason: str | None
+    cancelled_by: str | None
+    # The values that ended up other than they went in.
+    result: dict[str, Any]
+
+    @property
+    def plugins(self) -> list[str]:
+        """Those that changed it, refused it or failed on it, and then the one that asked."""
+        touched = [touch.plugin for touch in self.trace]
+        return touched if self.by in (None, *touched) else [*touched, str(self.by)]
+
+    def involves(self, vehicle: int) -> bool:
+        return self.vehicle == vehicle or {"vehicle": vehicle} in self.values.values()

@@ -1,0 +1,46 @@
+"""Keeps the latest actions, in memory for a live feed and on disk for `motorpool why`."""
+
+from __future__ import annotations
+
+from collections import deque
+from itertools import islice, takewhile
+from typing import Any
+
+from motorpool.common import checks
+from motorpool.engine.depot import Depot
+from motorpool.recorder.actions import Action
+from motorpool.recorder.audit import Audit
+from motorpool.recorder.journal import JournalWriter, last_number
+from motorpool.recorder.series import MEGABYTE
+from motorpool.recorder.spool import Spool
+from motorpool.recorder.wording import row_of
+
+FEED_LENGTH = 1000
+
+
+class History:
+    """Offers the read-only operation "history". Make it before any plugin runs."""
+
+    def __init__(self, depot: Depot) -> None:
+        engine, data = depot.engine, depot.folder.data
+        self.audit = Audit(engine)
+        self._feed: deque[Action] = deque(maxlen=FEED_LENGTH)
+        self.audit.listeners.append(self._feed.append)
+        room = int(engine.settings.recorder.history_mb * MEGABYTE)
+        self._journal = JournalWriter(data, room)
+        self._spool = Spool("history", self._journal.write)
+        if room:
+            self.audit.last_number = last_number(data)
+            self.audit.listeners.append(self._spool.put)
+        engine.inbox.offer("history", self.after, changes=False)
+        depot.on_close(self.close)
+
+    def after(self, after: int = 0, limit: int = 100) -> list[dict[str, Any]]:
+        """The latest `limit` actions of this run with a number above `after`, oldest first."""
+        after, limit = checks.whole(after, "after"), checks.whole(limit, "limit")
+        newer = takewhile(lambda action: action.number > after, reversed(self._feed))
+        return [row_of(action) for action in islice(newer, limit)][::-1]
+
+    def close(self) -> None:
+        if self._spool.close():
+            self._journal.close()

@@ -1,0 +1,53 @@
+"""Chooses the actions that `motorpool why` was asked about."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.host.discovery import CORE_SPECS
+from motorpool.recorder.actions import Action
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    """An action must match all that is given. `player` is an id, and `action` a name."""
+
+    vehicle: int | None = None
+    player: str | None = None
+    plugin: str | None = None
+    action: str | None = None
+
+    def matches(self, action: Action) -> bool:
+        return (
+            (self.vehicle is None or action.involves(self.vehicle))
+            and self.player in (None, action.player, action.values.get("owner"))
+            and (self.plugin is None or self.plugin.casefold() in map(str.casefold, action.plugins))
+            and self.action in (None, action.action, *(cause.event for cause in action.causes[-1:]))
+        )
+
+    def hint(self, actions: Iterable[Action]) -> str:
+        """For when none of these matched: a name among them that may have been meant."""
+        players, plugins = set(), set()
+        for action in actions:
+            players.add((action.player or "").removeprefix("local:"))
+            plugins.update(action.plugins)
+        for name, known in ((self.player, players), (self.plugin, plugins)):
+            if name is not None and (name := name.removeprefix("local:")) not in known:
+                return did_you_mean(name, known)
+        return ""
+
+
+def action_named(hook: str) -> str:
+    """ "before_damage", "after_damage" and "damage" all name one action."""
+    known = {_without_family(name) for name in CORE_SPECS}
+    if (action := _without_family(hook.casefold())) not in known:
+        hint = did_you_mean(hook, [*CORE_SPECS, *known], "Name one such as before_damage.")
+        raise MotorpoolError(f'There is no hook "{hook[:80]}".{hint}')
+    return action
+
+
+def _without_family(hook: str) -> str:
+    return re.sub("^(before|after|on_pre|on)_", "", hook)

@@ -1,0 +1,63 @@
+"""Writes on a thread of its own, so that a slow or full disk never stalls or stops a tick."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+# Items gather for this long, so that one write serves many.
+_GATHER_SECONDS = 0.05
+_MAX_WAITING = 100_000
+_CLOSING_SECONDS = 10.0
+
+
+class Spool(Generic[T]):
+    """`write` gets items in order, with None wherever some were dropped. It must not raise."""
+
+    def __init__(self, name: str, write: Callable[[list[T | None]], None]) -> None:
+        self._write = write
+        self._waiting: deque[T | None] = deque()
+        self._writing = threading.Lock()
+        self._wanted = threading.Event()
+        self._closing = threading.Event()
+        self._dropping = False
+        self._thread = threading.Thread(target=self._work, name=f"motorpool-{name}", daemon=True)
+
+    def put(self, item: T) -> None:
+        waiting = self._waiting
+        if len(waiting) < _MAX_WAITING:
+            waiting.append(item)
+            self._dropping = False
+        elif not self._dropping:
+            waiting.append(None)
+            self._dropping = True
+        if not self._wanted.is_set():
+            self._wanted.set()
+            if self._thread.ident is None:
+                self._thread.start()
+
+    def flush(self) -> None:
+        """Write what waits, on the caller's thread."""
+        with self._writing:
+            if items := [self._waiting.popleft() for _ in range(len(self._waiting))]:
+                self._write(items)
+
+    def close(self) -> bool:
+        """Write what waits. False if the disk hangs, in which case the thread is left behind."""
+        self._closing.set()
+        self._wanted.set()
+        if self._thread.ident is not None:
+            self._thread.join(_CLOSING_SECONDS)
+        return not self._thread.is_alive()
+
+    def _work(self) -> None:
+        while not self._closing.is_set():
+            self._wanted.wait()
+            self._closing.wait(_GATHER_SECONDS)
+            self._wanted.clear()
+            self.flush()
+        self.flush()

@@ -1,0 +1,77 @@
+"""Actions in words."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from motorpool.common.text import printable
+from motorpool.recorder.actions import Action, Cause, Touch
+
+
+def row_of(action: Action) -> dict[str, Any]:
+    """An action as JSON data, with `summary` and `details` for people to read."""
+    row: dict[str, Any] = msgspec.to_builtins(action)
+    return {**row, "summary": summary_of(action), "details": details_of(action)}
+
+
+def told(action: Action) -> str:
+    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(action.time))
+    return "\n    ".join([f"{when}  tick {action.tick}  {summary_of(action)}", *details_of(action)])
+
+
+def summary_of(action: Action) -> str:
+    return _headline(action.action, action)
+
+
+def details_of(action: Action) -> list[str]:
+    """Who asked and why, what each plugin did, and the result."""
+    lines = [f"after {_headline(cause.event, cause)}" for cause in action.causes]
+    if action.by is not None:
+        lines.append(f"asked by {action.by}, in {action.via}")
+    elif action.via is not None and not action.causes:
+        lines.append(f"asked from outside, by {action.via}")
+    lines += [line for touch in action.trace for line in _touch_lines(touch)]
+    return [printable(line) for line in (*lines, ending_of(action))]
+
+
+def ending_of(action: Action) -> str:
+    if not action.ok:
+        return f"refused by {action.cancelled_by or 'the rules'}: {action.reason}"
+    return f"done, with {listed(action.result)}" if action.result else "done"
+
+
+def listed(values: Mapping[str, Any]) -> str:
+    return " ".join(f"{name}={shown(value)}" for name, value in values.items())
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:z.3f}".rstrip("0").rstrip(".")
+    if isinstance(value, list | tuple):
+        return f"({', '.join(map(shown, value))})"
+    if isinstance(value, dict) and value.keys() == {"vehicle"}:
+        return f"vehicle {value['vehicle']}"
+    if isinstance(value, str) and value.replace(":", "_").isidentifier():
+        return value
+    return json.dumps(value, ensure_ascii=False, default=repr)
+
+
+def _headline(name: str, event: Action | Cause) -> str:
+    subjects = [] if event.vehicle is None else [f"vehicle {event.vehicle}"]
+    subjects += [] if event.player is None else [event.player.removeprefix("local:")]
+    head = f"{name} ({', '.join(subjects)})" if subjects else name
+    given = {name: value for name, value in event.values.items() if value is not None}
+    return printable(f"{head} {listed(given)}".rstrip())
+
+
+def _touch_lines(touch: Touch) -> list[str]:
+    lines = [
+        f"{touch.plugin} changed {name}: {' -> '.join(map(shown, pair))}"
+        for name, pair in touch.changes.items()
+    ]
+    return [*lines, f"{touch.plugin} failed: {touch.error}"] if touch.error else lines
