@@ -33,8 +33,17 @@ class RecorderSettings(Struct, frozen=True, kw_only=True):
     snapshot_seconds: Annotated[float, Meta(ge=1, le=86_400)] = 60.0
 
 
+class RconSettings(Struct, frozen=True, kw_only=True):
+    """The `[rcon]` table. With no password, nothing listens."""
+
+    password: Annotated[str, Meta(max_length=1000)] = ""
+    host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535)] = 27015
+
+
 class Settings(Struct, frozen=True, kw_only=True):
     server: ServerSettings = field(default_factory=ServerSettings)
+    rcon: RconSettings = field(default_factory=RconSettings)
     plugins: HostSettings = field(default_factory=HostSettings)
     vehicles: VehicleSettings = field(default_factory=VehicleSettings)
     recorder: RecorderSettings = field(default_factory=RecorderSettings)

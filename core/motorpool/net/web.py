@@ -36,6 +36,14 @@ class WebServer:
         """From the web thread: have the server run an operation between ticks."""
         return await asyncio.wrap_future(self._inbox.submit(operation, **arguments))
 
+    async def execute(self, line: str) -> str:
+        """From the web thread: a console command's reply, or else why it failed."""
+        try:
+            reply: str = await self.ask("exec", line=line)
+        except Exception as error:
+            return failure_text(error)
+        return reply
+
     def post(self, function: Callable[..., object], *arguments: Any) -> None:
         """From the server's thread: have the web thread call `function`, and don't wait."""
         if not self.loop.is_closed():
@@ -71,6 +79,12 @@ class WebServer:
         for task in left:
             task.cancel()
         await asyncio.gather(*left, return_exceptions=True)
+
+
+def failure_text(error: Exception) -> str:
+    """What to tell whoever asked for an operation that raised."""
+    known = isinstance(error, MotorpoolError)
+    return str(error) if known else f"The server failed with {error!r}. Its log says more."
 
 
 def cannot_listen(host: str, port: int, error: Exception, fix: str) -> MotorpoolError:

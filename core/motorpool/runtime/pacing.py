@@ -6,6 +6,7 @@ import logging
 import time
 
 from motorpool.engine.engine import Engine
+from motorpool.net.vitals import Vitals
 from motorpool.runtime.stopping import Stop
 
 log = logging.getLogger("motorpool.server")
@@ -16,10 +17,11 @@ _LONGEST_WAIT_SECONDS = 0.1
 
 
 class Pacer:
-    def __init__(self, engine: Engine, stop: Stop, *, fast: bool) -> None:
+    def __init__(self, engine: Engine, stop: Stop, vitals: Vitals, *, fast: bool) -> None:
         self.ticks = 0
         self._engine = engine
         self._stop = stop
+        self._vitals = vitals
         self._fast = fast
         self._due = time.monotonic()
 
@@ -30,7 +32,9 @@ class Pacer:
                 self._wait()
             if self._stop.asked:
                 return
+            began = time.perf_counter()
             self._engine.tick()
+            self._vitals.note_tick(time.perf_counter() - began)
             self.ticks += 1
 
     def _wait(self) -> None:
@@ -41,5 +45,6 @@ class Pacer:
                 "The server fell %.1f s behind. `motorpool plugins profile` shows slow plugins.",
                 -left,
             )
+            self._vitals.note_dropped(-left)
             self._due -= left
         self._due += self._engine.clock.dt

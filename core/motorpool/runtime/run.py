@@ -11,8 +11,12 @@ from pathlib import Path
 from motorpool.engine.depot import Depot
 from motorpool.folder.door import remove_door
 from motorpool.net.control import control_endpoint
+from motorpool.net.metrics import serve_metrics
+from motorpool.net.rcon import rcon_endpoint
+from motorpool.net.vitals import Vitals
 from motorpool.net.web import WebServer, address_of
 from motorpool.recorder.history import History
+from motorpool.runtime.console import offer_run_commands, start_console
 from motorpool.runtime.operations import offer_operations
 from motorpool.runtime.pacing import Pacer
 from motorpool.runtime.stopping import Stop
@@ -37,6 +41,7 @@ class Runtime:
     depot: Depot
     web: WebServer
     stop: Stop
+    vitals: Vitals
     # Unwound after the last tick, while the plugins and the web thread still run.
     exits: ExitStack
 
@@ -45,6 +50,8 @@ def attach(runtime: Runtime) -> None:
     """Join the parts to the world. No plugin has run yet, and no socket is open."""
     offer_operations(runtime.depot)
     History(runtime.depot)
+    offer_run_commands(runtime.depot, runtime.stop)
+    serve_metrics(runtime.web.app, runtime.vitals)
 
 
 def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> None:
@@ -63,14 +70,17 @@ def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> N
         exits.callback(web.close)
         # Closed first, so that requests which wait for a tick get their answer.
         exits.callback(engine.inbox.close)
-        attach(Runtime(options, depot, web, stop, exits))
+        vitals = Vitals(depot)
+        attach(Runtime(options, depot, web, stop, vitals, exits))
         port = settings.port if options.port is None else options.port
         address = address_of(settings.host, web.serve(web.app, settings.host, port))
         exits.enter_context(control_endpoint(web, depot.folder.data))
+        exits.enter_context(rcon_endpoint(web, engine.settings.rcon))
         engine.start()
-        pacer = Pacer(engine, stop, fast=options.fast)
+        pacer = Pacer(engine, stop, vitals, fast=options.fast)
         pacer.run(until=0 if options.ticks == 0 else 1)
         announce(address)
+        start_console(engine.inbox)
         pacer.run(until=options.ticks)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import threading
+import time
 
 from motorpool.common.errors import FileError
 from motorpool.storage.database import Database
@@ -17,6 +18,9 @@ class Writer:
 
     def __init__(self, database: Database) -> None:
         self.failure: FileError | None = None
+        self.saves = self.failed_saves = 0
+        # Spent writing, in all.
+        self.seconds = 0.0
         self._database = database
         self._changed = threading.Condition()
         self._waiting: Batch | None = None
@@ -52,8 +56,12 @@ class Writer:
                 if self._waiting is None or self._attempted == self._submitted:
                     return
                 batch, self._waiting, number = self._waiting, None, self._submitted
+            began = time.perf_counter()
             failure = self._write(batch)
             with self._changed:
+                self.seconds += time.perf_counter() - began
+                self.saves += failure is None
+                self.failed_saves += failure is not None
                 if failure is not None:
                     self._waiting = _joined(batch, self._waiting)
                 self.failure, self._attempted = failure, number

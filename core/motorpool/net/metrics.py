@@ -1,0 +1,102 @@
+"""`/healthz` and Prometheus's `/metrics`. Both answer even while a tick is stuck."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
+from typing import get_args
+
+from aiohttp import web
+from prometheus_client.core import CounterMetricFamily as Total
+from prometheus_client.core import GaugeMetricFamily as Gauge
+from prometheus_client.core import HistogramMetricFamily, Metric
+from prometheus_client.exposition import generate_latest
+from prometheus_client.registry import Collector
+
+from motorpool.common.text import printable
+from motorpool.host.plugin import State
+from motorpool.net.vitals import TICK_BUCKETS, Reading, Vitals
+
+Labels = tuple[str, ...]
+
+_FRESH = {"Cache-Control": "no-store"}
+_TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
+
+
+def serve_metrics(app: web.Application, vitals: Vitals) -> None:
+    async def health(_: web.Request) -> web.Response:
+        trouble = vitals.trouble
+        body = {"status": trouble or "ok"}
+        return web.json_response(body, status=503 if trouble else 200, headers=_FRESH)
+
+    async def metrics(_: web.Request) -> web.Response:
+        body = generate_latest(_Scrape(vitals))
+        return web.Response(body=body, headers={**_FRESH, "Content-Type": _TEXT_FORMAT})
+
+    app.router.add_get("/healthz", health)
+    app.router.add_get("/metrics", metrics)
+
+
+class _Scrape(Collector):
+    def __init__(self, vitals: Vitals) -> None:
+        self._vitals = vitals
+
+    def collect(self) -> Iterator[Metric]:
+        reading = self._vitals.reading
+        age = self._vitals.tick_age
+        yield Gauge("motorpool_tick_age_seconds", "Time since a tick last ended.", age)
+        yield from _ticks(reading)
+        yield from _world(reading)
+        yield from _plugins(reading)
+
+
+def _ticks(reading: Reading) -> Iterator[Metric]:
+    edges = [*map(str, TICK_BUCKETS), "+Inf"]
+    buckets = list(zip(edges, accumulate(reading.tick_counts), strict=True))
+    yield HistogramMetricFamily(
+        "motorpool_tick_seconds", "How long ticks take.", buckets, reading.tick_seconds
+    )
+    yield Total("motorpool_dropped_seconds", "Time given up when behind.", reading.dropped_seconds)
+    yield Total("motorpool_dropped_contacts", "Contacts past the limit.", reading.dropped_contacts)
+
+
+def _world(reading: Reading) -> Iterator[Metric]:
+    vehicles: dict[Labels, float] = {(state,): n for state, n in reading.vehicles.items()}
+    yield _filled(Gauge("motorpool_vehicles", "Vehicles.", labels=["state"]), vehicles)
+    yield Gauge("motorpool_players", "Players online.", reading.players)
+    yield Total("motorpool_saves", "Saves that reached the disk.", reading.saves)
+    yield Total("motorpool_save_failures", "Saves that did not.", reading.failed_saves)
+    yield Total("motorpool_save_seconds", "Time spent writing saves.", reading.save_seconds)
+
+
+def _plugins(reading: Reading) -> Iterator[Metric]:
+    states: dict[Labels, float] = {
+        (plugin["name"], state): plugin["state"] == state
+        for plugin in reading.plugins
+        for state in get_args(State)
+    }
+    about = "1 for the state that a plugin is in."
+    yield _filled(Gauge("motorpool_plugin_state", about, labels=["plugin", "state"]), states)
+    # A plugin may have two handlers for one hook, and Prometheus refuses a repeated series.
+    calls: Counter[Labels] = Counter()
+    errors: Counter[Labels] = Counter()
+    seconds: dict[Labels, float] = {}
+    worst: dict[Labels, float] = {}
+    for timing in reading.timings:
+        key = (timing.plugin, timing.hook)
+        calls[key] += timing.calls
+        errors[key] += timing.errors
+        seconds[key] = seconds.get(key, 0.0) + timing.mean_ms * timing.calls / 1000
+        worst[key] = max(worst.get(key, 0.0), timing.worst_ms / 1000)
+    labels = ["plugin", "hook"]
+    yield _filled(Total("motorpool_plugin_calls", "Calls into a plugin.", labels=labels), calls)
+    yield _filled(Total("motorpool_plugin_errors", "Calls that failed.", labels=labels), errors)
+    yield _filled(Total("motorpool_plugin_seconds", "Time in a plugin.", labels=labels), seconds)
+    yield _filled(Gauge("motorpool_plugin_worst_seconds", "Slowest call.", labels=labels), worst)
+
+
+def _filled(family: Total | Gauge, values: Mapping[Labels, float]) -> Metric:
+    for labels, value in values.items():
+        family.add_metric([printable(label) for label in labels], value)
+    return family

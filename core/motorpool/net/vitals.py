@@ -1,0 +1,104 @@
+"""How the server is doing. Its thread publishes readings, so asking for one never costs a tick."""
+
+from __future__ import annotations
+
+import time
+from bisect import bisect_left
+from collections import deque
+from typing import Any
+
+from msgspec import Struct
+
+from motorpool.engine.depot import Depot
+from motorpool.host.plugin import plugin_row
+from motorpool.host.sites import Timing
+
+TICK_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0)
+
+_PUBLISH_SECONDS = 0.5
+_STALL_SECONDS = 10.0
+_RECENT_TICKS = 200
+
+
+class Reading(Struct, frozen=True, kw_only=True):
+    ticks: int
+    tick_seconds: float
+    # How many ticks fell in each of TICK_BUCKETS, and how many beyond the last.
+    tick_counts: list[int]
+    recent_tick_seconds: list[float]
+    tick_budget_seconds: float
+    dropped_seconds: float
+    dropped_contacts: int
+    vehicles: dict[str, int]
+    players: int
+    plugins: list[dict[str, Any]]
+    timings: list[Timing]
+    saves: int
+    failed_saves: int
+    save_seconds: float
+
+
+class Vitals:
+    """Any thread may use `reading`, `tick_age` and `trouble`."""
+
+    def __init__(self, depot: Depot) -> None:
+        self._depot = depot
+        self._counts = [0] * (len(TICK_BUCKETS) + 1)
+        self._recent: deque[float] = deque(maxlen=_RECENT_TICKS)
+        self._spent = self._dropped = 0.0
+        self._ticked_at = self._published_at = time.monotonic()
+        self.reading = self._read()
+
+    def note_tick(self, seconds: float) -> None:
+        self._counts[bisect_left(TICK_BUCKETS, seconds)] += 1
+        self._recent.append(seconds)
+        self._spent += seconds
+        self._ticked_at = time.monotonic()
+        if self._ticked_at - self._published_at >= _PUBLISH_SECONDS or not self.reading.ticks:
+            self.publish()
+
+    def note_dropped(self, seconds: float) -> None:
+        self._dropped += seconds
+
+    def publish(self) -> Reading:
+        self._published_at = time.monotonic()
+        self.reading = self._read()
+        return self.reading
+
+    @property
+    def tick_age(self) -> float:
+        """Seconds since a tick last ended."""
+        return time.monotonic() - self._ticked_at
+
+    @property
+    def trouble(self) -> str | None:
+        """Why the server is unhealthy. A plugin that is down doesn't count: the world runs on."""
+        if not self.reading.ticks:
+            return "starting"
+        if self.tick_age > _STALL_SECONDS:
+            return "stalled"
+        return None if self._depot.writer.failure is None else "not_saving"
+
+    def _read(self) -> Reading:
+        engine, writer = self._depot.engine, self._depot.writer
+        fleet, limits, awake = engine.manager.fleet, engine.sim.counters, engine.sim.awake_count
+        return Reading(
+            ticks=sum(self._counts),
+            tick_seconds=self._spent,
+            tick_counts=list(self._counts),
+            recent_tick_seconds=list(self._recent),
+            tick_budget_seconds=engine.clock.dt,
+            dropped_seconds=self._dropped + float(limits.dropped_seconds),
+            dropped_contacts=int(limits.dropped_events + limits.dropped_pairs),
+            vehicles={
+                "awake": int(awake),
+                "asleep": len(fleet.live) - int(awake),
+                "dormant": len(fleet.dormant),
+            },
+            players=len(fleet.census.online),
+            plugins=[plugin_row(plugin) for _, plugin in sorted(engine.host.plugins.items())],
+            timings=engine.host.timings(),
+            saves=writer.saves,
+            failed_saves=writer.failed_saves,
+            save_seconds=writer.seconds,
+        )

@@ -1,0 +1,93 @@
+"""Commands typed at the terminal of `motorpool run`, or piped into it."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import select
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+
+from motorpool.common.text import printable
+from motorpool.context.commands import MAX_LINE, Command
+from motorpool.engine.depot import Depot
+from motorpool.engine.inbox import Inbox
+from motorpool.net.web import failure_text
+from motorpool.runtime.stopping import Stop
+
+_STDIN, _STDOUT = 0, 1
+_RETRY_SECONDS = 0.25
+# Enough for a line past the limit to be refused as too long, in any script.
+_MAX_LINE_BYTES = 4 * (MAX_LINE + 1)
+
+
+def offer_run_commands(depot: Depot, stop: Stop) -> None:
+    """The commands that only a running server has."""
+
+    def save() -> str:
+        """Write the world to disk, and wait until it is there."""
+        depot.save()
+        return "Saved."
+
+    def stop_server() -> str:
+        """Save, and stop the server."""
+        stop.ask()
+        return "Stopping."
+
+    depot.engine.services.commands.add(Command.of(None, "save", save))
+    depot.engine.services.commands.add(Command.of(None, "stop", stop_server))
+
+
+def start_console(inbox: Inbox) -> None:
+    """The end of the input ends the console alone."""
+    # With stdin closed from the start, its number now belongs to some other file.
+    if sys.__stdin__ is not None:
+        threading.Thread(target=_serve, args=[inbox], name="motorpool-console", daemon=True).start()
+
+
+def _serve(inbox: Inbox) -> None:
+    if hasattr(signal, "SIGTTIN"):
+        # In a shell's background, a read then fails, where it would suspend the whole server.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTTIN])
+    for typed in _lines():
+        line = typed.decode(os.device_encoding(_STDIN) or "utf-8", "replace")
+        if line := line.lstrip("\ufeff").strip():
+            try:
+                _show(inbox.submit("exec", line=line).result())
+            except Exception as error:
+                _show(failure_text(error))
+
+
+def _lines() -> Iterator[bytes]:
+    pending = b""
+    while chunk := _read():
+        *lines, pending = (pending + chunk).split(b"\n")
+        pending = pending[:_MAX_LINE_BYTES]
+        yield from lines
+    yield pending
+
+
+def _read() -> bytes:
+    """Not through `sys.stdin`: a thread that holds its lock aborts the interpreter at exit."""
+    while True:
+        try:
+            return os.read(_STDIN, 4096)
+        except BlockingIOError:
+            select.select([_STDIN], [], [])
+        except OSError as error:
+            if error.errno != errno.EIO or not os.isatty(_STDIN):
+                return b""
+            time.sleep(_RETRY_SECONDS)  # Until `fg` brings the server back.
+
+
+def _show(reply: str) -> None:
+    if reply and sys.__stdout__ is not None:
+        text = printable(reply, multiline=True) + "\n"
+        left = text.encode(os.device_encoding(_STDOUT) or "utf-8", "backslashreplace")
+        with contextlib.suppress(OSError):
+            while left:
+                left = left[os.write(_STDOUT, left) :]

@@ -1,0 +1,142 @@
+"""Source RCON on a real server, with the `rcon` package and with raw packets."""
+
+import re
+import socket
+import struct
+import time
+from contextlib import closing
+
+import pytest
+from rcon.exceptions import WrongPassword
+from rcon.source import Client
+from rcon.source.proto import Packet
+
+from support.plugins import write, write_plugin
+from support.process import RunningServer, motorpool
+
+PASSWORD = "open sésame"
+ECHO = """
+@hookimpl
+def on_load(ctx):
+    def repeat(text: str, times: int):
+        return text * times
+
+    ctx.command("repeat", repeat)
+    ctx.command("colour", lambda: "\\x1b[31mred\\0")
+"""
+
+
+def serve(folder):
+    write(folder / "motorpool.toml", f'[rcon]\nport = 0\npassword = "{PASSWORD}"')
+    write_plugin(folder, "echo", ECHO)
+    write_plugin(folder, "spare", "", 'version = "1.0.0"')
+    return RunningServer(folder)
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("rcon")) as running:
+        yield running
+        assert "Traceback" not in running.log
+
+
+def port_of(running):
+    return int(re.search(r"RCON is on 127\.0\.0\.1, port (\d+)", running.log)[1])
+
+
+def client(running, password=PASSWORD):
+    return Client("127.0.0.1", port_of(running), passwd=password, timeout=60)
+
+
+def connect(running):
+    return socket.create_connection(("127.0.0.1", port_of(running)), timeout=60)
+
+
+def packet(id, type, body=b""):
+    return struct.pack("<iii", len(body) + 10, id, type) + body + b"\0\0"
+
+
+def all_replies(running, sent):
+    with connect(running) as line, line.makefile("rb") as replies:
+        line.sendall(sent)
+        return replies.read()
+
+
+def state_of(running, plugin):
+    return re.search(rf"{plugin} \S+ is (\w+)", running.execute("plugins"))[1]
+
+
+def test_the_rcon_package_logs_in_and_toggles_a_plugin(running):
+    with client(running) as owner:
+        assert owner.run("plugins disable spare") == "spare 1.0.0 is disabled."
+        assert state_of(running, "spare") == "disabled"
+        assert owner.run("plugins", "enable", "spare") == "spare 1.0.0 is running."
+        assert 'Did you mean "plugins"' in owner.run("plugisn")
+
+
+@pytest.mark.parametrize(
+    "text, times", [("a", 0), ("a", 4095), ("a", 4096), ("a", 4097), ("a", 8192), ("€", 20_000)]
+)
+def test_a_reply_of_any_length_arrives_whole(running, text, times):
+    with client(running) as owner:
+        assert owner.run(f"repeat {text} {times}") == text * times
+        assert owner.run("repeat b 2") == "bb"
+
+
+def test_a_reply_cannot_drive_the_terminal_or_end_early(running):
+    with client(running) as owner:
+        assert owner.run("colour") == r"\x1b[31mred\x00"
+
+
+def test_commands_sent_at_once_or_bytewise_are_answered_in_order(running):
+    sent = packet(1, 3, PASSWORD.encode()) + packet(2, 2, b"repeat x 5000") + packet(3, 2)
+    with connect(running) as line, line.makefile("rb") as replies:
+        for byte in sent[:20]:
+            line.sendall(bytes([byte]))
+        line.sendall(sent[20:])
+        got = [Packet.read(replies) for _ in range(4)]
+    assert [(p.id, len(p.payload)) for p in got] == [(1, 0), (2, 4096), (2, 904), (3, 0)]
+
+
+@pytest.mark.parametrize("size", [-1, 0, 9, 4107, 2**31 - 1])
+def test_a_packet_of_impossible_size_closes_that_connection_alone(running, size):
+    with client(running) as owner:
+        assert all_replies(running, struct.pack("<i", size)) == b""
+        assert owner.run("repeat a 1") == "a"
+
+
+def test_a_wrong_password_or_none_gets_nothing(running):
+    command = packet(2, 2, b"plugins disable spare")
+    assert all_replies(running, packet(1, 3, b"guess") + command) == packet(-1, 2)
+    assert all_replies(running, command) == packet(-1, 2)
+    assert state_of(running, "spare") == "running"
+    with closing(client(running, "")) as stranger, pytest.raises(WrongPassword):
+        stranger.connect()
+        stranger.login("")
+    assert "guess" not in running.log and PASSWORD not in running.log
+
+
+def test_guesses_are_slowed_even_in_parallel_and_the_owner_still_gets_in(tmp_path):
+    with serve(tmp_path) as running:
+        began = time.monotonic()
+        lines = [connect(running) for _ in range(5)]
+        for line in lines:
+            line.sendall(packet(1, 3, b"guess"))
+        for line in lines:
+            with line:
+                assert line.recv(100) == packet(-1, 2)
+        assert time.monotonic() - began >= 0.5 + 1.0
+        with client(running) as owner:
+            assert owner.run("stop") == "Stopping."
+            assert running.process.wait(60) == 0
+        assert "Traceback" not in running.log
+
+
+def test_the_port_is_opened_only_with_a_password(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        table = f"[rcon]\nport = {taken.getsockname()[1]}\n"
+        write(tmp_path / "motorpool.toml", table)
+        motorpool(tmp_path, "run", "--port", 0, "--ticks", 1)
+        write(tmp_path / "motorpool.toml", table + 'password = "x"')
+        refusal = motorpool(tmp_path, "run", "--port", 0, "--ticks", 1, status=1).stderr
+    assert "another program is using that port. Change [rcon]" in refusal
