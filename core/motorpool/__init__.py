@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from motorpool.server import Server
     from motorpool.sim.dynamics.base import VehicleBase
     from motorpool.sim.dynamics.blocks import Block
+    from motorpool.sim.settings import SpawnPoint
     from motorpool.sim.wheels import WheelState
     from motorpool_hookspecs.actions import (
         CarjackEvent,
@@ -99,6 +100,7 @@ __all__ = [
     "SiphonEvent",
     "SkinEvent",
     "SpawnEvent",
+    "SpawnPoint",
     "SpawnRefused",
     "Subscription",
     "SwapEvent",
@@ -134,6 +136,7 @@ _HOMES = (
     "motorpool.manager.vehicle",
     "motorpool.manager.referee",
     "motorpool.sim.wheels",
+    "motorpool.sim.settings",
     "motorpool.assets.kind",
     "motorpool.host.plugin",
     "motorpool.sim.dynamics.base",

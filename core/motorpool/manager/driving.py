@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from math import inf
+from math import inf, nan
 from numbers import Real
 from typing import Any
 
@@ -15,6 +15,7 @@ from motorpool.manager.base import action
 from motorpool.manager.entity import Player
 from motorpool.manager.spawning import Spawning, heading_from
 from motorpool.manager.vehicle import Vehicle
+from motorpool.sim.controls import column
 from motorpool.sim.drivers import ARRIVED
 from motorpool.sim.records import Array
 from motorpool.sim.rotation import from_yaw
@@ -52,31 +53,42 @@ class Driving(Spawning):
 
     def set_inputs(
         self,
-        vehicles: Iterable[Vehicle],
+        vehicles: Iterable[Vehicle | int],
         *,
         steer: ArrayLike,
         drive: ArrayLike,
         handbrake: ArrayLike = False,
     ) -> Array:
-        """`set_input` for many vehicles in one compiled call. Returns whether each was accepted."""
+        """`set_input` for many vehicles, or ids, in one call. Returns whether each was accepted."""
         self._gate.enter("vehicles.set_inputs")
-        return self._sim.set_inputs(self._slots(vehicles), steer, drive, handbrake)
+        accepted, *rows = self._batch(vehicles, steer, drive, handbrake)
+        accepted[accepted.copy()] = self._sim.set_inputs(*rows)
+        return accepted
 
     def drive_toward(
-        self, vehicles: Iterable[Vehicle], x: ArrayLike, z: ArrayLike, *, pace: ArrayLike = 1.0
+        self,
+        vehicles: Iterable[Vehicle | int],
+        x: ArrayLike,
+        z: ArrayLike,
+        *,
+        pace: ArrayLike = 1.0,
     ) -> Array:
-        """Turn "go there" into input for many vehicles, backing out where one is stuck.
+        """Turn "go there" into input for many vehicles, or ids, backing out where one is stuck.
 
         Call it every few ticks. `pace` is a share of top speed. Returns whether each has arrived.
         """
         self._gate.enter("vehicles.drive_toward")
-        arrived: Array = self._sim.drive_toward(self._slots(vehicles), x, z, pace) == ARRIVED
+        arrived, *rows = self._batch(vehicles, x, z, pace)
+        arrived[arrived.copy()] = self._sim.drive_toward(*rows) == ARRIVED
         return arrived
 
-    def positions(self, vehicles: Iterable[Vehicle]) -> Array:
-        """A row of x, y and z for each vehicle."""
+    def positions(self, vehicles: Iterable[Vehicle | int]) -> Array:
+        """A row of x, y and z for each vehicle, or id. It is NaN for one that is gone."""
         self._gate.check_thread("vehicles.positions")
-        return self._sim.poses(self._slots(vehicles))[:, :3]
+        exists, slots = self._batch(vehicles)
+        places = np.full((len(exists), 3), nan)
+        places[exists] = self._sim.poses(slots)[:, :3]
+        return places
 
     @action
     def teleport(
@@ -155,13 +167,20 @@ class Driving(Spawning):
         self._gate.enter("A call that moves a vehicle")
         return self._vehicle(vehicle)._slot
 
-    def _slots(self, vehicles: Iterable[Vehicle]) -> Array:
-        fleet = self._fleet
-        slots = [
-            v._slot if type(v) is Vehicle and v._fleet is fleet else self._vehicle(v)._slot
-            for v in vehicles
-        ]
-        return np.array(slots, np.int64)
+    def _batch(self, vehicles: Iterable[Vehicle | int], *values: ArrayLike) -> list[Array]:
+        """Whether each exists; then the slots of those that do, and their part of each value."""
+        if not isinstance(vehicles, Iterable):
+            raise checks.wrong("vehicles", "a list of vehicles, or of their ids", vehicles)
+        live = self._fleet.live
+        ids = [each if type(each) is int else self._id_of(each) for each in vehicles]
+        slots = np.array([live[id]._slot if id in live else -1 for id in ids], np.int64)
+        exists = slots >= 0
+        return [exists, slots[exists], *(column(v, float, len(ids))[exists] for v in values)]
+
+    def _id_of(self, vehicle: Any) -> int:
+        if type(vehicle) is Vehicle and not vehicle._listed:
+            return 0
+        return int(vehicle) if isinstance(vehicle, np.integer) else self._vehicle(vehicle)._id
 
 
 def _axis(value: Any, name: str) -> float:

@@ -37,7 +37,7 @@ def _limited(vector: Triple, scale: float = 1.0) -> Triple:
     return x, y, z
 
 
-def _column(values: ArrayLike, dtype: type, count: int) -> Array:
+def column(values: ArrayLike, dtype: type, count: int) -> Array:
     """One value for each of `count` bodies, in the exact form that kernels take."""
     array: Array = np.empty(count, dtype)
     try:
@@ -63,10 +63,10 @@ class Controls(Readings):
         """`set_input` for many bodies, and whether each was accepted."""
         checked = self._live_slots(slots)
         count = len(checked)
-        axes = _column(steer, float, count), _column(drive, float, count)
+        axes = column(steer, float, count), column(drive, float, count)
         accepted = np.zeros(count, bool)
         if count:
-            brakes = _column(handbrake, bool, count)
+            brakes = column(handbrake, bool, count)
             self._compiled(accept_inputs)(self.arrays, checked, *axes, brakes, accepted)
         return accepted
 
@@ -78,7 +78,7 @@ class Controls(Readings):
         Returns a status from `drivers` for each: DRIVING, ARRIVED, BACKING_OUT or REFUSED.
         """
         checked = self._live_slots(slots)
-        xs, zs, paces = (_column(values, float, len(checked)) for values in (x, z, pace))
+        xs, zs, paces = (column(values, float, len(checked)) for values in (x, z, pace))
         statuses: Any = np.zeros(len(checked), np.int64)
         if len(checked):
             self._compiled(drive_toward)(self.arrays, checked, xs, zs, paces, statuses)

@@ -1,0 +1,52 @@
+"""Where to put a vehicle when the command doesn't say."""
+
+from __future__ import annotations
+
+from math import cos, sin
+from typing import TYPE_CHECKING
+
+from motorpool import CommandError, Vec3
+
+if TYPE_CHECKING:
+    from motorpool import Context, Kind, Player
+
+ROWS = 12
+GAP = 1.5
+HEADROOM = 2.0
+EYE_HEIGHT = 1.0
+
+
+def grounded(ctx: Context, zone: str | None, x: float, z: float) -> Vec3:
+    return Vec3(x, ctx.world.ground_height(x, z, zone=zone) or 0.0, z)
+
+
+def free_place(ctx: Context, caller: Player | None, kind: Kind, zone: str | None) -> Vec3:
+    """The nearest spot in sight with no vehicle on it: ahead of a player, or around the middle."""
+    if caller is None:
+        west, south, east, north = ctx.world.bounds(zone) or (0, 0, 0, 0)
+        start = wanted = grounded(ctx, zone, (west + east) / 2, (south + north) / 2)
+    else:
+        start = caller.position
+        wanted = ahead_of(caller, kind.body.length / 2 + 2 * GAP)
+    step = kind.body.length + GAP
+    grid = [(i, j) for i in range(-ROWS, ROWS + 1) for j in range(-ROWS, ROWS + 1)]
+    for i, j in sorted(grid, key=lambda cell: cell[0] ** 2 + cell[1] ** 2):
+        x, z = wanted.x + i * step, wanted.z + j * step
+        ground = ctx.world.ground_height(x, z, below=start.y + HEADROOM, zone=zone)
+        spot = Vec3(x, start.y if ground is None else ground, z)
+        if not ctx.vehicles.near(spot, step - GAP / 2, zone=zone) and ctx.world.is_clear(
+            _at_eye_level(start), _at_eye_level(spot), zone=zone
+        ):
+            return spot
+    raise CommandError("There is no room nearby. Say where: x z, or x y z.")
+
+
+def ahead_of(player: Player, distance: float) -> Vec3:
+    x, y, z = player.position
+    # Rounded, because the last digit of a sine differs between systems, and a replay would too.
+    east, north = round(sin(player.yaw), 3), round(cos(player.yaw), 3)
+    return Vec3(x + east * distance, y, z + north * distance)
+
+
+def _at_eye_level(point: Vec3) -> Vec3:
+    return Vec3(point.x, point.y + EYE_HEIGHT, point.z)

@@ -1,0 +1,97 @@
+"""Driverless vehicles that wander, patrol or chase, through the same input as players."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from motorpool import MotorpoolError, hookimpl
+
+from .roster import dismiss, look_after, muster, recruit
+from .squads import read_squad
+from .steering import COLUMNS, give_up_hopeless_goals, let_go, steer
+
+if TYPE_CHECKING:
+    from motorpool import Context, EnterEvent, SwapEvent, Vehicle
+
+ROUND_SECONDS = 1.0
+
+
+@hookimpl
+def on_load(ctx: Context) -> None:
+    ctx.state.update(squads={}, problems={}, driving=False, next_round=0.0)
+    ctx.command("bots", report)
+
+
+@hookimpl
+def on_start(ctx: Context) -> None:
+    # What the last version did since `on_load` has been laid over the state.
+    ctx.state.update(squads={}, driving=False)
+    on_config(ctx)
+
+
+@hookimpl
+def on_config(ctx: Context) -> None:
+    state, tables = ctx.state, ctx.config["squads"]
+    before, state["squads"], state["problems"] = state["squads"], {}, {}
+    for name in [name for name in ctx.store if name not in tables]:
+        dismiss(ctx, ctx.store.pop(name))
+    for name, table in tables.items():
+        try:
+            settings = read_squad(ctx, table)
+        except MotorpoolError as problem:
+            # A slip in the file costs no vehicle: the squad goes on as it was.
+            state["problems"][name] = f"config/bots.toml: [squads.{name}]: {problem}"
+            ctx.log.error("%s", state["problems"][name])
+            if name in before:
+                state["squads"][name] = before[name]
+            continue
+        squad = {**settings, **{column: [] for column in COLUMNS}}
+        state["squads"][name] = squad | {"next_check": 0, "shortage": None}
+        muster(ctx, name, state["squads"][name])
+    state["next_round"] = ctx.now
+    if not state["driving"]:
+        drive(ctx)
+
+
+def drive(ctx: Context) -> None:
+    """Sets its own next timer, so that with no squad nothing runs at all."""
+    state = ctx.state
+    state["driving"] = bool(state["squads"])
+    if not state["driving"]:
+        return
+    ctx.after(min(max(ctx.config["steer_seconds"], 0.0), ROUND_SECONDS), drive)
+    if ctx.now >= state["next_round"]:
+        state["next_round"] = ctx.now + ROUND_SECONDS
+        for name, squad in state["squads"].items():
+            look_after(ctx, name, squad)
+            recruit(ctx, name, squad)
+            give_up_hopeless_goals(ctx, squad)
+    for squad in state["squads"].values():
+        if squad["ids"]:
+            steer(ctx, squad)
+
+
+@hookimpl
+def after_enter(event: EnterEvent, ctx: Context) -> None:
+    yield_to_driver(ctx, event.vehicle)
+
+
+@hookimpl
+def after_swap(event: SwapEvent, ctx: Context) -> None:
+    yield_to_driver(ctx, event.vehicle)
+
+
+def yield_to_driver(ctx: Context, vehicle: Vehicle) -> None:
+    for squad in ctx.state["squads"].values():
+        if vehicle.driver is not None:
+            let_go(squad, vehicle.id)
+
+
+def report(ctx: Context) -> str:
+    """List the squads of bots."""
+    lines = [
+        f"{name}: {squad['behaviour']}, {len(squad['ids'])} of {squad['count']} {squad['kind']}"
+        for name, squad in ctx.state["squads"].items()
+    ]
+    nothing = "There are no bots. Add a [squads.NAME] table to config/bots.toml."
+    return "\n".join([*lines, *ctx.state["problems"].values()]) or nothing

@@ -1,0 +1,92 @@
+"""Steers a whole squad at once. Python runs for a bot only when it needs a new goal.
+
+A squad is its settings and one list for each of `COLUMNS`, with a row for each bot that is being
+driven. Lists are plain data, which reloads and recordings can hold.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from motorpool import Context
+
+Squad = dict[str, Any]
+
+# The goal is at x and z. On a route it is point number `leg`.
+COLUMNS = ("ids", "x", "z", "leg", "gives_up_at")
+
+
+def take_wheel(ctx: Context, squad: Squad, id: int, x: float, z: float) -> None:
+    """Start to drive the bot at this place. On a route it heads for the point after the nearest."""
+    gaps = [(px - x) * (px - x) + (pz - z) * (pz - z) for px, pz in squad["route"]]
+    nearest = gaps.index(min(gaps)) if gaps else 0
+    for column, value in zip(COLUMNS, (id, x, z, nearest, 0.0), strict=True):
+        squad[column].append(value)
+    next_goal(ctx, squad, -1)
+
+
+def let_go(squad: Squad, id: int) -> None:
+    if id in squad["ids"]:
+        row = squad["ids"].index(id)
+        for column in COLUMNS:
+            del squad[column][row]
+
+
+def next_goal(ctx: Context, squad: Squad, row: int) -> None:
+    if route := squad["route"]:
+        squad["leg"][row] = leg = (squad["leg"][row] + 1) % len(route)
+        squad["x"][row], squad["z"][row] = route[leg]
+    else:
+        squad["x"][row], squad["z"][row] = somewhere_in(ctx, squad["area"])
+    squad["gives_up_at"][row] = ctx.now + squad["patience"]
+
+
+def somewhere_in(ctx: Context, area: tuple[float, ...]) -> tuple[float, float]:
+    return ctx.random.uniform(area[0], area[2]), ctx.random.uniform(area[1], area[3])
+
+
+def steer(ctx: Context, squad: Squad) -> None:
+    import numpy as np
+
+    ids, x, z = squad["ids"], np.array(squad["x"]), np.array(squad["z"])
+    pace, done = squad["pace"], np.zeros(len(ids), bool)
+    if squad["route"] or squad["behaviour"] == "chase":
+        here = ctx.vehicles.positions(ids)
+        # Turning for the next point early keeps a patrol from stopping at each.
+        done = _squared(x - here[:, 0], z - here[:, 2]) <= squad["reach"] ** 2
+    chasing = np.zeros(len(ids), bool)
+    if squad["behaviour"] == "chase" and (quarry := _quarry(ctx, squad)):
+        prey = np.array(quarry)
+        gaps = _squared(prey[:, 0] - here[:, :1], prey[:, 1] - here[:, 2:])
+        nearest, gap = prey[gaps.argmin(axis=1)], gaps.min(axis=1)
+        chasing = gap <= squad["sight"] ** 2
+        x, z = np.where(chasing, nearest[:, 0], x), np.where(chasing, nearest[:, 1], z)
+        pace = np.where(chasing & (gap <= squad["reach"] ** 2), 0.0, pace)
+    done = done | ctx.vehicles.drive_toward(ids, x, z, pace=pace)
+    for row in (done & ~chasing).nonzero()[0].tolist():
+        next_goal(ctx, squad, row)
+
+
+def give_up_hopeless_goals(ctx: Context, squad: Squad) -> None:
+    """A goal may lie inside a building."""
+    import numpy as np
+
+    for row in (np.array(squad["gives_up_at"]) <= ctx.now).nonzero()[0].tolist():
+        next_goal(ctx, squad, row)
+
+
+def _quarry(ctx: Context, squad: Squad) -> list[tuple[float, float]]:
+    west, south, east, north = squad["area"]
+    places = [p.position for p in ctx.players if p.alive and p.zone == squad["zone"]]
+    return [
+        (x, z)
+        for x, _, z in places
+        if not squad["fenced"] or (west <= x <= east and south <= z <= north)
+    ]
+
+
+def _squared(dx: NDArray[Any], dz: NDArray[Any]) -> Any:
+    return dx * dx + dz * dz

@@ -1,0 +1,48 @@
+"""Damages vehicles that hit a wall or each other."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from motorpool import hookimpl
+
+if TYPE_CHECKING:
+    from motorpool import Context, Vehicle, VehicleContactEvent, WallContactEvent
+
+
+@hookimpl
+def on_wall_contact(event: WallContactEvent, ctx: Context) -> None:
+    if ctx.config["walls"]:
+        dent(ctx, event.vehicle, event.speed, event.what)
+
+
+@hookimpl
+def on_vehicle_contact(event: VehicleContactEvent, ctx: Context) -> None:
+    if not ctx.config["vehicles"] or event.magnitude < ctx.config["min_speed"]:
+        return
+    first, second = event.vehicle, event.other
+    # The lighter vehicle changes speed the more. Against a wall that share would be 1.
+    share = mass(second) / (mass(first) + mass(second))
+    dent(ctx, first, event.magnitude * share, second)
+    dent(ctx, second, event.magnitude * (1 - share), first)
+
+
+def mass(vehicle: Vehicle) -> float:
+    kind = vehicle.kind
+    return kind.body.mass * (kind.rail.cars if kind.model == "rail" else 1)
+
+
+def dent(ctx: Context, vehicle: Vehicle, speed: float, hit: Vehicle | str) -> None:
+    config = ctx.config
+    if speed < config["min_speed"] or not vehicle.exists or not vehicle.health:
+        return
+    kind = vehicle.kind
+    amount = config["damage_per_speed"] * min(speed, config["max_speed"])
+    amount *= kind.crash_damage_multiplier
+    if amount < 1 or kind.invulnerable.crashes:
+        return
+    if isinstance(hit, str):
+        origin, culprit = "vehicle_collision_self_damage", vehicle.driver
+    else:
+        origin, culprit = "vehicle_bumper", hit.driver
+    ctx.vehicles.damage(vehicle, amount, player=culprit, origin=origin, source=hit)

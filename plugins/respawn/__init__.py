@@ -1,0 +1,125 @@
+"""Fills the map's spawn points, and replaces natural vehicles that are lost.
+
+The store has an entry for each point that has been used: the id of its `vehicle`, and once that
+has gone, the time at which the next is `due`.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from motorpool import MotorpoolError, SpawnRefused, hookimpl
+
+from .rules import cap, draw
+
+if TYPE_CHECKING:
+    from motorpool import Context, ExplodeEvent, SpawnPoint, Vehicle
+
+POINTS_A_SECOND = 64
+
+
+@hookimpl
+def on_start(ctx: Context) -> None:
+    on_config(ctx)
+    if any(map(ctx.world.spawn_points, ctx.world.zones)):
+        visit_points(ctx)
+        ctx.every(1.0, visit_points)
+
+
+@hookimpl
+def on_config(ctx: Context) -> None:
+    ctx.state["complaints"] = []
+    for vehicle in ctx.vehicles:
+        if vehicle.natural and vehicle.exploded:
+            ctx.after(0, clear_wreck, vehicle.id)
+
+
+@hookimpl
+def on_explode(event: ExplodeEvent, ctx: Context) -> None:
+    if event.vehicle.natural:
+        ctx.after(0, clear_wreck, event.vehicle.id)
+
+
+def clear_wreck(ctx: Context, id: int) -> None:
+    """Remove it once it is due, and free its point at once."""
+    wreck = ctx.vehicles.get(id)
+    if wreck is None or wreck.exploded_at is None:
+        return
+    left = wreck.exploded_at + ctx.config["respawn_time"] - ctx.now
+    if left > 1e-6:
+        ctx.after(min(left, 86_400), clear_wreck, id)
+        return
+    if key := ctx.data(wreck).get("point"):
+        ctx.store[key] = {"vehicle": id, "due": ctx.now}
+    ctx.vehicles.destroy(wreck, reason="respawn")
+
+
+def visit_points(ctx: Context) -> None:
+    """Look at the next few points, round robin."""
+    zones = [(zone, ctx.world.spawn_points(zone)) for zone in ctx.world.zones]
+    count = sum(len(points) for _, points in zones)
+    first = ctx.state.get("next_point", 0)
+    try:
+        room = room_for_more(ctx)
+    except MotorpoolError as problem:
+        complain(ctx, str(problem))
+        return
+    for turn in range(first, first + min(count, POINTS_A_SECOND)):
+        index = turn % count
+        for zone, points in zones:
+            if 0 <= index < len(points) and is_due(ctx, key_of(zone, points[index])) and room > 0:
+                room -= fill(ctx, zone, points[index]) is not None
+                # The next free place goes to the next point, so that every point gets its turn.
+                first = turn + 1
+            index -= len(points)
+    ctx.state["next_point"] = (turn + 1 if room > 0 or count > POINTS_A_SECOND else first) % count
+
+
+def room_for_more(ctx: Context) -> int:
+    room, wanted = cap(ctx.config) - len(ctx.vehicles), ctx.config["min_natural_vehicles"]
+    if room < wanted and wanted > 0:
+        room = max(room, wanted - sum(vehicle.natural for vehicle in ctx.vehicles))
+    return room
+
+
+def key_of(zone: str, point: SpawnPoint) -> str:
+    """By place, so that the owner can add and reorder points."""
+    return " ".join([zone, *(f"{part:.1f}" for part in point.position)])
+
+
+def is_due(ctx: Context, key: str) -> bool:
+    entry = ctx.store.get(key)
+    if entry is None:
+        return True
+    if ctx.vehicles.get(entry["vehicle"]) is not None:
+        return False
+    due: float = entry.setdefault("due", ctx.now + min(ctx.config["respawn_time"], 1e9))
+    return due <= ctx.now
+
+
+def fill(ctx: Context, zone: str, point: SpawnPoint) -> Vehicle | None:
+    table = point.table or ctx.config["default_table"]
+    if not table or ctx.vehicles.near(point.position, max(ctx.config["clearance"], 0), zone=zone):
+        return None
+    try:
+        if (drawn := draw(ctx, table)) is None:
+            return None
+        vehicle = ctx.vehicles.spawn(
+            drawn, position=point.position, yaw=point.yaw, zone=zone, natural=True
+        )
+    except SpawnRefused:
+        return None
+    except MotorpoolError as problem:
+        complain(ctx, f'Spawn points with the table "{table}" stay empty. {problem}')
+        return None
+    key = key_of(zone, point)
+    ctx.store[key] = {"vehicle": vehicle.id}
+    if vehicle.exists:
+        ctx.data(vehicle)["point"] = key
+    return vehicle
+
+
+def complain(ctx: Context, problem: str) -> None:
+    if problem not in ctx.state["complaints"]:
+        ctx.state["complaints"].append(problem)
+        ctx.log.warning("%s", problem)
