@@ -14,7 +14,12 @@ from motorpool_cli.common import Group
 
 # Each command, as "file:function" under commands/.
 COMMANDS = {
+    "demo": "run:demo",
+    "exec": "console:exec_",
+    "init": "init:init",
+    "plugins": "plugins:plugins",
     "run": "run:run",
+    "vehicles": "vehicles:vehicles",
     "why": "why:why",
 }
 

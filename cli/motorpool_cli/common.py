@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +53,18 @@ def perform(operation: str, /, **arguments: Any) -> Any:
     return operate.perform(server_folder(), operation, **arguments)
 
 
+@contextmanager
+def editing_folder() -> Iterator[Folder]:
+    """For a command that edits the owner's files. A running server follows them at its end."""
+    from motorpool.folder.lock import editing
+    from motorpool.runtime.operate import apply_edits
+
+    folder = server_folder()
+    with editing(folder.data):
+        yield folder
+    apply_edits(folder)
+
+
 def say(text: str) -> None:
     """Print a result. Users' text in it can't drive the terminal."""
     click.echo(printable(text, multiline=True))
@@ -74,6 +87,13 @@ def show_rows(
         table += [[cell(row.get(name)) for name in columns] for row in rows]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         say("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in table))
+
+
+def show_fields(row: Mapping[str, Any]) -> None:
+    """One thing, with a line for each field that has a value."""
+    shown = {name: text for name, value in row.items() if (text := cell(value))}
+    width = max(map(len, shown), default=0)
+    say("\n".join(f"{name:{width}}  {text}" for name, text in shown.items()))
 
 
 def cell(value: Any) -> str:

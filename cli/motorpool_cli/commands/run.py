@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from motorpool_cli.common import say, server_folder
+from motorpool_cli.common import named_folder, say, server_folder
 
 # Each becomes the field of RunOptions that has its name.
 _OPTIONS = [
@@ -34,7 +33,6 @@ def serve(folder: Path, options: dict[str, Any]) -> None:
         with contextlib.suppress(OSError):
             say(f"motorpool is running at {address}")
 
-    logging.basicConfig(level=logging.INFO)
     run(folder, RunOptions(**options), announce)
 
 
@@ -43,3 +41,22 @@ def serve(folder: Path, options: dict[str, Any]) -> None:
 def run(**options: Any) -> None:
     """Run the server until Ctrl-C."""
     serve(server_folder().path, options)
+
+
+@click.command()
+@run_options
+def demo(**options: Any) -> None:
+    """Write a server with samples, a map and bots, and run it.
+
+    It goes into ./motorpool-demo unless -C is given.
+    """
+    from motorpool.demo import write_demo
+
+    from motorpool.folder.contents import Folder
+    from motorpool.folder.templates import write_server_folder
+
+    folder = Folder(named_folder() or "motorpool-demo")
+    write_demo(folder.path)
+    write_server_folder(folder)
+    say(f"The demo is in {folder.path}. Edit its plugins while it runs, and stop it with Ctrl-C.")
+    serve(folder.path, options)

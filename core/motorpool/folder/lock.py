@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from motorpool.common.errors import FileError
@@ -10,19 +11,22 @@ from motorpool.common.errors import FileError
 LOCK_FILE = "server.lock"
 
 _LONGER_THAN_A_PROBE = 0.2
+_EDIT_SECONDS = 30.0
 
 
 class FolderBusy(FileError):
     """A server holds the folder."""
 
 
-def lock_folder(data: Path, patience: float = _LONGER_THAN_A_PROBE) -> Callable[[], None]:
+def lock_folder(
+    data: Path, patience: float = _LONGER_THAN_A_PROBE, name: str = LOCK_FILE
+) -> Callable[[], None]:
     """Returns what unlocks it. The system does too when the process ends, however it ends."""
     from filelock import FileLock, Timeout
 
     try:
         data.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(data / LOCK_FILE, thread_local=False)
+        lock = FileLock(data / name, thread_local=False)
         lock.acquire(timeout=patience, poll_interval=0.01)
     except Timeout:
         problem = "a server is already running in this folder. Stop it, or use another folder."
@@ -39,3 +43,16 @@ def is_locked(data: Path) -> bool:
     except FolderBusy:
         return True
     return False
+
+
+@contextmanager
+def editing(data: Path) -> Iterator[None]:
+    """Commands that edit the owner's files take turns, so that neither undoes the other."""
+    try:
+        unlock = lock_folder(data, _EDIT_SECONDS, "edit.lock")
+    except FolderBusy:
+        raise FileError(data.parent, "another command is editing it. Try again.") from None
+    try:
+        yield
+    finally:
+        unlock()

@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from motorpool.folder.contents import Folder
+from motorpool.runtime import unloaded
 
 # These need no world, and so neither numpy nor the folder's lock. Each takes the folder first.
-_ON_FILES: dict[str, Callable[..., Any]] = {}
+_ON_FILES: dict[str, Callable[..., Any]] = {
+    "plugins.list": unloaded.list_plugins,
+    "plugins.enable": partial(unloaded.toggle, enabled=True),
+    "plugins.disable": partial(unloaded.toggle, enabled=False),
+    "plugins.reload": unloaded.plugin_status,
+    "plugins.profile": unloaded.no_profile,
+    "vehicles.kinds": unloaded.list_kinds,
+}
 # These pass hooks, so the plugins run for as long as they take.
 _WITH_PLUGINS = {"exec", "vehicles.spawn", "vehicles.destroy"}
 
@@ -20,9 +31,15 @@ def perform_offline(folder: Folder, operation: str, arguments: dict[str, Any]) -
         return _as_json(_ON_FILES[operation](folder, **arguments))
     from motorpool.engine.depot import Depot
     from motorpool.recorder.history import History
+    from motorpool.runtime.logs import command_logs
     from motorpool.runtime.operations import offer_operations
 
-    with Depot(folder.path, run_plugins=False) as depot:
+    # What a plugin prints must not end up in the command's JSON.
+    with (
+        redirect_stdout(sys.stderr),
+        command_logs(),
+        Depot(folder.path, run_plugins=False) as depot,
+    ):
         offer_operations(depot)
         History(depot)
         if operation in _WITH_PLUGINS:

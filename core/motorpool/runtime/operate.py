@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from typing import Any
 
@@ -32,6 +33,15 @@ def perform(folder: Folder, operation: str, /, **arguments: Any) -> Any:
                 )
                 raise FolderBusy(folder.path, problem) from None
             time.sleep(0.05)
+
+
+def apply_edits(folder: Folder) -> None:
+    """Have a running server, if there is one, follow its files before the command returns."""
+    if door := live_door(folder):
+        from motorpool.runtime.remote import ask
+
+        with contextlib.suppress(ConnectionRefusedError):
+            ask(door, "scan", {"areas": ["settings", "plugins"]})
 
 
 def live_door(folder: Folder) -> Door | None:

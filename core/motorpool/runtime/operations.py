@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from motorpool.engine.depot import Depot
+from motorpool.engine.owner import OwnerOperations
 
 
 def offer_operations(depot: Depot) -> None:
+    OwnerOperations(depot.engine)
     depot.engine.inbox.offer("save", depot.save, changes=False)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from motorpool.engine.depot import Depot
+from motorpool.folder.contents import Folder
 from motorpool.folder.door import remove_door
 from motorpool.net.control import control_endpoint
 from motorpool.net.metrics import serve_metrics
@@ -17,6 +18,7 @@ from motorpool.net.vitals import Vitals
 from motorpool.net.web import WebServer, address_of
 from motorpool.recorder.history import History
 from motorpool.runtime.console import offer_run_commands, start_console
+from motorpool.runtime.logs import server_logs
 from motorpool.runtime.operations import offer_operations
 from motorpool.runtime.pacing import Pacer
 from motorpool.runtime.stopping import Stop
@@ -59,6 +61,7 @@ def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> N
     stop = Stop()
     with ExitStack() as exits:
         exits.enter_context(stop.on_signals())
+        exits.enter_context(server_logs(Folder(folder).data))
         depot = exits.enter_context(Depot(folder, options.seed, run_plugins=False))
         engine, settings = depot.engine, depot.engine.settings.server
         remove_door(depot.folder.data)

@@ -1,0 +1,21 @@
+"""`motorpool init`."""
+
+from __future__ import annotations
+
+import click
+
+from motorpool.folder.contents import Folder
+from motorpool_cli.common import named_folder, say
+
+
+@click.command()
+def init() -> None:
+    """Write a commented server folder. Files that exist stay as they are."""
+    from motorpool.folder.templates import write_server_folder
+
+    folder = Folder(named_folder() or ".")
+    if added := write_server_folder(folder):
+        say(f"Wrote {', '.join(added)} in {folder.path}.")
+        say("There, `motorpool run` starts it, and `motorpool plugins new NAME` adds a plugin.")
+    else:
+        say(f"{folder.path} is a server folder already. Nothing was changed.")

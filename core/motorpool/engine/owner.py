@@ -1,0 +1,96 @@
+"""The operations behind the owner's commands. Each takes and returns JSON data."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from motorpool.assets.listing import kind_rows
+from motorpool.common import checks
+from motorpool.common.errors import MotorpoolError
+from motorpool.context.permissions import player_id
+from motorpool.engine.engine import Engine
+from motorpool.engine.plugins import Plugins
+from motorpool.host.plugin import plugin_row
+from motorpool.manager.records import SavedVehicle
+
+Row = dict[str, Any]
+
+
+class OwnerOperations:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._plugins = Plugins(engine)
+        offer = engine.inbox.offer
+        offer("plugins.list", self._list_plugins, changes=False)
+        offer("plugins.profile", self._profile, changes=False)
+        offer("plugins.enable", lambda name: self._row(self._plugins.enable(name).name))
+        offer("plugins.disable", lambda name: self._row(self._plugins.disable(name).name))
+        offer("plugins.reload", lambda name: self._row(self._plugins.reload(name).name))
+        offer("vehicles.list", self._list_vehicles, changes=False)
+        offer("vehicles.kinds", lambda: kind_rows(engine.manager.catalog), changes=False)
+        offer("vehicles.spawn", self._spawn)
+        offer("vehicles.destroy", self._destroy)
+
+    def _row(self, name: str) -> Row:
+        return plugin_row(self._engine.host.plugins[name])
+
+    def _list_plugins(self) -> list[Row]:
+        return [self._row(plugin.name) for plugin in self._plugins]
+
+    def _profile(self) -> list[Row]:
+        rows = []
+        for timing in self._engine.host.timings():
+            plugin, figures = self._plugins[timing.plugin], timing._asdict()
+            about = {"version": plugin.version, "state": plugin.state, "error": plugin.error}
+            rows.append({"name": figures.pop("plugin"), **about, **figures})
+        return rows
+
+    def _list_vehicles(self) -> list[Row]:
+        fleet = self._engine.manager.fleet
+        return [self._vehicle_row(id) for id in sorted([*fleet.live, *fleet.dormant])]
+
+    def _spawn(self, kind: str, owner: str | None = None, **options: Any) -> Row:
+        owner = None if owner is None else player_id(owner)
+        vehicle = self._engine.manager.vehicles.spawn(kind, owner=owner, **options)
+        if not vehicle.exists:
+            raise MotorpoolError(f"Vehicle {vehicle.id} spawned, and a plugin destroyed it.")
+        return self._vehicle_row(vehicle.id)
+
+    def _destroy(self, id: int) -> Row:
+        manager = self._engine.manager
+        if checks.index(id, "id") not in manager.fleet.live and id not in manager.fleet.dormant:
+            raise MotorpoolError(f"There is no vehicle {id}. `motorpool vehicles list` shows them.")
+        row = self._vehicle_row(id)
+        if row["dormant"]:
+            manager.discard_dormant(id)
+            self._engine.services.stores.forget_vehicle(id)
+        elif not (outcome := manager.vehicles.destroy(manager.fleet.live[id])):
+            raise MotorpoolError(outcome.reason)
+        return row
+
+    def _vehicle_row(self, id: int) -> Row:
+        manager = self._engine.manager
+        if (saved := manager.fleet.dormant.get(id)) is not None:
+            return {**_saved_row(saved), "dormant": True, "reason": manager.why_dormant(saved)}
+        vehicle = manager.fleet.live[id]
+        riders = [rider.id for rider in vehicle.passengers if rider is not None]
+        return {**_saved_row(manager.fleet.saved(vehicle)), "fuel": vehicle.fuel, "riders": riders}
+
+
+def _saved_row(saved: SavedVehicle) -> Row:
+    record, motion = saved.record, saved.motion
+    return {
+        "id": record.id,
+        "kind": record.kind or record.guid or str(record.legacy_id),
+        "health": record.health,
+        "fuel": round(motion.fuel),
+        "locked": record.locked,
+        "position": list(motion.position),
+        "zone": record.zone,
+        "owner": record.owner,
+        "guid": record.guid,
+        "legacy_id": record.legacy_id,
+        "riders": [],
+        "dormant": False,
+        "reason": None,
+    }

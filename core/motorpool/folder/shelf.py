@@ -1,0 +1,146 @@
+"""Puts plugins into `plugins/` and takes them out. Nothing here deletes an owner's file."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
+from motorpool.common.files import replace_file
+from motorpool.folder.contents import Folder, plugin_named
+from motorpool.folder.overview import check_without_running
+from motorpool.host import archives
+from motorpool.host.sources import ENTRY, plugin_name, read_plugin, read_tree
+
+REMOVED = "data/removed"
+
+
+def checked_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W_][\w .+()-]{0,99}", name) or name.lower() in ("tests", "conftest"):
+        raise MotorpoolError(
+            f'"{name[:100]}" is no name for a plugin. Start with a letter, use letters, digits, '
+            '_ and -, and avoid "tests" and "conftest".'
+        )
+    return name
+
+
+def find_plugin(folder: Folder, path_or_name: str) -> Path:
+    """A path as typed, or else the plugin of that name in the server."""
+    path, known = Path(os.path.abspath(path_or_name)), folder.read_plugins()
+    if path.is_file() and path.name.lower() in (ENTRY, "plugin.toml"):
+        return path.parent
+    # A plugin may share its name with something else here, as "vehicles" would.
+    if path.exists() and (path_or_name not in known or (path / ENTRY).exists()):
+        return path
+    if (folder.path / path_or_name).exists() and path_or_name not in known:
+        return folder.path / path_or_name
+    for name, source in known.items():
+        if name.casefold() == path_or_name.casefold():
+            return Path(source.path)
+    hint = did_you_mean(path.stem, known, "Give its folder, .py file or .zip.")
+    raise FileError(path_or_name, f"there is no plugin here.{hint}")
+
+
+def install(folder: Folder, path: Path, name: str | None = None) -> tuple[str, Path | None]:
+    """Returns the plugin's name, and where the version that it replaces has been put."""
+    path = Path(os.path.abspath(path))
+    files = _all_files(path)
+    inside = archives.folder_inside(path) if path.suffix.lower() == ".zip" else None
+    name = checked_name(name or inside or plugin_name(path))
+    with _staged(folder, name, files) as staged:
+        # The old version steps aside only once the new one is whole.
+        aside = _set_aside(folder, name)
+        staged.rename(folder.locate("plugins") / name)
+    return name, aside
+
+
+def remove(folder: Folder, name: str) -> tuple[str, Path]:
+    """Returns the plugin's name, and where its code has been put. Its settings and data stay."""
+    known = folder.read_plugins()
+    name = plugin_named(name, known)
+    with _writing(folder.locate("plugins")):
+        aside = _set_aside(folder, name)
+    if aside is None:
+        how = "came by pip" if known[name].origin == "pip" else "is part of motorpool"
+        raise MotorpoolError(f"{name} {how}. `motorpool plugins disable {name}` switches it off.")
+    return name, aside
+
+
+def pack(path: Path, target: Path | None = None) -> Path:
+    name, files = plugin_name(path), _all_files(path)
+    target = target or Path()
+    if target.is_dir():
+        target /= f"{name}.zip"
+    # An earlier archive, made from inside the plugin's folder, is no part of the next.
+    files = {file: data for file, data in files.items() if path / file != target.absolute()}
+    if target.suffix.lower() != ".zip":
+        raise FileError(target, "a packed plugin is a zip file. End its name in .zip.")
+    replace_file(target, archives.pack(name, files))
+    return target
+
+
+def place(folder: Folder, name: str, files: Mapping[str, bytes]) -> Path:
+    with _staged(folder, name, files) as staged:
+        return staged.rename(folder.locate("plugins") / name)
+
+
+def copies_of(folder: Folder, name: str) -> list[Path]:
+    """The folder, file and zip in `plugins/` that have this name."""
+    spellings = {f"{name}{suffix}".casefold() for suffix in ("", ".py", ".zip")}
+    return sorted(p for p in folder.locate("plugins").glob("*") if p.name.casefold() in spellings)
+
+
+def _all_files(path: Path) -> dict[str, bytes]:
+    """Its tests and data files too. Raises if the plugin could never load."""
+    if not (path.is_dir() or (path.is_file() and path.suffix.lower() in (".py", ".zip"))):
+        raise FileError(path, "there is no plugin here. Give its folder, .py file or .zip.")
+    source = read_plugin(path)
+    check_without_running(source)
+    try:
+        if source.origin == "zip":
+            return archives.unpack(path, source.shown)
+        return read_tree(path, source.shown, with_tests=True) if path.is_dir() else source.files
+    except OSError as error:
+        problem = f"can't be read: {error.strerror}. Check its permissions."
+        raise FileError(error.filename or path, problem) from None
+
+
+@contextmanager
+def _staged(folder: Folder, name: str, files: Mapping[str, bytes]) -> Iterator[Path]:
+    """The files in a hidden folder, from which one rename shows them to a running server."""
+    plugins = folder.locate("plugins")
+    with _writing(plugins):
+        plugins.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".installing-", dir=plugins) as hidden:
+            for file, data in files.items():
+                path = Path(hidden, name, file)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
+            yield Path(hidden, name)
+
+
+def _set_aside(folder: Folder, name: str) -> Path | None:
+    copies = copies_of(folder, name)
+    if not copies:
+        return None
+    removed = folder.locate(REMOVED)
+    removed.mkdir(parents=True, exist_ok=True)
+    aside = Path(tempfile.mkdtemp(prefix=time.strftime(f"{name}-%Y%m%d-%H%M%S-"), dir=removed))
+    for path in copies:
+        shutil.move(path, aside / path.name)
+    return aside
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        problem = f"can't be written: {error.strerror}. Check its permissions and the free space."
+        raise FileError(error.filename or path, problem) from None

@@ -1,0 +1,125 @@
+"""The files that `motorpool init` and `motorpool plugins new` write."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from motorpool.common.errors import FileError, MotorpoolError
+from motorpool.folder.contents import PERMISSIONS_FILE, Folder
+from motorpool.folder.settings import SETTINGS_FILE
+from motorpool.folder.shelf import checked_name, copies_of, place
+
+_SETTINGS = """\
+# Every key is optional, and the values shown are the defaults.
+# Plugin toggles apply when you save this file. All else needs a restart.
+
+[server]
+# name = "motorpool"
+# host = "127.0.0.1"        # "0.0.0.0" lets other machines in
+# port = 8640
+# language = "en"           # for plugins' messages
+# save_seconds = 1.0
+
+[plugins]
+# disabled = []             # `motorpool plugins disable NAME` edits this
+# call_budget_ms = 250      # a plugin's call that takes longer is stopped; 0 turns that off
+# load_budget_ms = 5000
+# failures_in_a_row = 20    # a plugin that fails this often is quarantined
+# failures_a_minute = 200
+
+[vehicles]
+# armor_multiplier = 1.0    # scales all damage
+# enter_reach = 10.0        # metres
+
+# Without a zone, the world is flat and endless. This one has a boundary and a wall:
+#
+#   [zones.main]
+#   bounds = [-500, -500, 500, 500]   # min x, min z, max x, max z
+#
+#   [[zones.main.boxes]]
+#   center = [0, 1, 50]
+#   size = [40, 2, 0.5]
+"""
+
+_PERMISSIONS = """\
+# Who may do what. It applies when you save it, and `motorpool permissions` edits it.
+# Everyone is in the group "default". The group "admin" may do everything.
+#
+#   [groups.vip]
+#   permissions = ["garage.*", "-garage.sell"]
+#   limits = { "garage.slots" = 5 }
+#
+#   [players.ada]
+#   groups = ["vip"]
+"""
+
+_CODE = '''\
+"""Locked vehicles take less damage. Save an edit, and the running server picks it up."""
+
+from motorpool import Context, DamageEvent, hookimpl
+
+
+@hookimpl
+def before_damage(event: DamageEvent, ctx: Context) -> None:
+    if event.vehicle.locked:
+        event.amount = round(event.amount * ctx.config["factor"])
+'''
+
+_MANIFEST = """\
+version = "0.1.0"
+description = "Locked vehicles take less damage."
+api = 1
+
+# Defaults. A server's owner overrides them in config/{name}.toml.
+[config]
+factor = 0.5
+"""
+
+_TEST = '''\
+"""Run `pytest` here, or in the server folder. `server` is a real server with an empty world."""
+
+from pathlib import Path
+
+PLUGIN = Path(__file__).parents[1]
+
+
+def test_a_locked_vehicle_takes_half_the_damage(server):
+    server.plugins.load(PLUGIN)
+    ada = server.players.join("ada")
+    car = server.vehicles.spawn("sedan", health=500, owner=ada)
+
+    server.vehicles.damage(car, 100)
+    assert car.health == 450
+'''
+
+
+def write_server_folder(folder: Folder) -> list[str]:
+    """Add what is missing, touch nothing that is there, and return what was added."""
+    added = []
+    for name, text in ((SETTINGS_FILE, _SETTINGS), (PERMISSIONS_FILE, _PERMISSIONS)):
+        if not folder.locate(name).exists():
+            folder.write(name, text.encode())
+            added.append(name)
+    for name in ("plugins", "config", "vehicles"):
+        if not (path := folder.locate(name)).is_dir():
+            try:
+                path.mkdir()
+            except OSError as error:
+                problem = f"can't be made: {error.strerror}. Check the path and its permissions."
+                raise FileError(path, problem) from None
+            added.append(f"{name}/")
+    return added
+
+
+def write_new_plugin(folder: Folder, name: str) -> Path:
+    if not re.fullmatch(r"[\w-]+", checked_name(name)):
+        raise MotorpoolError(f'"{name}" is no name for a plugin. Use letters, digits, _ and -.')
+    for path in copies_of(folder, name):
+        raise FileError(path, "this plugin exists already. Choose another name.")
+    files = {
+        "__init__.py": _CODE,
+        "plugin.toml": _MANIFEST.format(name=name),
+        f"tests/test_{name.replace('-', '_')}.py": _TEST,
+    }
+    return place(folder, name, {file: text.encode() for file, text in files.items()})

@@ -1,0 +1,89 @@
+"""What a folder's files say while no server runs. No plugin's code is run to find out."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.context.config import read_config
+from motorpool.folder.contents import Folder, OwnerFiles, plugin_named
+from motorpool.folder.lock import editing
+from motorpool.folder.overview import check_without_running
+from motorpool.folder.settings import SETTINGS_FILE, disabled_among, parse_settings, with_toggle
+from motorpool.host.dependencies import unmet
+from motorpool.host.manifest import manifest_error
+from motorpool.host.plugin import Load, Plugin, plugin_row
+from motorpool.host.sources import PluginSource
+
+Row = dict[str, Any]
+
+
+def list_plugins(folder: Folder) -> list[Row]:
+    """One that the next start will try to run is "enabled"."""
+    files, sources = folder.read_settings(), folder.read_plugins()
+    disabled = disabled_among(parse_settings(files.get(SETTINGS_FILE)), list(sources))
+    plugins = {name: _foresee(source, files, name in disabled) for name, source in sources.items()}
+    while any([_drop_if_unmet(plugin, plugins) for plugin in plugins.values()]):  # noqa: C419
+        pass
+    rows = map(plugin_row, plugins.values())
+    return [{**row, "state": "enabled"} if row["state"] == "running" else row for row in rows]
+
+
+def plugin_status(folder: Folder, name: str) -> Row:
+    rows = {row["name"]: row for row in list_plugins(folder)}
+    return rows[plugin_named(name, rows)]
+
+
+def toggle(folder: Folder, name: str, *, enabled: bool) -> Row:
+    name = plugin_named(name, folder.read_plugins())
+    with editing(folder.data):
+        before = folder.read_settings().get(SETTINGS_FILE)
+        if (after := with_toggle(before, name, enabled=enabled)) != before:
+            folder.write(SETTINGS_FILE, after)
+    return plugin_status(folder, name)
+
+
+def no_profile(folder: Folder) -> None:
+    raise MotorpoolError(
+        f"No server is running in {folder.path}, so there is nothing to time. "
+        "Start one with `motorpool run`."
+    )
+
+
+def list_kinds(folder: Folder) -> list[Row]:
+    from motorpool.assets.catalog import Catalog
+    from motorpool.assets.listing import kind_rows
+    from motorpool.runtime.logs import command_logs, log
+
+    catalog = Catalog(folder.read(["vehicles"]).vehicles or {})
+    with command_logs():
+        for problem in catalog.problems:
+            log.warning("%s", problem)
+    return kind_rows(catalog)
+
+
+def _foresee(source: PluginSource, files: OwnerFiles, disabled: bool) -> Plugin:
+    plugin = Plugin(source)
+    if disabled:
+        plugin.state = "disabled"
+        return plugin
+    try:
+        # Compiling our own on every listing would only slow it.
+        if source.origin != "bundled":
+            check_without_running(source)
+    except MotorpoolError as error:
+        plugin.error = str(error)
+        return plugin
+    plugin.state, plugin.load = "running", Load(plugin, source, plugin.manifest)
+    problems = read_config(plugin.name, plugin.manifest.config, files).problems
+    plugin.settings_error = "\n".join(problems) or None
+    return plugin
+
+
+def _drop_if_unmet(plugin: Plugin, plugins: dict[str, Plugin]) -> bool:
+    problem = plugin.load and unmet(plugin.name, plugin.manifest, plugins)
+    if problem:
+        states = [plugins[name].state for name in plugin.manifest.required if name in plugins]
+        plugin.state, plugin.load = "disabled" if "disabled" in states else "failed", None
+        plugin.error = str(manifest_error(plugin.source, "requires", problem))
+    return bool(problem)
