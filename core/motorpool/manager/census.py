@@ -45,7 +45,12 @@ class Census:
             scheme, _, name = id.partition(":")
             if not scheme or not name or printable(id) != id or len(id) > 256:
                 raise MotorpoolError(f'{id[:80]!r} is no player\'s id. Write one like "local:ada".')
-            player = self.players[id] = self.newcomer(id, name if scheme == "local" else id)
+            if scheme.casefold() == "local":
+                name = checked_name(name)
+                id = local_id(name)
+            else:
+                name = id
+            player = self.players.setdefault(id, self.newcomer(id, name))
             self.touch(player)
         return player
 

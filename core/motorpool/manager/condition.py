@@ -97,7 +97,7 @@ class Condition(Destruction, Switches):
             if record.health:
                 self._fleet.touch(record.id)
             else:
-                record.doomed_by = (event.player and event.player.id, event.origin)
+                record.doomed_by = (event.player.id if event.player else None, event.origin)
                 self._light_fuse(vehicle)
             self._referee.report(outcome)
             if not event.can_repair and not record.health:

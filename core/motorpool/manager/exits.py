@@ -24,10 +24,14 @@ def exit_point(sim: Simulation, vehicle: Vehicle, seat: int, neighbours: Iterabl
     side = max(vehicle.kind.exit_distance, body.width / 2 + _ELBOW_ROOM) * (1 if seat % 2 else -1)
     end = body.length / 2 + _ELBOW_ROOM
     level, others = from_yaw(vehicle.yaw), list(neighbours)
+    has_footing = sim.ground_height(vehicle.zone, x, y + body.height, z) is not None
+    grounded = vehicle.kind.handling.grounded
     for across, along in ((side, 0.0), (-side, 0.0), (0.0, -end), (0.0, end)):
         beside = to_world(vehicle.position, level, (across, 0.0, along))
         ground = sim.ground_height(vehicle.zone, beside.x, y + body.height, beside.z)
-        if ground is None or not vehicle.kind.handling.grounded:
+        if ground is None and has_footing and grounded:
+            continue
+        if ground is None or not grounded:
             ground = y if ground is None else max(ground, y)
         waist = Vec3(beside.x, ground + _WAIST_HEIGHT, beside.z)
         if (

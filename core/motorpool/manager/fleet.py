@@ -130,23 +130,23 @@ class Fleet:
     def set_owner(self, vehicle: Vehicle, owner: str | None) -> None:
         self._index_owner(vehicle._record, member=False)
         vehicle._record.owner = owner
-        self._index_owner(vehicle._record, member=True)
+        self._index_owner(vehicle._record, member=vehicle._listed)
         self.touch(vehicle._id)
 
     def owned_by(self, owner: str) -> list[Vehicle]:
-        return [self.live[id] for id in sorted(self._by_owner.get(owner, ())) if id in self.live]
+        return [self.live[id] for id in sorted(self._by_owner.get(owner, ()))]
 
     def unlist(self, vehicle: Vehicle) -> None:
         """No query finds it from now on, though it can be read until `release`."""
         vehicle._listed = False
         del self.live[vehicle._id]
         self.trains.pop(vehicle._id, None)
+        self._index_owner(vehicle._record, member=False)
         self.touch(vehicle._id)
 
     def release(self, vehicle: Vehicle) -> None:
         """Give back its slot, and with it its network ids."""
         slot = vehicle._slot
-        self._index_owner(vehicle._record, member=False)
         self.sim.remove(slot)
         for listener in self.on_release:
             listener(vehicle)
@@ -177,4 +177,4 @@ class Fleet:
         if member:
             self._by_owner.setdefault(record.owner, set()).add(record.id)
         else:
-            self._by_owner[record.owner].discard(record.id)
+            self._by_owner.get(record.owner, set()).discard(record.id)

@@ -34,7 +34,11 @@ class Spawning(Condition):
         Left out, fuel, health, battery and tires are full, or rolled if `natural` is true.
         Each also takes "random". An `owner` implies `locked`.
         """
-        return self._spawn(*_merged(kind, options))
+        name, given = _merged(kind, options)
+        # A snapshot's track may have left the map since, and then the nearest will do.
+        if (track := options.get("track")) is not None:
+            self._check_track(checks.text(track, "track"), self._zone(given.get("zone")))
+        return self._spawn(name, given)
 
     def snapshot(self, vehicle: Vehicle) -> dict[str, Any]:
         """A vehicle as JSON data, from which `spawn` makes its like. Plugins' data is not in it."""
@@ -101,6 +105,12 @@ class Spawning(Condition):
     def _spawn_objection(self, event: SpawnEvent) -> str | None:
         return self._sim.why_no_room(event.kind)
 
+    def _check_track(self, track: str, zone: str) -> None:
+        tracks = self._sim.world.tracks(zone)
+        if track not in tracks:
+            hint = did_you_mean(track, tracks, "world.tracks() lists them.")
+            raise MotorpoolError(f'The zone "{zone}" has no track "{track}".{hint}')
+
     def _resolve(self, name: Any, kind_name: Any = None) -> Resolved:
         catalog = self._shared.catalog
         if isinstance(name, Kind):
@@ -146,6 +156,7 @@ def _merged(kind: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]
         stale = {
             "rotation": given.get("yaw") is not None,
             "road_position": "position" in given,
+            "track": "position" in given,
             "locked": "owner" in given,
             "group": "owner" in given,
         }
