@@ -110,3 +110,10 @@ class Car:
             self._effort = min(max(self._effort + 0.02 * error, 0.0), 1.0)
             self.drive(0.05, steer, max(self._effort + 0.6 * error, 0.0))
         return self
+
+
+def drive(server, vehicle, seconds, steer=0.0, drive=0.0, handbrake=False):
+    """Hold an input on a server's vehicle."""
+    for _ in range(round(seconds * 20)):
+        assert server.vehicles.set_input(vehicle, steer=steer, drive=drive, handbrake=handbrake)
+        server.tick()

@@ -23,21 +23,29 @@ from motorpool.common.errors import FileError, MotorpoolError
 class Catalog:
     """The built-in kinds and those in `files`. It never changes, and no file makes it raise.
 
-    With `previous`, a file that has become broken or empty keeps its last good version.
+    With `previous`, a file that has become broken or empty keeps its last good version, and
+    the plugins' kinds stay.
     """
 
     def __init__(
         self, files: Mapping[str, bytes] = MappingProxyType({}), previous: Catalog | None = None
     ) -> None:
+        self._read(files, previous, previous._registered if previous else [])
+
+    def _read(
+        self, files: Mapping[str, bytes], previous: Catalog | None, registered: list[Entry[Kind]]
+    ) -> None:
+        self._given = files
         self._sources: Sources = Sources(files, previous._sources if previous else None)
         self._unturned = unturned = UnturnedAssets(self._sources)
-        bases = with_unique_names([*unturned.kinds, *built_in_kinds()])
+        bases = with_unique_names([*unturned.kinds, *registered, *built_in_kinds()])
         toml = TomlKinds(self._sources, functools.cache(lambda: self._index_of(bases)))
         replaced = {id(kind) for kind in toml.replaced}
         gone = {entry.source for entry in bases if id(entry.content) in replaced}
         self._owned = [*toml.kinds, *(e for e in unturned.kinds if e.source not in gone)]
         self._draws = Draws(unturned.tables)
-        self._arrange([])
+        self._builds_on_others = toml.builds_on_others
+        self._arrange(registered)
 
     def __iter__(self) -> Iterator[Kind]:
         return iter(self._sorted)
@@ -80,11 +88,16 @@ class Catalog:
     def with_kinds(self, extra: Iterable[Kind]) -> Catalog:
         """A copy whose plugin kinds are `extra`. They rank below files and above built-ins."""
         catalog = copy.copy(self)
-        catalog._arrange([kind_entry(PLUGIN, _checked(kind)) for kind in extra])
+        registered = [kind_entry(PLUGIN, _checked(kind)) for kind in extra]
+        if self._builds_on_others and registered != self._registered:
+            catalog._read(self._given, self, registered)
+        else:
+            catalog._arrange(registered)
         return catalog
 
     def _arrange(self, registered: list[Entry[Kind]]) -> None:
         unturned = self._unturned
+        self._registered: list[Entry[Kind]] = registered
         kinds = with_unique_names([*self._owned, *registered, *built_in_kinds()])
         self._index = index = self._index_of(kinds)
         # The saved vehicles of a shadowed kind go to the kind that has its name.

@@ -66,6 +66,7 @@ class Kind(Chassis, frozen=True, kw_only=True):
     guid: str = ""
     legacy_id: Annotated[int, Meta(ge=1, le=65535)] | None = None
     based_on: str | int | None = None
+    controller: str | None = None
     engine: Engine = "car"
     seats: Annotated[int, Meta(ge=1, le=MAX_SEATS)] = 4
     max_health: Annotated[int, Meta(ge=1, le=65535)] = 1000

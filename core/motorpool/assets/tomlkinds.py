@@ -43,6 +43,7 @@ class TomlKinds:
             for _, file in versions:
                 self._paths.setdefault(fold(_name(file)), path)
         self.replaced: list[Kind] = []
+        self.builds_on_others = False
         self.kinds = [
             kind_entry(path, kind) for path in self._versions if (kind := self._load(path))
         ]
@@ -87,6 +88,7 @@ class TomlKinds:
             return None
         if kind := self._toml_kind(str(wanted), file):
             return kind
+        self.builds_on_others = True
         try:
             base = self._others().resolve(wanted).kind
         except MotorpoolError as error:

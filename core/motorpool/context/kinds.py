@@ -15,7 +15,7 @@ from motorpool.common.plain import plain_copy
 from motorpool.common.tomlfile import TomlFile, fold_key
 from motorpool.context.steps import DynamicsRunner
 from motorpool.host.guard import Guard
-from motorpool.host.plugin import Load
+from motorpool.host.plugin import Load, Plugin
 from motorpool.manager.manager import Manager
 from motorpool.manager.vehicle import Vehicle
 from motorpool.sim.dynamics.base import VehicleBase
@@ -67,8 +67,10 @@ class Kinds:
             if fold(other.kind.name) == fold(checks.text(name, "A kind's name")):
                 raise MotorpoolError(f'{other.load.name} adds a kind "{name}" already. Rename one.')
         toml = _toml_of(load, name, file, keys)
-        if controller is not None and "model" not in map(fold_key, toml.table):
-            toml.table["model"] = "dynamics"
+        if controller is not None:
+            toml.table["controller"] = name
+            if "model" not in map(fold_key, toml.table):
+                toml.table["model"] = "dynamics"
         bases = self._manager.catalog.with_kinds(other.kind for other in others)
         added = AddedKind(load, kind_from(toml, lambda base: bases.resolve(base).kind), controller)
         if controller is not None:
@@ -98,6 +100,15 @@ class Kinds:
             if vehicle._slot not in self._driven:
                 self._attach(vehicle)
 
+    def plugin_behind(self, kind: Kind) -> Plugin | None:
+        added = self._behind(kind)
+        return added.load.plugin if added else None
+
+    def _behind(self, kind: Kind) -> AddedKind | None:
+        """An owner's file keeps the controller of the plugin's kind that it shadows."""
+        name = kind.controller or kind.name
+        return self._in_catalog.get(fold(name)) if self._in_catalog else None
+
     def _drop_withdrawn(self) -> None:
         referee = self._manager.referee
         if referee.depth:
@@ -110,9 +121,8 @@ class Kinds:
             self.follow(self._manager.catalog)
 
     def _attach(self, vehicle: Vehicle) -> None:
-        """By name, so that an owner's file that shadows a plugin's kind keeps its controller."""
         self._driven.pop(vehicle._slot, None)
-        added = self._in_catalog.get(fold(vehicle.kind.name)) if self._in_catalog else None
+        added = self._behind(vehicle.kind)
         wanted = added and added.controller and added.load in self._declared
         if added and wanted and vehicle.kind.model == "dynamics":
             self._driven[vehicle._slot] = added

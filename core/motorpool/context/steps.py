@@ -8,7 +8,7 @@ from typing import Any
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.gate import Gate
-from motorpool.context.timers import name_of
+from motorpool.context.functions import name_of, with_ctx
 from motorpool.host.guard import Attempt, Guard
 from motorpool.host.plugin import Load
 from motorpool.manager.dynamics import IN_DYNAMICS
@@ -113,7 +113,9 @@ class Steps:
                 "in after_spawn, and cancel those that are no longer needed."
             )
         run = DynamicsRunner(self._guard, self._gate, load, event)
-        call = partial(run, name_of(function), function, *args)
+        name = name_of(function)
+        function, args = with_ctx(function, args, load)
+        call = partial(run, name, function, *args)
         held.append(subscription := Subscription(self, load, vehicle, event, call))
         return subscription
 

@@ -82,7 +82,6 @@ class Engine:
         self._ticking = self._room_was_made = False
         self._restore(saved)
         self.services.set_owner_files(contents.settings, self._complain)
-        self._report_kinds(None)
         self.inbox.offer("scan", self.scan)
         self.inbox.offer("background.finish", self.services.background.finish)
         self.manager.referee.observers.append(self._follow_destruction)
@@ -90,7 +89,8 @@ class Engine:
     def start(self) -> None:
         self.started = True
         self._reconcile()
-        # Only now, because a plugin may have added their kind.
+        # Only now, because a plugin may have added the kind that was missing.
+        self._report_kinds(None)
         if dormant := len(self.manager.fleet.dormant):
             log.warning(
                 "%d saved vehicles are dormant. `motorpool vehicles list` says why.", dormant

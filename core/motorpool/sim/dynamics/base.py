@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.sim.dynamics.blocks import Block, Wheel
@@ -11,7 +11,7 @@ from motorpool.sim.dynamics.surface import VehicleSurface
 from motorpool.sim.dynamics.wiring import Wiring
 
 if TYPE_CHECKING:
-    from motorpool import Context, Vehicle
+    from motorpool import Context, Kind, Vehicle
 
 Wanted = TypeVar("Wanted")
 
@@ -48,6 +48,10 @@ class VehicleBase(VehicleSurface):
     @property
     def vehicle(self) -> Vehicle:
         return self._mount.model.owner.vehicle(self._mount.slot)
+
+    @property
+    def kind(self) -> Kind:
+        return cast("Kind", self._mount.chassis)
 
     @property
     def wheels(self) -> tuple[Wheel, ...]:
