@@ -1,0 +1,45 @@
+"""What `fuzz.py` feeds: for each parser, a function of bytes, and valid inputs to start from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from motorpool.assets.catalog import Catalog
+from motorpool.assets.unturned.config import read_config
+from motorpool.assets.unturned.saves import LevelSave, SavedVehicle, filled_in, write_save
+from motorpool.assets.unturned.spawns import read_vehicles_dat
+
+CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
+LARGEST_SEED_BYTES = 4096
+
+
+def real_files(folder: str, *patterns: str) -> list[bytes]:
+    found = (path for pattern in patterns for path in sorted((CORPUS / folder).rglob(pattern)))
+    return [path.read_bytes()[:LARGEST_SEED_BYTES] for path in found]
+
+
+def dat(data: bytes) -> None:
+    Catalog({"vehicles/Car/Car.dat": data})
+
+
+def config(data: bytes) -> None:
+    read_config(data, "Config.json" if data.lstrip().startswith(b"{") else "Config.txt")
+
+
+def save(data: bytes) -> None:
+    content = read_vehicles_dat(data, "Vehicles.dat")
+    if isinstance(content, LevelSave):
+        write_save(filled_in(content))
+
+
+def save_seeds() -> list[bytes]:
+    ours = write_save(filled_in(LevelSave(17, (SavedVehicle(guid="ab" * 16),))))
+    return [ours, *real_files("saves", "*.dat")]
+
+
+TARGETS: dict[str, tuple[Callable[[bytes], object], Callable[[], list[bytes]]]] = {
+    "dat": (dat, lambda: [b"Type Vehicle\nID 1\n", *real_files("assets", "*.dat", "*.asset")]),
+    "config": (config, lambda: [b'{"Vehicles": {}}', *real_files(".", "Config*")]),
+    "save": (save, save_seeds),
+}
