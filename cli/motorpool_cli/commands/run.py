@@ -51,7 +51,6 @@ def demo(**options: Any) -> None:
     It goes into ./motorpool-demo unless -C is given.
     """
     from motorpool.demo import write_demo
-
     from motorpool.folder.contents import Folder
     from motorpool.folder.templates import write_server_folder
 

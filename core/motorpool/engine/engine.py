@@ -20,7 +20,14 @@ from motorpool.context.scope import PluginScope
 from motorpool.context.services import Services
 from motorpool.context.stores import Stores
 from motorpool.engine.inbox import Inbox
-from motorpool.folder.contents import AREAS, PERMISSIONS_FILE, Area, Files, OwnerFiles
+from motorpool.folder.contents import (
+    AREAS,
+    PERMISSIONS_FILE,
+    Area,
+    Files,
+    FolderContents,
+    OwnerFiles,
+)
 from motorpool.folder.settings import SETTINGS_FILE, disabled_among, parse_settings
 from motorpool.host.host import Host
 from motorpool.host.sources import PluginSource
@@ -149,6 +156,11 @@ class Engine:
             for load in self.host.loads():
                 if load.live and isinstance(load.scope, PluginScope):
                     load.scope.follow_settings()
+
+    @property
+    def contents(self) -> FolderContents:
+        """The folder as it was when each area was last applied."""
+        return FolderContents(self.services.owner_files, self.sources, self._asset_files)
 
     @property
     def disabled(self) -> list[str]:

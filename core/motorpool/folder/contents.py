@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal, Protocol
@@ -62,6 +62,8 @@ class Folder:
         self.path = Path(os.path.abspath(path))
         # Plugins that lie elsewhere, as a test's does. They shadow any of the same name.
         self.linked_plugins: dict[str, Path] = {}
+        # A watcher's way to stand between the disk and whoever reads.
+        self.read_through: Callable[[Collection[Area]], FolderContents] | None = None
 
     @property
     def data(self) -> Path:
@@ -75,6 +77,9 @@ class Folder:
         return path
 
     def read(self, areas: Collection[Area] = AREAS) -> FolderContents:
+        return (self.read_through or self.read_disk)(areas)
+
+    def read_disk(self, areas: Collection[Area]) -> FolderContents:
         return FolderContents(
             self.read_settings() if "settings" in areas else None,
             self.read_plugins() if "plugins" in areas else None,

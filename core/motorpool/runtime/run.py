@@ -22,6 +22,7 @@ from motorpool.runtime.logs import server_logs
 from motorpool.runtime.operations import offer_operations
 from motorpool.runtime.pacing import Pacer
 from motorpool.runtime.stopping import Stop
+from motorpool.runtime.watcher import Watcher
 from motorpool.sim import kernels
 
 log = logging.getLogger("motorpool.server")
@@ -79,6 +80,7 @@ def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> N
         address = address_of(settings.host, web.serve(web.app, settings.host, port))
         exits.enter_context(control_endpoint(web, depot.folder.data))
         exits.enter_context(rcon_endpoint(web, engine.settings.rcon))
+        exits.enter_context(Watcher(depot.folder, engine.inbox, engine.contents))
         engine.start()
         pacer = Pacer(engine, stop, vitals, fast=options.fast)
         pacer.run(until=0 if options.ticks == 0 else 1)

@@ -1,0 +1,189 @@
+"""Turns the system's file events into hints of what is being saved. They are never the truth."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from watchdog import events
+from watchdog.observers import Observer
+
+from motorpool.folder.contents import AREAS, PERMISSIONS_FILE, Area, Folder
+from motorpool.folder.settings import SETTINGS_FILE
+from motorpool.host.sources import is_clutter, is_test_file
+
+log = logging.getLogger("motorpool.server")
+
+# A writer that says nothing for this long has died, or its close was missed.
+_LONGEST_WRITE_SECONDS = 10.0
+_FOLDERS: dict[str, Area] = {"plugins": "plugins", "config": "settings", "vehicles": "vehicles"}
+_SUFFIXES = (".py", ".toml", ".zip", ".dat", ".asset")
+# Not opens and reads, which our own reading would raise without end.
+_WANTED: list[type[events.FileSystemEvent]] = [
+    *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileClosedEvent),
+    *(events.FileMovedEvent, events.FileDeletedEvent, events.EventsLostEvent),
+    *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),
+]
+
+
+class Part(NamedTuple):
+    """What changes as one: a plugin, a settings file, or (with no name) a whole area."""
+
+    area: Area
+    name: str = ""
+
+
+class _Watch(NamedTuple):
+    path: Path
+    # Where it appears in the server folder; a link's target lies elsewhere.
+    seen_as: str
+    inode: int
+
+
+class Hints:
+    """`stirred` is set by each event. Only the watcher's thread calls `look_at_roots`."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.stirred = threading.Event()
+        # False where the system refuses to watch, so that only polling finds edits.
+        self.complete = True
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._touched: dict[Part, float] = {}
+        self._writers: dict[str, tuple[Part, float]] = {}
+        self._roots: dict[str, tuple[int, int] | None] = {}
+        self._watches: dict[_Watch, Callable[[], None]] = {}
+        # Their folder was deleted. One made in its place often gets the same inode.
+        self._ended: set[_Watch] = set()
+        self._observer = Observer()
+        self._reports_closes = "Inotify" in type(self._observer).__name__
+        self._observer.start()
+
+    def close(self) -> None:
+        self._observer.stop()
+        self._observer.join()
+
+    def being_written(self) -> set[Part]:
+        """Those with a file that was written to, and is not yet closed."""
+        since = time.monotonic() - _LONGEST_WRITE_SECONDS
+        with self._lock:
+            self._writers = {path: it for path, it in self._writers.items() if it[1] > since}
+            return {part for part, _ in self._writers.values()}
+
+    def touched_since(self, moment: float) -> set[Part]:
+        with self._lock:
+            return {part for part, at in self._touched.items() if at >= moment}
+
+    def forget_before(self, moment: float) -> None:
+        with self._lock:
+            self._touched = {part: at for part, at in self._touched.items() if at >= moment}
+
+    def look_at_roots(self) -> set[Area]:
+        """The areas whose folder has gained or lost an entry, which events tell late or never.
+
+        A root that was replaced goes silent, a new link isn't watched, and a move out of a
+        folder is reported half a second late.
+        """
+        roots = {name: _stamp(self._folder.locate(name)) for name in _FOLDERS}
+        changed = {_FOLDERS[name] for name in roots if roots[name] != self._roots.get(name, ())}
+        self._roots = roots
+        with self._lock:
+            ended, self._ended = self._ended, set()
+        if changed or ended:
+            self._rewatch(ended)
+        return set(AREAS) if ended else changed
+
+    def _rewatch(self, ended: set[_Watch]) -> None:
+        wanted = set(self._places())
+        for watch in self._watches.keys() - (wanted - ended):
+            with suppress(KeyError, OSError):
+                self._watches.pop(watch)()
+        for watch in wanted - self._watches.keys():
+            is_tree = bool(watch.seen_as) and watch.path.is_dir()
+            place = watch.path if watch.path.is_dir() else watch.path.parent
+            handler = _Handler(partial(self._note, watch))
+            try:
+                made = self._observer.schedule(
+                    handler, str(place), recursive=is_tree, event_filter=_WANTED
+                )
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                if self.complete:
+                    log.warning("%s can't be watched: %s. It is polled instead.", place, error)
+                self.complete = False
+            else:
+                # Linked files may share one watch of their folder, so theirs stays.
+                drop = partial(self._observer.remove_handler_for_watch, handler, made)
+                self._watches[watch] = partial(self._observer.unschedule, made) if is_tree else drop
+
+    def _places(self) -> Iterator[_Watch]:
+        names = ["", *_FOLDERS]
+        with suppress(OSError):
+            plugins = self._folder.locate("plugins")
+            names += [f"plugins/{path.name}" for path in plugins.iterdir() if path.is_symlink()]
+        for name in names:
+            path = Path(os.path.realpath(self._folder.locate(name)))
+            if stamp := _stamp(path):
+                yield _Watch(path, name, stamp[0] if path.is_dir() else 0)
+
+    def _note(self, watch: _Watch, event: events.FileSystemEvent) -> None:
+        with self._lock:
+            now = time.monotonic()
+            if isinstance(event, events.DirDeletedEvent) and event.src_path == str(watch.path):
+                self._ended.add(watch)
+            if isinstance(event, events.EventsLostEvent):
+                self._touched.update({Part(area): now for area in AREAS})
+                self._writers.clear()
+                self.stirred.set()
+            for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
+                if (part := _part_at(watch, Path(path), event.is_directory)) is None:
+                    continue
+                self._touched[part] = now
+                if isinstance(event, events.FileModifiedEvent) and self._reports_closes:
+                    self._writers[path] = (part, now)
+                elif not isinstance(event, events.FileCreatedEvent):
+                    self._writers.pop(path, None)
+                self.stirred.set()
+
+
+class _Handler(events.FileSystemEventHandler):
+    def __init__(self, note: Callable[[events.FileSystemEvent], None]) -> None:
+        self._note = note
+
+    def dispatch(self, event: events.FileSystemEvent) -> None:
+        self._note(event)
+
+
+def _part_at(watch: _Watch, path: Path, is_folder: bool) -> Part | None:
+    if not path.is_relative_to(watch.path):
+        return None
+    steps = (Path(watch.seen_as) / path.relative_to(watch.path)).parts
+    folded = "/".join(steps).casefold()
+    if folded in (SETTINGS_FILE, PERMISSIONS_FILE):
+        return Part("settings", folded)
+    area = _FOLDERS.get(folded.partition("/")[0])
+    if area is None or any(map(is_clutter, steps)) or not (is_folder or folded.endswith(_SUFFIXES)):
+        return None
+    if area == "vehicles" or len(steps) == 1:
+        return Part(area)
+    if area == "settings":
+        return Part(area, "" if is_folder else folded)
+    if is_test_file("/".join([*steps[2:], ""])):
+        return None
+    return Part(area, steps[1] if is_folder or len(steps) > 2 else Path(steps[1]).stem)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns

@@ -1,0 +1,206 @@
+"""Applies saved files to a running server, once they have stopped changing.
+
+The files are read on this thread and handed over as they were read, so that a large folder never
+stalls a tick, and a save that begins a moment later is never seen by halves.
+"""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Collection, Mapping
+from concurrent.futures import Future
+from typing import Any, Self
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.engine.inbox import Inbox
+from motorpool.folder.contents import AREAS, Area, Folder, FolderContents, OwnerFiles
+from motorpool.runtime.hints import Hints, Part
+
+log = logging.getLogger("motorpool.server")
+
+# Files must read the same twice, this far apart, with no event in between or just before.
+_QUIET_SECONDS = 0.04
+_ROOTS_SECONDS = 0.05
+# Most editors empty a file and then write it, and few systems say when they have finished.
+_EMPTY_SECONDS = 1.0
+# Network and container mounts raise no events. Polling takes at most this share of a core.
+_POLL_SECONDS, _BLIND_POLL_SECONDS, _POLL_SHARE = 2.0, 0.2, 0.01
+
+
+class Watcher:
+    """While it is open, the folder's `read` keeps the last whole version of a half-saved file."""
+
+    def __init__(self, folder: Folder, inbox: Inbox, applied: FolderContents) -> None:
+        self._folder = folder
+        self._inbox = inbox
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="motorpool-watcher", daemon=True)
+        self._due: dict[Area, float] = dict.fromkeys(AREAS, 0.0)
+        self._emptied: dict[Part, float] = {}
+        self._complaint = ""
+        # Written on the server's thread only.
+        self._latest: dict[Area, Any] = {area: getattr(applied, area) for area in AREAS}
+        self._applied = dict(self._latest)
+        self._reads: dict[Area, int] = dict.fromkeys(AREAS, 0)
+        self._arriving: FolderContents | None = None
+        inbox.offer("watcher.arrive", self._arrive, changes=False)
+
+    def __enter__(self) -> Self:
+        self._hints = Hints(self._folder)
+        self._hints.look_at_roots()
+        self._folder.read_through = self._read_for_server
+        self._thread.start()
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self._closing.set()
+        self._thread.join()
+        self._hints.close()
+        self._folder.read_through = None
+
+    def _read_for_server(self, areas: Collection[Area]) -> FolderContents:
+        arriving = self._arriving
+        if arriving is not None and all(getattr(arriving, area) is not None for area in areas):
+            self._arriving = None
+            return arriving
+        contents, busy = self._folder.read_disk(areas), self._hints.being_written()
+        for area in areas:
+            self._latest[area] = _held_back(area, getattr(contents, area), self._latest[area], busy)
+            self._reads[area] += 1
+            # Whoever read it may or may not apply it.
+            self._applied.pop(area, None)
+        return FolderContents(**{area: self._latest[area] for area in areas})
+
+    def _arrive(self, found: dict[Area, Any], reads: dict[Area, int]) -> bool:
+        """On the server's thread. What it has read for itself in the meantime is newer."""
+        if any(self._reads[area] != reads[area] for area in found):
+            return False
+        self._latest.update(found)
+        self._applied.update(found)
+        self._arriving = FolderContents(**{str(area): found[area] for area in found})
+        try:
+            self._inbox.perform("scan", areas=list(found))
+        finally:
+            self._arriving = None
+        return True
+
+    def _work(self) -> None:
+        looked = 0.0
+        while not self._closing.is_set():
+            try:
+                self._hints.stirred.clear()
+                since, looked = looked, time.monotonic()
+                areas = {part.area for part in self._hints.touched_since(since)}
+                areas |= self._hints.look_at_roots()
+                areas |= {area for area, due in self._due.items() if due <= looked}
+                if areas:
+                    self._follow(areas)
+                    self._hints.forget_before(looked)
+                else:
+                    self._hints.stirred.wait(_ROOTS_SECONDS)
+            except Exception as error:
+                self._complain(error)
+                self._closing.wait(_POLL_SECONDS)
+
+    def _follow(self, areas: set[Area]) -> None:
+        self._closing.wait(_QUIET_SECONDS)
+        quiet_from, reads = time.monotonic() - _QUIET_SECONDS / 2, dict(self._reads)
+        first = {area: self._read(area) for area in areas}
+        changed = [area for area in AREAS if area in areas and self._is_news(area, first[area])]
+        if not changed:
+            return
+        self._closing.wait(_QUIET_SECONDS)
+        second = {area: self._read(area) for area in changed}
+        busy = self._hints.touched_since(quiet_from) | self._hints.being_written()
+        found = {}
+        for area in changed:
+            latest = self._latest[area]
+            unsteady = _differing(area, first[area], second[area])
+            waiting = unsteady | self._just_emptied(area, latest, second[area])
+            steady = _held_back(area, second[area], latest, busy | waiting)
+            if waiting or steady != second[area]:
+                self._due[area] = 0.0
+            if steady != self._applied.get(area):
+                found[area] = steady
+        if found and not self._await(
+            self._inbox.submit("watcher.arrive", found=found, reads=reads)
+        ):
+            self._due.update(dict.fromkeys(found, 0.0))
+
+    def _is_news(self, area: Area, contents: Any) -> bool:
+        if contents == self._applied.get(area):
+            self._just_emptied(area, contents, contents)
+            return False
+        return True
+
+    def _read(self, area: Area) -> Any:
+        """An area that can't be read stays as it was."""
+        began = time.thread_time()
+        try:
+            return getattr(self._folder.read_disk([area]), area)
+        except MotorpoolError as error:
+            self._complain(error)
+            return self._latest[area]
+        finally:
+            least = _POLL_SECONDS if self._hints.complete else _BLIND_POLL_SECONDS
+            pause = max(least, (time.thread_time() - began) / _POLL_SHARE)
+            self._due[area] = time.monotonic() + pause
+
+    def _just_emptied(self, area: Area, old: Any, new: Any) -> set[Part]:
+        now, before, after = time.monotonic(), _files(area, old), _files(area, new)
+        emptied = {key[0] for key, data in after.items() if not data and before.get(key)}
+        others = {part: at for part, at in self._emptied.items() if part.area != area}
+        self._emptied = others | {part: self._emptied.get(part, now) for part in emptied}
+        return {part for part in emptied if now - self._emptied[part] < _EMPTY_SECONDS}
+
+    def _await(self, future: Future[bool]) -> bool:
+        while not self._closing.is_set():
+            try:
+                # The inbox has logged a fault of ours, and trying again would only repeat it.
+                return future.exception(_ROOTS_SECONDS) is not None or future.result()
+            except TimeoutError:
+                continue
+        return True
+
+    def _complain(self, error: Exception) -> None:
+        if str(error) != self._complaint:
+            self._complaint = str(error)
+            ours = not isinstance(error, MotorpoolError | OSError)
+            log.error("Saved files can't be followed: %s", error, exc_info=ours)
+
+
+def _files(area: Area, contents: Any) -> dict[tuple[Part, str], bytes]:
+    if area == "plugins":
+        return {
+            (Part(area, name), file): data
+            for name, source in contents.items()
+            for file, data in source.files.items()
+        }
+    if area == "settings":
+        return {(Part(area, name), name): data for name, data in contents.files.items()}
+    return {(Part(area), name): data for name, data in contents.items()}
+
+
+def _differing(area: Area, first: Any, second: Any) -> set[Part]:
+    changes = _files(area, first).items() ^ _files(area, second).items()
+    return {part for (part, _), _ in changes}
+
+
+def _held_back(area: Area, new: Any, old: Any, busy: Collection[Part]) -> Any:
+    """`new`, except that each busy part stays as it is in `old`."""
+    names = {part.name for part in busy if part.area == area}
+    if not names:
+        return new
+    if "" in names:
+        return old
+    if area == "settings":
+        files = _mixed(new.files, old.files, names)
+        return OwnerFiles(files, _mixed(new.unreadable, old.unreadable, names))
+    return _mixed(new, old, names)
+
+
+def _mixed(new: Mapping[str, Any], old: Mapping[str, Any], held: set[str]) -> dict[str, Any]:
+    kept = {name: value for name, value in old.items() if name in held}
+    return dict(sorted({**{n: v for n, v in new.items() if n not in held}, **kept}.items()))
