@@ -19,6 +19,7 @@ COMMANDS = {
     "init": "init:init",
     "plugins": "plugins:plugins",
     "run": "run:run",
+    "testdrive": "testdrive:testdrive",
     "vehicles": "vehicles:vehicles",
     "why": "why:why",
 }

@@ -1,0 +1,89 @@
+"""Runs the tests on a kind, and turns what happened into figures, a CSV and a plot."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from math import degrees
+from pathlib import Path
+
+from motorpool.assets.kind import Kind
+from motorpool.common import checks
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.files import replace_file
+from motorpool.folder.contents import Folder
+from motorpool.testdrive.driver import Driver, Sample
+from motorpool.testdrive.ground import proving_ground
+from motorpool.testdrive.manoeuvres import (
+    KMH,
+    Acceleration,
+    Braking,
+    SkidPad,
+    accelerate,
+    brake,
+    circle,
+)
+from motorpool.testdrive.plot import Panel, draw
+
+G = 9.81
+
+
+@dataclass(frozen=True)
+class Report:
+    kind: Kind
+    acceleration: Acceleration
+    braking: Braking
+    skid_pad: SkidPad
+    samples: list[Sample]
+
+    def save(self, folder: Path) -> tuple[Path, Path]:
+        """Write the CSV and the plot."""
+        stem = re.sub(r"[^\w-]", "_", self.kind.name)[:60]
+        table, plot = folder / f"{stem}.csv", folder / f"{stem}.svg"
+        replace_file(table, self._csv().encode())
+        replace_file(plot, draw(f"Test drive: {self.kind.display_name}", self._panels()).encode())
+        return table, plot
+
+    def _csv(self) -> str:
+        writer = csv.writer(text := io.StringIO())
+        writer.writerow(Sample._fields)
+        writer.writerows([test, *(f"{n:z.6g}" for n in rest)] for test, *rest in self.samples)
+        return text.getvalue()
+
+    def _panels(self) -> list[Panel]:
+        run, stop, pad = (
+            [sample for sample in self.samples if sample.test == test]
+            for test in ("acceleration", "braking", "skid_pad")
+        )
+        # What follows the limit is a slide, which would only scribble over the curve.
+        limit = self.skid_pad.speed or float("inf")
+        pad = pad[: next((i for i, s in enumerate(pad) if s.speed > limit), len(pad)) + 1]
+        steer = [(s.lateral_acceleration / G, s.steer) for s in pad]
+        slip = [(s.lateral_acceleration / G, degrees(s.sideslip)) for s in pad]
+        roll = [(s.lateral_acceleration / G, degrees(s.roll)) for s in pad]
+        panels = [
+            Panel("Acceleration", "seconds", "km/h", [(s.time, s.speed / KMH) for s in run]),
+            Panel("Braking", "metres", "km/h", [(s.distance, s.speed / KMH) for s in stop]),
+            Panel("Skid pad: steering", "lateral g", "share of full steer", steer),
+            Panel("Skid pad: sideslip", "lateral g", "degrees", slip),
+        ]
+        if self.kind.model == "dynamics":
+            panels += [
+                Panel("Engine speed", "km/h", "rpm", [(s.speed / KMH, s.rpm) for s in run[1:]]),
+                Panel("Skid pad: roll", "lateral g", "degrees", roll),
+            ]
+        return panels
+
+
+def drive(folder: Folder, name: str, radius: float) -> Report:
+    radius = checks.number(radius, "The radius")  # NaN passes the command line's range.
+    with proving_ground(folder) as engine:
+        kind = engine.manager.catalog.resolve(name).kind
+        if kind.model == "rail":
+            raise MotorpoolError(f"A {kind.name} runs on rails. Name a kind that steers.")
+        acceleration = accelerate(run := Driver(engine, kind, "acceleration"))
+        braking = brake(stop := Driver(engine, kind, "braking"), acceleration.top_speed)
+        skid_pad = circle(pad := Driver(engine, kind, "skid_pad"), radius)
+    return Report(kind, acceleration, braking, skid_pad, run.samples + stop.samples + pad.samples)
