@@ -1,0 +1,53 @@
+"""A block written in Python, put into the standard driveline of a coupe."""
+
+from motorpool import Block, Context, HornEvent, VehicleBase, hookimpl
+
+
+class Nitro(Block):
+    """Adds `boost` to the torque that passes through it."""
+
+    boost = 0.0
+
+    def compute_state_upstream(self) -> None:
+        # The engine has to know of the push, or the clutch would count it as slip.
+        self.input.reaction += self.boost
+
+    def evaluate_torque_downstream(self) -> None:
+        self.outputs[0].torque += self.boost
+
+
+class NitroCar(VehicleBase):
+    """What must last through a reload is kept in `state`."""
+
+    def on_initialize(self) -> None:
+        driveline = self.add_standard_driveline()
+        assert driveline is not None, "Nitro needs a kind with a driven axle."
+        self.engine, self.nitro = driveline.source, Nitro()
+        self.insert(self.nitro, after=driveline.clutch or driveline.source)
+
+    def fire(self) -> None:
+        if self.since_fired() >= self.ctx.config["refill_seconds"]:
+            self.state["fired_at"] = self.ctx.now
+
+    def since_fired(self) -> float:
+        return float(self.ctx.now - self.state.get("fired_at", float("-inf")))
+
+    def do_update_blocks(self) -> None:
+        burning = self.since_fired() < self.ctx.config["burst_seconds"]
+        # By the throttle, so that traction control and the speed limit still have their say.
+        wanted = self.ctx.config["torque"] * self.engine.throttle
+        self.nitro.boost = wanted if burning and self.engine.load else 0.0
+
+    def do_update_data(self) -> None:
+        self.data["vehicle", "nitro_torque"] = round(1000 * self.nitro.boost)
+
+
+@hookimpl
+def on_load(ctx: Context) -> None:
+    ctx.add_kind("nitro_coupe", NitroCar, based_on="coupe", display_name="Nitro Coupe")
+
+
+@hookimpl
+def on_horn(event: HornEvent) -> None:
+    if isinstance(car := event.vehicle.dynamics, NitroCar):
+        car.fire()
