@@ -33,3 +33,22 @@ def run_plugin(server, name, code, manifest="", files=()):
     plugin = drop_in(server, name, code, manifest, files)
     assert (plugin.state, plugin.error) == ("running", None)
     return server.plugins.context(name)
+
+
+def hit(server, amount=100, **options):
+    """Damage a new sedan, and return the outcome."""
+    car = server.vehicles.spawn("sedan")
+    outcome = server.vehicles.damage(car, amount, **options)
+    server.vehicles.destroy(car)
+    return outcome
+
+
+def sets_amount(amount):
+    """The code of a plugin whose version shows in `hit(server).event.amount`."""
+    return f"@hookimpl\ndef before_damage(event): event.amount = {amount}\n"
+
+
+def listed(server, state="running"):
+    """The names of the plugins in this state, without the bundled ones."""
+    own = {path.stem for path in (server.folder / "plugins").glob("*")}
+    return [info.name for info in server.plugins if info.state == state and info.name in own]

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from motorpool.common.errors import MotorpoolError, did_you_mean
-from motorpool.host.discovery import SPEC_MARK, parameters_of
+from motorpool.host.specs import SPEC_MARK, parameters_of
 
 if TYPE_CHECKING:
     from motorpool.context.scope import PluginScope

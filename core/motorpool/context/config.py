@@ -22,6 +22,20 @@ _TYPE_WORDS = {
 }
 
 
+class UnknownSetting(KeyError):
+    """No MotorpoolError, which a command would pass off as its caller's mistake."""
+
+    __str__ = Exception.__str__
+
+
+class Settings(dict[str, Any]):
+    """What `ctx.config` shows."""
+
+    def __missing__(self, key: str) -> Any:
+        hint = did_you_mean(str(key), self, "Give it a default under [config] in plugin.toml.")
+        raise UnknownSetting(f'ctx.config has no setting "{key}".{hint}')
+
+
 class Config(NamedTuple):
     values: dict[str, Any]
     problems: list[str]

@@ -17,6 +17,7 @@ from motorpool.context.commands import Command
 from motorpool.context.functions import check_function
 from motorpool.context.steps import Subscription
 from motorpool.context.timers import Timer
+from motorpool.host.importer import logger_of
 from motorpool.sim.dynamics.mounts import StepEvent, check_event
 from motorpool.storage.rows import NO_VEHICLE
 
@@ -61,7 +62,7 @@ class Context:
         self.entities: Entities = manager.entities
         self.world: World = manager.world
         self.config: Mapping[str, Any] = MappingProxyType(scope.config)
-        self.log: logging.Logger = logging.getLogger(f"motorpool.plugins.{self.name}")
+        self.log: logging.Logger = logger_of(self.name)
         self.hook: OwnHooks = OwnHooks(scope)
 
     def __repr__(self) -> str:
@@ -75,7 +76,7 @@ class Context:
     @property
     def random(self) -> Random:
         """The plugin's own seeded stream. With it, unlike `random`, a replay comes out the same."""
-        return self._services.random_of(self.name)
+        return self._scope.random
 
     @property
     def state(self) -> dict[Any, Any]:
@@ -228,6 +229,7 @@ class Context:
         if other.name != self.name:
             raise MotorpoolError(f'{other.name} provides "{name}" already. Disable one of the two.')
         self._claim("service", name)
+        self._scope.provided[name] = obj
         offer = partial(provided.__setitem__, name, (load, obj))
         self._scope.when_live(offer, partial(provided.pop, name))
 
@@ -235,11 +237,15 @@ class Context:
         """What another plugin provides. List that plugin in `requires`, or give a `default`."""
         self._scope.check("ctx.use")
         provided = self._services.provided
-        if name in provided:
+        if name in self._scope.provided:
+            return self._scope.provided[name]
+        if name in provided and provided[name][0].name != self.name:
             return provided[name][1]
         if default is not _REQUIRED:
             return default
-        hint = did_you_mean(str(name), provided, "Add its plugin to requires in plugin.toml.")
+        hint = did_you_mean(
+            str(name), provided.keys() - {name}, "Add its plugin to requires in plugin.toml."
+        )
         raise MotorpoolError(f'No running plugin provides "{name}".{hint}')
 
     def _claim(self, sort: str, name: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from functools import partial
-from types import FunctionType
+from types import FunctionType, MethodType
 from typing import Any
 
 from motorpool.common import checks
@@ -36,13 +36,17 @@ def with_ctx(
     function: Callable[..., Any], args: tuple[Any, ...], load: Load
 ) -> tuple[Callable[..., Any], tuple[Any, ...]]:
     """Fill a def's `ctx` parameter, so that a timer's own arguments can stay plain data."""
-    if type(function) is not FunctionType or load.scope is None:
+    is_method = type(function) is MethodType
+    plain = getattr(function, "__func__", None) if is_method else function
+    while type(plain) is FunctionType and "__wrapped__" in vars(plain):
+        plain = vars(plain)["__wrapped__"]
+    if type(plain) is not FunctionType or load.scope is None:
         return function, args
-    ctx, code = load.scope.ctx, function.__code__
-    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    ctx, code = load.scope.ctx, plain.__code__
+    names = code.co_varnames[is_method : code.co_argcount + code.co_kwonlyargcount]
     if "ctx" not in names or any(arg is ctx for arg in args):
         return function, args
     place = names.index("ctx")
-    if place < code.co_argcount and place <= len(args):
+    if place < code.co_argcount - is_method and place <= len(args):
         return function, (*args[:place], ctx, *args[place:])
     return partial(function, ctx=ctx), args

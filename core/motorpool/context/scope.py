@@ -6,10 +6,11 @@ import copy
 import logging
 from collections.abc import Callable
 from functools import partial
+from random import Random
 from typing import Any
 
 from motorpool.common.errors import MotorpoolError
-from motorpool.context.config import read_config
+from motorpool.context.config import Settings, read_config
 from motorpool.context.context import Context
 from motorpool.context.messages import Messages
 from motorpool.context.services import Services
@@ -26,7 +27,8 @@ class PluginScope:
         self.services = services
         self.load = load
         self.committed = self.closed = False
-        self.config: dict[str, Any] = {}
+        self.config = Settings()
+        self.provided: dict[str, object] = {}
         # Names of what it has registered, so that a second one is refused while it loads too.
         self.claimed: set[tuple[str, str]] = set()
         self._at_commit: list[Callable[[], object]] = []
@@ -34,6 +36,7 @@ class PluginScope:
         # Each with a second copy of how it began. They are made on first use.
         self._staged_state: tuple[dict[Any, Any], dict[Any, Any]] | None = None
         self._staged_stores: dict[int, tuple[Store, Store]] = {}
+        self._staged_random: Random | None = None
         self._read_settings()
         self.ctx = Context(self)
 
@@ -45,6 +48,15 @@ class PluginScope:
         if self._staged_state is None:
             self._staged_state = staged_copy(live), staged_copy(live)
         return self._staged_state[0]
+
+    @property
+    def random(self) -> Random:
+        live = self.services.random_of(self.load.name)
+        if self.committed:
+            return live
+        if self._staged_random is None:
+            self._staged_random = copy.copy(live)
+        return self._staged_random
 
     def store(self, vehicle: int) -> Store:
         stores, name = self.services.stores, self.load.name
@@ -83,6 +95,8 @@ class PluginScope:
             state, base = self._staged_state
             catch_up(state, base, services.states[name])
             services.states[name] = state
+        if self._staged_random is not None:
+            services.randoms[name] = self._staged_random
         for vehicle, (store, began_as) in self._staged_stores.items():
             if not vehicle or vehicle in services.manager.fleet.live:
                 catch_up(store, began_as, services.stores.live(name, vehicle))

@@ -40,7 +40,7 @@ class Services:
         self.language = language
         self.owner_files = OwnerFiles()
         self.rules = Rules()
-        self.timers = Timers(self.clock, host.guard)
+        self.timers = Timers(self.gate, self.clock, host.guard)
         self.commands = Commands(manager, host.guard, self.allows)
         self.background = Background(host.guard, deliver)
         self.kinds = Kinds(manager, host.guard)

@@ -8,6 +8,7 @@ from typing import Any
 
 from motorpool.common.clock import Clock
 from motorpool.common.errors import MotorpoolError
+from motorpool.common.gate import Gate
 from motorpool.context.functions import name_of, with_ctx
 from motorpool.host.guard import Guard
 from motorpool.host.plugin import Load
@@ -43,13 +44,15 @@ class Timer:
         return self._number in self._timers.pending.get(self._load, ())
 
     def cancel(self) -> None:
+        self._timers.gate.check_thread("timer.cancel")
         self._timers.remove(self)
 
 
 class Timers:
     """Those that fall due in one tick run in the order that they were set."""
 
-    def __init__(self, clock: Clock, guard: Guard) -> None:
+    def __init__(self, gate: Gate, clock: Clock, guard: Guard) -> None:
+        self.gate = gate
         self.pending: dict[Load, dict[int, Timer]] = {}
         self._clock = clock
         self._guard = guard

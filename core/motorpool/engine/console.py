@@ -51,7 +51,11 @@ class Console:
 
     def _reload(self, plugin: str) -> str:
         """Load a plugin anew."""
-        return _expect_running(self._plugins.reload(plugin))
+        before = self._engine.host.loads()
+        info = self._plugins.reload(plugin)
+        if info.error and self._engine.host.plugins[info.name].load in before:
+            raise CommandError(f"{info.error}\n{info.name} {info.version} is still running.")
+        return _expect_running(info)
 
     def _players(self) -> str:
         """List who is online."""

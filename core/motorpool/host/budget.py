@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import math
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, thread_time
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import motorpool_hookspecs
 from motorpool.common.gate import Gate
-from motorpool.host.importer import PASS_THROUGH
+from motorpool.host.alarms import alarm_for
+from motorpool.host.importer import PASS_THROUGH, package_of
 
 if TYPE_CHECKING:
     from motorpool.host.sites import Site
@@ -29,14 +27,14 @@ _LOOKS_PER_BUDGET = 10
 _RETRY_SECONDS = 0.001
 # Slow handlers further down don't count against their caller, up to this many budgets.
 _MAX_NESTED_BUDGETS = 4
+# One site is excused a stall of the whole machine at most this often.
+_SECONDS_BETWEEN_STALLS = 60.0
 
 _OUR_CODE = tuple(
     f"{Path(file).parents[up] / '_'}"[:-1]
     for file, up in ((__file__, 1), (motorpool_hookspecs.__file__, 0))
 )
 _call_sites: set[CodeType] = set()
-# The public wrapper turns each handler into an enum, at ten times the cost of the call.
-_set_handler = importlib.import_module("_signal").signal
 
 
 class PluginTimeout(BaseException):
@@ -71,9 +69,11 @@ class Budget:
         self._excused = 0.0
         self._holds = 0
         self._paused = 0
-        self._displaced: tuple[Any, tuple[float, float], float] | None = None
+        self._armed = False
+        # The wall time and this thread's CPU time at the latest look.
+        self._looked = (0.0, 0.0)
         self._tracer_before: list[Any] = []
-        self._can_arm = hasattr(signal, "setitimer") and gate.owner == threading.main_thread().ident
+        self._alarm = alarm_for(gate.owner) if seconds else None
 
     def open(self) -> Outer:
         """Begin calling plugins, perhaps from inside another plugin's call."""
@@ -82,7 +82,7 @@ class Budget:
         self.strikes = 0
         if self.depth == 0:
             self._excused = 0.0
-            if self._displaced is None and self._can_arm and self.seconds:
+            if not self._armed:
                 self._arm()
         self.depth += 1
         return outer
@@ -110,7 +110,7 @@ class Budget:
         self.strikes = 0
         if self._tracer_before:
             sys.settrace(self._tracer_before.pop())
-        if struck and self._displaced is not None:
+        if struck:
             self._look_every(self.seconds / _LOOKS_PER_BUDGET)
         return struck
 
@@ -135,33 +135,28 @@ class Budget:
             self._paused -= 1
 
     def _arm(self) -> None:
-        if signal.getsignal(signal.SIGALRM) is None:
-            self._can_arm = False  # C code owns the signal, and we couldn't give it back.
-            return
-        timer = signal.setitimer(signal.ITIMER_REAL, 0)
-        self._displaced = (_set_handler(signal.SIGALRM, self._look), timer, perf_counter())
-        self._look_every(self.seconds / _LOOKS_PER_BUDGET)
+        if self._alarm is not None:
+            self._armed, self._looked = True, (perf_counter(), thread_time())
+            self._alarm.start(self._look, self.seconds / _LOOKS_PER_BUDGET)
 
     def _disarm(self) -> None:
-        if self._displaced is None:
-            return
-        handler, (left, interval), armed = self._displaced
-        self._displaced = None
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        _set_handler(signal.SIGALRM, handler)
-        if left:
-            signal.setitimer(signal.ITIMER_REAL, max(left - perf_counter() + armed, 1e-6), interval)
+        if self._armed and self._alarm is not None:
+            self._armed = False
+            self._alarm.stop()
 
     def _look_every(self, seconds: float) -> None:
-        signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+        if self._armed and self._alarm is not None:
+            self._alarm.repeat_every(seconds)
 
     def _is_overdue(self) -> bool:
         site = self.running
-        if site is None or self._paused or self._displaced is None:
+        if site is None or self._paused or not self._armed:
             return False
         return perf_counter() - self.started > site.limit
 
     def _look(self, signal_number: int, frame: FrameType | None) -> None:
+        if self._alarm is not None and self._alarm.wakes_sleepers:
+            self._excuse_a_stall()
         if self.running is not None and _under_a_debugger():
             self.started = math.inf
         if not self._is_overdue():
@@ -175,6 +170,18 @@ class Budget:
         if self.strikes:
             self._stop_in_its_except_clause(frames)
         self._strike()
+
+    def _excuse_a_stall(self) -> None:
+        """Looks that never came, while no CPU time passed: the process was suspended or starved.
+
+        A wait that no signal can end looks the same, so a site gets away with it only now and then.
+        """
+        (then, cpu_then), site = self._looked, self.running
+        now, cpu = self._looked = perf_counter(), thread_time()
+        lost = now - max(then, self.started) - (cpu - cpu_then)
+        if site and lost > self.seconds / 2 and now - site.stalled_at > _SECONDS_BETWEEN_STALLS:
+            site.stalled_at = now
+            self.started += lost
 
     def _stop_if_overdue(self) -> None:
         if self._is_overdue():
@@ -204,7 +211,7 @@ def _trace_nothing(frame: FrameType, event: str, arg: Any) -> None:
 
 
 def _plugin_frames(frame: FrameType | None) -> list[FrameType]:
-    """The frames above the call site, or none if some of our own code is among them."""
+    """The frames that a stop would unwind, or none while our own code is at work for the plugin."""
     frames: list[FrameType] = []
     while frame is not None:
         code = frame.f_code
@@ -212,7 +219,8 @@ def _plugin_frames(frame: FrameType | None) -> list[FrameType]:
             return frames
         passes = code in PASS_THROUGH or code is run_as_plugin.__code__
         if not passes and code.co_filename.startswith(_OUR_CODE):
-            break
+            # Where we call back into a plugin, such as for a sort key, it may raise anyway.
+            return frames if any(map(package_of, frames)) else []
         frames.append(frame)
         frame = frame.f_back
     return []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,17 +10,11 @@ from typing import Any
 
 import pluggy
 
-from motorpool.common.errors import FileError, MotorpoolError, closest, did_you_mean
+from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
 from motorpool.host.importer import PACKAGE_PREFIX, PluginPackage
-from motorpool_hookspecs import hooks
+from motorpool.host.specs import CORE_SPECS, IMPL_MARK, SPEC_MARK, Specs, is_marked, parameters_of
+from motorpool.host.strays import stray_handlers
 from motorpool_hookspecs.markers import PROJECT
-
-IMPL_MARK = f"{PROJECT}_impl"
-SPEC_MARK = f"{PROJECT}_spec"
-
-Specs = Mapping[str, Callable[..., Any]]
-
-CORE_SPECS: Specs = {name: spec for name, spec in vars(hooks).items() if hasattr(spec, SPEC_MARK)}
 
 
 class PluginMistakes(MotorpoolError):
@@ -36,15 +29,15 @@ class Discovered:
     specs: dict[str, Callable[..., Any]] = field(default_factory=dict)
 
 
-def discover(package: PluginPackage, inherited: Specs) -> Discovered:
-    """`inherited` holds the hooks that the plugins which it requires declare."""
+def discover(package: PluginPackage, inherited: Specs, taken: Mapping[str, str]) -> Discovered:
+    """`inherited` holds its required plugins' hooks; `taken`, who else declares which hook."""
     found = Discovered()
     members = list(_members(package))
-    mistakes = list(_unimported_handlers(package))
+    mistakes = []
     for file, name, member in members:
-        if _marked(member, SPEC_MARK) and package.owns(member.__module__):
-            if name in CORE_SPECS or name in inherited:
-                clash = f'the hook "{name}" is declared already. Choose another name.'
+        if is_marked(member, SPEC_MARK) and package.owns(member.__module__):
+            if owner := "motorpool" if name in CORE_SPECS else taken.get(name):
+                clash = f'{owner} declares the hook "{name}" already. Choose another name.'
                 mistakes.append(_at(package, file, member, clash))
             found.specs[name] = member
     specs = {**CORE_SPECS, **inherited, **found.specs}
@@ -52,17 +45,13 @@ def discover(package: PluginPackage, inherited: Specs) -> Discovered:
     for file, name, member in members:
         if problem := _mistake_in(package, name, member, specs):
             mistakes.append(_at(package, file, member, problem))
-        elif _marked(member, IMPL_MARK):
+        elif is_marked(member, IMPL_MARK):
             functions.setdefault(member, _hook_of(name, member, specs))
-    mistakes.extend(_hidden_handlers(package))
+    mistakes.extend(stray_handlers(package))
     if mistakes:
         raise PluginMistakes("\n".join(dict.fromkeys(map(str, mistakes))))
     found.handlers = _register(package.source.name, functions, specs)
     return found
-
-
-def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(function).parameters
 
 
 def _register(
@@ -84,13 +73,8 @@ def _register(
 def _members(package: PluginPackage) -> Iterator[tuple[str, str, Any]]:
     for file, module in sorted(package.modules().items()):
         for name, member in list(vars(module).items()):
-            if type(member) is FunctionType or _marked(member, IMPL_MARK):
+            if type(member) is FunctionType or is_marked(member, IMPL_MARK):
                 yield file, name, member
-
-
-def _marked(member: Any, mark: str) -> bool:
-    # Looked up statically, so that no proxy object's code runs outside the time budget.
-    return isinstance(inspect.getattr_static(member, mark, None), dict)
 
 
 def _hook_of(name: str, function: Any, specs: Specs) -> str:
@@ -100,7 +84,7 @@ def _hook_of(name: str, function: Any, specs: Specs) -> str:
 
 
 def _mistake_in(package: PluginPackage, name: str, function: Any, specs: Specs) -> str | None:
-    if not _marked(function, IMPL_MARK):
+    if not is_marked(function, IMPL_MARK):
         return _missing_mark(package, name, function, specs)
     if type(function) is not FunctionType:
         return f"{name} must be a plain function. Put @hookimpl directly above a def."
@@ -119,7 +103,7 @@ def _mistake_in(package: PluginPackage, name: str, function: Any, specs: Specs) 
 
 
 def _missing_mark(package: PluginPackage, name: str, function: Any, specs: Specs) -> str | None:
-    if not package.owns(function.__module__) or _marked(function, SPEC_MARK):
+    if not package.owns(function.__module__) or is_marked(function, SPEC_MARK):
         return None
     if name in specs:
         return f"{name} has no @hookimpl, so it would never run. Put @hookimpl above it."
@@ -152,65 +136,6 @@ def _wrong_arguments(hook: str, function: Any, specs: Specs) -> str | None:
             hint = did_you_mean(name, offered, f"It takes any of: {', '.join(offered)}.")
             return f'{hook} has no argument "{name}".{hint}'
     return None
-
-
-def _hidden_handlers(package: PluginPackage) -> Iterator[FileError]:
-    """Handlers that the module's namespace doesn't show: nested, in a class, or redefined."""
-    for file in package.modules():
-        tree = ast.parse(package.texts[file])
-        shown = package.source.show(file)
-        defined: dict[str, int] = {}
-        for node in tree.body:
-            if isinstance(node, ast.ClassDef):
-                for method in filter(_is_handler, node.body):
-                    problem = "a handler in a class would never run. Move it to module level."
-                    yield FileError(shown, problem, method.lineno)
-            elif isinstance(node, ast.FunctionDef):
-                if node.name in defined:
-                    problem = (
-                        f"{node.name} replaces the handler on line {defined[node.name]}. "
-                        f'Rename one, and mark it @hookimpl(specname="{node.name}").'
-                    )
-                    yield FileError(shown, problem, node.lineno)
-                if _is_handler(node):
-                    defined[node.name] = node.lineno
-                elif not node.decorator_list and (meant := _hook_meant_by(node, tree)):
-                    problem = (
-                        f"{node.name} has no @hookimpl, so it would never run. "
-                        f'Did you mean "{meant}", with @hookimpl above it?'
-                    )
-                    yield FileError(shown, problem, node.lineno)
-
-
-def _hook_meant_by(function: ast.FunctionDef, tree: ast.Module) -> str | None:
-    """The hook that an unmarked, unused function is one slip away from."""
-    name = function.name
-    if name in CORE_SPECS or not name.startswith(("before_", "after_", "on_")):
-        return None
-    meant = closest(name, CORE_SPECS)
-    if meant is None or len(set(meant) ^ set(name)) > 1 or abs(len(meant) - len(name)) > 1:
-        return None
-    used = any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(tree))
-    return None if used else meant
-
-
-def _unimported_handlers(package: PluginPackage) -> Iterator[FileError]:
-    for file in package.texts.keys() - package.modules().keys():
-        if all(part.isidentifier() for part in file.removesuffix(".py").split("/")):
-            for node in filter(_is_handler, ast.parse(package.texts[file]).body):
-                module = file.removesuffix(".py").replace("/", ".")
-                problem = (
-                    "nothing imports this module, so its handler would never run. "
-                    f"Import {module} in __init__.py."
-                )
-                yield FileError(package.source.show(file), problem, node.lineno)
-
-
-def _is_handler(node: ast.stmt) -> bool:
-    return isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and any(
-        ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2] == "hookimpl"
-        for decorator in node.decorator_list
-    )
 
 
 def _at(package: PluginPackage, file: str, function: Any, problem: str) -> FileError:

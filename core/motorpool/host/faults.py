@@ -12,7 +12,7 @@ from types import TracebackType
 from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
 from motorpool.host.budget import PluginTimeout
 from motorpool.host.discovery import PluginMistakes
-from motorpool.host.importer import PACKAGE_PREFIX, PluginPackage
+from motorpool.host.importer import PACKAGE_PREFIX, package_of
 from motorpool.host.manifest import install_hint
 
 _MAX_CAUSE = 600
@@ -30,7 +30,7 @@ def describe(error: BaseException, shown: str, limit: float, others: Iterable[st
 
 def plugin_traceback(error: BaseException) -> str:
     """The traceback from the first plugin's frame down; empty if it has none."""
-    entry = next((entry for entry in _entries(error) if _package_of(entry)), None)
+    entry = next((entry for entry in _entries(error) if package_of(entry.tb_frame)), None)
     if entry is None:
         return ""
     frames = [f for f in traceback.extract_tb(entry) if "importlib._bootstrap" not in f.filename]
@@ -57,14 +57,9 @@ def _entries(error: BaseException) -> list[TracebackType]:
     return entries
 
 
-def _package_of(entry: TracebackType) -> PluginPackage | None:
-    loader = entry.tb_frame.f_globals.get("__loader__")
-    return loader if isinstance(loader, PluginPackage) else None
-
-
 def _place_of(error: BaseException) -> str | None:
     for entry in reversed(_entries(error)):
-        if package := _package_of(entry):
+        if package := package_of(entry.tb_frame):
             # A backward jump belongs to no line, and that is where loops are stopped.
             line = entry.tb_lineno or entry.tb_frame.f_code.co_firstlineno
             return f"{package.show(entry.tb_frame.f_globals.get('__name__', ''))}:{line}"

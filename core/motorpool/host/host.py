@@ -118,7 +118,7 @@ class Host:
             if plugin.load is not None:
                 log.info("%s is disabled.", plugin.name)
             self._unload(plugin, "disable")
-            plugin.state, plugin.error = "disabled", None
+            plugin.state, plugin.error, plugin.last_good = "disabled", None, None
         elif not self._load(plugin, plugin.source) and plugin.load is None:
             self._fall_back(plugin)
         if plugin.state != before:
@@ -126,7 +126,7 @@ class Host:
 
     def _fall_back(self, plugin: Plugin) -> None:
         """A dependency's reload must not cost a plugin whose newest edit is broken its life."""
-        if plugin.last_good not in (None, plugin.source) and plugin.last_good is not None:
+        if plugin.last_good is not None and plugin.last_good != plugin.source:
             error = plugin.error
             self._load(plugin, plugin.last_good)
             plugin.error = error
@@ -137,7 +137,7 @@ class Host:
             load = Load(plugin, source, read_manifest(source))
             required = self._meet_requirements(load)
             load.reloaded = plugin.load is not None or plugin.last_good is not None
-            self._loader.stage(load, required)
+            self._loader.stage(load, required, self.loads())
         except Exception as failure:
             self._fail(plugin, failure.error if isinstance(failure, LoadFailure) else failure)
             if load is not None:

@@ -9,15 +9,17 @@ from __future__ import annotations
 import builtins
 import importlib
 import importlib.util
+import io
 import itertools
 import linecache
+import logging
 import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, FrameType, ModuleType, SimpleNamespace
 from typing import Any
 
 from motorpool.common.errors import FileError
@@ -27,6 +29,7 @@ from motorpool.host.sources import ENTRY, PluginSource
 PACKAGE_PREFIX = "_motorpool_plugin_"
 
 _serials = itertools.count(1)
+_loggers = logging.root.manager.loggerDict
 
 
 class PluginPackage:
@@ -54,6 +57,8 @@ class PluginPackage:
         """Import the plugin. This runs its code."""
         sys.meta_path.insert(0, self)
         self.show_lines()
+        # `logging.getLogger(__name__)` would make a logger for each load, which nobody hears.
+        _loggers.update(dict.fromkeys(self._files, logger_of(self.source.name)))
         return importlib.import_module(self.name)
 
     def modules(self) -> dict[str, ModuleType]:
@@ -80,8 +85,9 @@ class PluginPackage:
         """Forget this version, so that its memory is freed."""
         if self in sys.meta_path:
             sys.meta_path.remove(self)
-        for name in (*self._files, *self._folders):
-            sys.modules.pop(name, None)
+        for registry in (sys.modules, _loggers):
+            for name in [name for name in list(registry) if name.startswith(self.name)]:
+                del registry[name]
         for file in self.texts:
             linecache.cache.pop(self.source.path_of(file), None)
 
@@ -95,6 +101,9 @@ class PluginPackage:
         origin = self.source.path_of(file) if file else None
         spec = ModuleSpec(name, self, origin=origin, is_package=is_package)  # type: ignore[arg-type]
         spec.has_location = file is not None
+        if is_package and os.path.isdir(self.source.path):
+            # For `pkgutil.iter_modules`, and for compiled modules, which only load from disk.
+            spec.submodule_search_locations = [self._folder_of(name)]
         return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
@@ -110,6 +119,21 @@ class PluginPackage:
         file = Path(os.path.relpath(path, self.source.path)).as_posix()
         return self.source.files[file] if file in self.source.files else Path(path).read_bytes()
 
+    def get_resource_reader(self, name: str) -> object:
+        """Serves `importlib.resources`, in a zip too."""
+        if self.source.origin != "zip":
+            return SimpleNamespace(files=lambda: Path(self._folder_of(name)))
+        import zipfile
+
+        from motorpool.host.archives import pack
+
+        archive = io.BytesIO(pack(self.name, self.source.files))
+        return SimpleNamespace(files=lambda: zipfile.Path(archive, f"{name.replace('.', '/')}/"))
+
+    def _folder_of(self, package: str) -> str:
+        root = os.path.dirname(self.source.path) if self.source.is_one_file else self.source.path
+        return os.path.join(root, *package.split(".")[1:])
+
     def _import(
         self,
         name: str,
@@ -119,6 +143,11 @@ class PluginPackage:
         level: int = 0,
     ) -> ModuleType:
         """Let `import myplugin.util` reach this load, and `import economy` a required plugin."""
+        if level and self.source.import_name and globals and self.owns(globals.get("__package__")):
+            # An installed plugin may be one part of a larger package, and reach into the rest.
+            package_name = self.source.import_name + globals["__package__"][len(self.name) :]
+            level += self.source.is_one_file and "." in package_name
+            name, level = importlib.util.resolve_name("." * level + name, package_name), 0
         if level == 0:
             for alias, package in self._reachable.items():
                 if name != alias and not name.startswith(f"{alias}."):
@@ -153,6 +182,16 @@ class PluginPackage:
         except (ValueError, RecursionError, MemoryError) as error:
             problem = f"it can't be compiled: {error or 'it is too complex'}. Simplify it."
             raise FileError(self.source.show(file), problem) from None
+
+
+def package_of(frame: FrameType) -> PluginPackage | None:
+    """The load whose code runs in this frame, if any."""
+    loader = frame.f_globals.get("__loader__")
+    return loader if isinstance(loader, PluginPackage) else None
+
+
+def logger_of(plugin: str) -> logging.Logger:
+    return logging.getLogger(f"motorpool.plugins.{plugin}")
 
 
 # The time budget may stop a plugin while these are on the stack: they only pass control on.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from motorpool.common.gate import Gate
 from motorpool.host.discovery import discover
@@ -28,7 +28,7 @@ class Loader:
         self._dispatcher = dispatcher
         self._open_scope = open_scope
 
-    def stage(self, load: Load, required: Mapping[str, Load]) -> None:
+    def stage(self, load: Load, required: Mapping[str, Load], running: Iterable[Load]) -> None:
         """Raises LoadFailure for what the plugin raised, and MotorpoolError for what we found."""
         if load.manifest.packages:
             check_packages(load.source, load.manifest)
@@ -41,7 +41,8 @@ class Loader:
             if error is not None:
                 raise LoadFailure(error)
             inherited = {n: spec for other in required.values() for n, spec in other.specs.items()}
-            found = discover(load.package, inherited)
+            taken = {n: o.name for o in running if o.name != load.name for n in o.specs}
+            found = discover(load.package, inherited, taken)
             load.specs = found.specs
             load.scope = self._open_scope(load)
             for hook, impl in found.handlers:

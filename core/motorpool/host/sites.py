@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pluggy
 
-from motorpool.host.discovery import parameters_of
+from motorpool.host.specs import parameters_of
 
 if TYPE_CHECKING:
     from motorpool.host.plugin import Load
@@ -40,6 +41,7 @@ class Site:
         "limit",
         "load",
         "name",
+        "stalled_at",
         "streak",
         "total",
         "worst",
@@ -53,6 +55,7 @@ class Site:
         self.total = self.worst = 0.0
         # The value of `calls` at the latest failure, which tells a streak from scattered ones.
         self.failed_at = -2
+        self.stalled_at = -math.inf
 
     def count(self, seconds: float) -> None:
         self.calls += 1

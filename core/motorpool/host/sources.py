@@ -39,13 +39,13 @@ class PluginSource(Struct, frozen=True):
     version: str | None = None
 
     def path_of(self, file: str) -> str:
-        return self.path if self._is_one_file else os.path.join(self.path, *file.split("/"))
+        return self.path if self.is_one_file else os.path.join(self.path, *file.split("/"))
 
     def show(self, file: str) -> str:
-        return self.shown if self._is_one_file else f"{self.shown}/{file}"
+        return self.shown if self.is_one_file else f"{self.shown}/{file}"
 
     @property
-    def _is_one_file(self) -> bool:
+    def is_one_file(self) -> bool:
         return self.path.lower().endswith(".py")
 
 

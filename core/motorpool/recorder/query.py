@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from motorpool.common.errors import MotorpoolError, did_you_mean
-from motorpool.host.discovery import CORE_SPECS
+from motorpool.host.specs import CORE_SPECS
 from motorpool.recorder.actions import Action
 
 
