@@ -9,14 +9,15 @@ from typing import Any
 import click
 
 from motorpool.common.errors import MotorpoolError
-from motorpool.common.text import printable
-from motorpool_cli.common import Group
+from motorpool_cli.common import Group, warn
 
 # Each command, as "file:function" under commands/.
 COMMANDS = {
+    "backup": "backup:backup",
     "demo": "run:demo",
     "exec": "console:exec_",
     "init": "init:init",
+    "permissions": "permissions:permissions",
     "plugins": "plugins:plugins",
     "run": "run:run",
     "testdrive": "testdrive:testdrive",
@@ -41,7 +42,7 @@ class _App(Group):
         try:
             return super().invoke(ctx)
         except MotorpoolError as error:
-            click.echo(printable(str(error), multiline=True), err=True)
+            warn(str(error))
             ctx.exit(1)
 
 

@@ -57,17 +57,21 @@ def perform(operation: str, /, **arguments: Any) -> Any:
 def editing_folder() -> Iterator[Folder]:
     """For a command that edits the owner's files. A running server follows them at its end."""
     from motorpool.folder.lock import editing
-    from motorpool.runtime.operate import apply_edits
+    from motorpool.runtime.operate import tell_if_live
 
     folder = server_folder()
     with editing(folder.data):
         yield folder
-    apply_edits(folder)
+    tell_if_live(folder, "scan", areas=["settings", "plugins"])
 
 
 def say(text: str) -> None:
     """Print a result. Users' text in it can't drive the terminal."""
     click.echo(printable(text, multiline=True))
+
+
+def warn(text: str) -> None:
+    click.echo(printable(text, multiline=True), err=True)
 
 
 def show_json(value: Any) -> None:

@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
+import json
+from pathlib import Path
 from typing import Any
 
 import click
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.folder.contents import plugin_named
-from motorpool_cli.common import Group, json_option, perform, say, show_fields, show_json, show_rows
+from motorpool_cli.common import (
+    Group,
+    cell,
+    editing_folder,
+    json_option,
+    perform,
+    say,
+    server_folder,
+    show_fields,
+    show_json,
+    show_rows,
+    warn,
+)
 
 Row = dict[str, Any]
 
@@ -78,6 +92,110 @@ def profile(name: str | None, as_json: bool) -> None:
         rows = [row for row in rows if row["name"] == name]
     columns = ["name", "hook", "calls", "mean_ms", "worst_ms", "errors"]
     show_rows(rows, columns, as_json, "No plugin has been called yet.")
+
+
+@plugins.command(context_settings={"ignore_unknown_options": True})
+@click.argument("name")
+@click.argument("key", required=False)
+@click.argument("value", required=False)
+@click.option("--reset", is_flag=True, help="Give KEY its default again.")
+@json_option
+def config(name: str, key: str | None, value: str | None, reset: bool, as_json: bool) -> None:
+    """Show a plugin's settings, or set one. KEY may be dotted, as in prices.sedan."""
+    from motorpool.runtime.configure import PluginSettings
+
+    if reset and (key is None or value is not None):
+        raise click.UsageError("--reset takes a KEY and no VALUE.")
+    settings = PluginSettings(server_folder(), name)
+    if key is not None and value is not None:
+        with editing_folder():
+            settings.set(key, value)
+    elif key is not None and reset:
+        with editing_folder():
+            settings.reset(key)
+        # A key of the owner's own is gone altogether.
+        key = None
+    rows = settings.rows(key)
+    if not as_json:
+        rows = [
+            {**row, "value": _literal(row["value"]), "default": _literal(row["default"])}
+            for row in rows
+        ]
+    show_rows(rows, ["key", "value", "default"], as_json, f"{settings.plugin} has no settings.")
+    for problem in settings.problems():
+        warn(problem)
+
+
+@plugins.command()
+@click.argument("name")
+def new(name: str) -> None:
+    """Write plugins/NAME, with a test that passes."""
+    from motorpool.folder.templates import write_new_plugin
+
+    with editing_folder() as folder:
+        path = write_new_plugin(folder, name)
+    say(f"Wrote {path}. Edit its __init__.py, and run `pytest` there to test it.")
+
+
+@plugins.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@json_option
+def check(paths: tuple[str, ...], as_json: bool) -> None:
+    """Load a plugin into a scratch server, and report its mistakes. This runs its code."""
+    from motorpool.folder.shelf import find_plugin
+    from motorpool.runtime.trial import try_out
+
+    folder = server_folder()
+    rows = [try_out(folder, find_plugin(folder, path)) for path in paths]
+    if as_json:
+        show_json(rows)
+    for row in rows:
+        if not (as_json or row["error"]):
+            say(f"{row['name']} {row['version']} loads. Hooks: {cell(row['hooks']) or 'none'}.")
+    if errors := [row["error"] for row in rows if row["error"]]:
+        raise MotorpoolError("\n".join(errors))
+
+
+@plugins.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@click.option("--name", metavar="NAME", help="By default, that of its folder or file.")
+def install(path: Path, name: str | None) -> None:
+    """Copy a plugin's folder, .py file or .zip into the server, or upgrade it."""
+    from motorpool.folder import shelf
+
+    with editing_folder() as folder:
+        name, aside = shelf.install(folder, path, name)
+    say(f"Installed {name}." + (f" The version that it replaces is in {aside}." if aside else ""))
+    row = _row_of(name)
+    _report(row, False, failed=row["state"] in ("failed", "quarantined"))
+
+
+@plugins.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Take a plugin out. Its settings and saved data stay."""
+    from motorpool.folder import shelf
+
+    with editing_folder() as folder:
+        name, aside = shelf.remove(folder, name)
+    say(f"Removed {name}. Its settings and saved data stay, and its code is in {aside}.")
+    for row in perform("plugins.list"):
+        if row["name"] == name:
+            say(f"The {row['origin']} plugin of that name takes its place.")
+
+
+@plugins.command()
+@click.argument("path")
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="By default, ./NAME.zip.")
+def pack(path: str, output: Path | None) -> None:
+    """Make a zip of a plugin, to give to others. PATH may be a plugin's name."""
+    from motorpool.folder import shelf
+
+    say(f"Wrote {shelf.pack(shelf.find_plugin(server_folder(), path), output)}")
+
+
+def _literal(value: Any) -> str:
+    return "" if value is None else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _row_of(name: str) -> Row:

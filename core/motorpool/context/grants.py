@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from msgspec import to_builtins
+from msgspec import json, to_builtins
 
 from motorpool.common import checks
 from motorpool.common.errors import MotorpoolError, did_you_mean
@@ -62,11 +62,6 @@ class Permissions:
     def allowed(self, player: Player | str, node: str) -> bool:
         return self._rules().allows(_subject(player)[1], node)
 
-    def _rows(self) -> list[dict[str, Any]]:
-        rules = self._rules()
-        holders = {**{_GROUP + name: g for name, g in rules.groups.items()}, **rules.players}
-        return [{"who": who, **to_builtins(holder)} for who, holder in holders.items()]
-
     def _set_rule(self, who: Player | str, node: str, sign: str | None) -> None:
         if sign == "" and node.startswith("-"):
             sign = "-"
@@ -83,6 +78,8 @@ class Permissions:
         rules, (section, name) = Rules(data), _subject(who)
         holders = rules.groups if section == "groups" else rules.players
         old = holders.get(name, Holder())
+        if json.encode(new_value(old)) == json.encode(getattr(old, key)):
+            return
         spelt = rules.spellings.get((section, name))
         # A built-in group's first table must say what the group stood for without one.
         kept = {"permissions": list(old.permissions)} if spelt is None and old.permissions else {}
@@ -99,6 +96,23 @@ class Permissions:
 
     def _rules(self) -> Rules:
         return Rules(self._data())
+
+
+def holder_rows(files: Files) -> list[dict[str, Any]]:
+    """Each group and each player that has a table, as listings show them."""
+    rules = Permissions(files)._rules()
+    holders = {**{_GROUP + name: g for name, g in rules.groups.items()}, **rules.players}
+    return [{"who": who, **to_builtins(holder)} for who, holder in holders.items()]
+
+
+def holder_row(files: Files, who: str) -> dict[str, Any]:
+    section, name = _subject(who)
+    rows = {row["who"]: row for row in holder_rows(files)}
+    if section == "players":
+        return rows.get(name) or {"who": name, **to_builtins(Holder())}
+    if _GROUP + name not in rows:
+        raise MotorpoolError(f'There is no group "{name}".{did_you_mean(_GROUP + name, rows)}')
+    return rows[_GROUP + name]
 
 
 def _subject(who: Player | str) -> tuple[str, str]:

@@ -18,7 +18,8 @@ from motorpool.folder.overview import check_without_running
 from motorpool.host import archives
 from motorpool.host.sources import ENTRY, plugin_name, read_plugin, read_tree
 
-REMOVED = "data/removed"
+# Hidden, or pytest would collect the tests of old versions.
+REMOVED = "data/.removed"
 
 
 def checked_name(name: str) -> str:
@@ -51,7 +52,8 @@ def install(folder: Folder, path: Path, name: str | None = None) -> tuple[str, P
     """Returns the plugin's name, and where the version that it replaces has been put."""
     path = Path(os.path.abspath(path))
     files = _all_files(path)
-    inside = archives.folder_inside(path) if path.suffix.lower() == ".zip" else None
+    is_zip = path.is_file() and path.suffix.lower() == ".zip"
+    inside = archives.unpack_named(path, str(path))[0] if is_zip else None
     name = checked_name(name or inside or plugin_name(path))
     with _staged(folder, name, files) as staged:
         # The old version steps aside only once the new one is whole.
@@ -96,10 +98,14 @@ def copies_of(folder: Folder, name: str) -> list[Path]:
     return sorted(p for p in folder.locate("plugins").glob("*") if p.name.casefold() in spellings)
 
 
-def _all_files(path: Path) -> dict[str, bytes]:
-    """Its tests and data files too. Raises if the plugin could never load."""
+def check_form(path: Path) -> None:
     if not (path.is_dir() or (path.is_file() and path.suffix.lower() in (".py", ".zip"))):
         raise FileError(path, "there is no plugin here. Give its folder, .py file or .zip.")
+
+
+def _all_files(path: Path) -> dict[str, bytes]:
+    """Its tests and data files too. Raises if the plugin could never load."""
+    check_form(path)
     source = read_plugin(path)
     check_without_running(source)
     try:

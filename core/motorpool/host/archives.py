@@ -19,6 +19,12 @@ _BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 def unpack(path: Path, shown: str) -> dict[str, bytes]:
     """The plugin's files, whether they lie at the zip's root or inside one folder."""
+    return unpack_named(path, shown)[1]
+
+
+def unpack_named(path: Path, shown: str) -> tuple[str, dict[str, bytes]]:
+    """With the name that the plugin has inside, since downloads get renamed."""
+    inside = path.stem
     if path.stat().st_size > sources.MAX_PLUGIN_BYTES:
         raise sources.too_large(shown)
     try:
@@ -30,11 +36,14 @@ def unpack(path: Path, shown: str) -> dict[str, bytes]:
     while files and len({name.partition("/")[:2] for name in files}) == 1:
         if "/" not in next(iter(files)):
             (only,) = files
-            return {sources.ENTRY: files[only]} if only.endswith(".py") else files
+            if only.endswith(".py") and only != sources.ENTRY:
+                return only.removesuffix(".py"), {sources.ENTRY: files[only]}
+            break
+        inside = next(iter(files)).partition("/")[0]
         files = {name.partition("/")[2]: data for name, data in files.items()}
     if not files:
         raise FileError(shown, "the zip holds no files. Pack the plugin again.")
-    return files
+    return inside, files
 
 
 def pack(name: str, files: Mapping[str, bytes]) -> bytes:

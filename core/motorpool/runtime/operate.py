@@ -35,13 +35,13 @@ def perform(folder: Folder, operation: str, /, **arguments: Any) -> Any:
             time.sleep(0.05)
 
 
-def apply_edits(folder: Folder) -> None:
-    """Have a running server, if there is one, follow its files before the command returns."""
+def tell_if_live(folder: Folder, operation: str, /, **arguments: Any) -> None:
+    """Perform an operation that means nothing unless a server is running."""
     if door := live_door(folder):
         from motorpool.runtime.remote import ask
 
         with contextlib.suppress(ConnectionRefusedError):
-            ask(door, "scan", {"areas": ["settings", "plugins"]})
+            ask(door, operation, arguments)
 
 
 def live_door(folder: Folder) -> Door | None:

@@ -1,0 +1,109 @@
+"""`motorpool backup`: a zip that unpacks into a working server folder."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from motorpool.common.errors import FileError, MotorpoolError
+from motorpool.folder.contents import PERMISSIONS_FILE, Folder
+from motorpool.folder.settings import SETTINGS_FILE, parse_settings
+from motorpool.host.sources import is_clutter
+from motorpool.runtime.operate import tell_if_live
+from motorpool.storage.database import DATABASE_FILE, back_up
+
+BACKUPS = "data/backups"
+
+_KEPT = (SETTINGS_FILE, PERMISSIONS_FILE, "plugins", "config", "vehicles")
+
+
+def make_backup(folder: Folder, target: Path | None = None) -> tuple[Path, list[str]]:
+    """Returns the zip, and a warning for each thing that is not in it or not up to date."""
+    target = _new_file(folder, target)
+    database, warnings = folder.data / DATABASE_FILE, list[str]()
+    try:
+        tell_if_live(folder, "save")
+    except MotorpoolError as error:
+        # A disk that is full is when a copy elsewhere is wanted most.
+        warnings.append(f"{error} The backup holds the world as it was last saved.")
+    files = [file for name in (*_KEPT, *_maps(folder, warnings)) for file in _files(folder, name)]
+    if not files and not database.exists():
+        raise FileError(folder.path, "there is no server here to back up. Name one with -C.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".backup-", dir=target.parent) as scratch:
+            # It holds players' keys and the RCON password.
+            partial = Path(scratch, "backup.zip")
+            partial.touch(0o600)
+            with partial.open("wb") as raw:
+                with zipfile.ZipFile(
+                    raw, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
+                ) as zip:
+                    if database.exists():
+                        back_up(database, Path(scratch, DATABASE_FILE))
+                        zip.write(Path(scratch, DATABASE_FILE), f"data/{DATABASE_FILE}")
+                    for file in dict.fromkeys(files):
+                        # An editor's scratch file may be gone by now.
+                        with contextlib.suppress(FileNotFoundError):
+                            zip.write(file, file.relative_to(folder.path))
+                raw.flush()
+                os.fsync(raw.fileno())
+            partial.replace(target)
+    except (OSError, UnicodeError) as error:
+        problem = f"the backup failed: {error}. Check the permissions and the free space."
+        raise FileError(target, problem) from None
+    return target, warnings
+
+
+def _new_file(folder: Folder, target: Path | None) -> Path:
+    if target is None or target.is_dir():
+        place = target or folder.locate(BACKUPS)
+        stem = f"{folder.path.name}-{time.strftime('%Y%m%d-%H%M%S')}"
+        names = (place / f"{stem}{f'-{n}' * (n > 1)}.zip" for n in itertools.count(1))
+        return next(path for path in names if not path.exists())
+    if target.suffix.lower() != ".zip":
+        raise FileError(target, "a backup is a zip. Give a name that ends in .zip, or a folder.")
+    if target.exists():
+        raise FileError(target, "this file exists, and no backup replaces one. Use another name.")
+    return target
+
+
+def _maps(folder: Folder, warnings: list[str]) -> Iterator[str]:
+    """The files that the zones name, wherever in the folder they lie."""
+    try:
+        settings = parse_settings(folder.read_settings().get(SETTINGS_FILE))
+    except FileError as error:
+        warnings.append(f"{error} Any map files that it names are not in the backup.")
+        return
+    for zone in settings.zones.values():
+        for spec in filter(None, (zone.heightmap, zone.mesh, zone.surfaces)):
+            name = spec if isinstance(spec, str) else spec.file
+            path = Path(os.path.abspath(name if os.path.isabs(name) else folder.locate(name)))
+            if path.is_relative_to(folder.path):
+                yield path.relative_to(folder.path).as_posix()
+            else:
+                warnings.append(f"{name} lies outside the server folder, and is not in the backup.")
+
+
+def _files(folder: Folder, name: str) -> Iterator[Path]:
+    root, seen = folder.locate(name), set[str]()
+    if root.is_file():
+        yield root
+    for place, folders, files in os.walk(root, onerror=_unreadable, followlinks=True):
+        if os.path.realpath(place) in seen or "pyvenv.cfg" in files:
+            folders.clear()
+            continue
+        seen.add(os.path.realpath(place))
+        folders[:] = sorted(name for name in folders if not is_clutter(name))
+        yield from (path for file in sorted(files) if (path := Path(place, file)).is_file())
+
+
+def _unreadable(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        raise FileError(error.filename, f"can't be read: {error.strerror}. Check its permissions.")

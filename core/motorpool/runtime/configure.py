@@ -1,0 +1,81 @@
+"""`plugins config`: a plugin's settings as the owner's file has them, and edits to that file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import tomli
+
+from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.common.tomledit import with_value
+from motorpool.common.tomlfile import fold_key
+from motorpool.context.config import config_file, read_config, with_setting
+from motorpool.folder.contents import Folder, plugin_named
+from motorpool.host.manifest import read_manifest
+
+
+class PluginSettings:
+    def __init__(self, folder: Folder, name: str) -> None:
+        sources = folder.read_plugins()
+        self.plugin = plugin_named(name, sources)
+        self._folder = folder
+        self._file = config_file(self.plugin)
+        self._defaults = read_manifest(sources[self.plugin]).config
+
+    def problems(self) -> list[str]:
+        return read_config(self.plugin, self._defaults, self._folder.read_settings()).problems
+
+    def rows(self, key: str | None = None) -> list[dict[str, Any]]:
+        """Each setting by its dotted key; with `key`, that one or those below it."""
+        values = read_config(self.plugin, self._defaults, self._folder.read_settings()).values
+        defaults = dict(_leaves(self._defaults))
+        rows = [{"key": k, "value": v, "default": defaults.get(k)} for k, v in _leaves(values)]
+        if key is None:
+            return rows
+        if found := [row for row in rows if _is_within(row["key"], key)]:
+            return found
+        keys = [row["key"] for row in rows]
+        hint = did_you_mean(key, keys, f"It has: {', '.join(keys) or 'none'}.")
+        raise MotorpoolError(f'{self.plugin} has no setting "{key}".{hint}')
+
+    def set(self, key: str, typed: str) -> None:
+        """`typed` is TOML, except that text needs no quotes."""
+        data, refusal = self._folder.read_settings().get(self._file), None
+        for value in _readings(typed):
+            try:
+                edited = with_setting(self.plugin, self._defaults, data, key, value)
+            except MotorpoolError as error:
+                refusal = refusal or error
+            else:
+                return self._folder.write(self._file, edited)
+        raise MotorpoolError(f"{refusal} Nothing was changed.")
+
+    def reset(self, key: str) -> None:
+        self.rows(key)
+        data = self._folder.read_settings().get(self._file)
+        if data:
+            self._folder.write(self._file, with_value(data, self._file, key.split("."), None))
+
+
+def _readings(typed: str) -> list[Any]:
+    """What the words may mean, the likeliest first. The setting's type decides."""
+    spelling = typed.lower() if typed.lower() in ("true", "false") else typed
+    try:
+        (value,) = tomli.loads(f"value = {spelling}").values()
+    except (ValueError, RecursionError):
+        return [typed]
+    return [value, typed]
+
+
+def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """An empty table counts too: the owner fills it in."""
+    for key, value in table.items():
+        if isinstance(value, Mapping) and value:
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _is_within(key: str, wanted: str) -> bool:
+    return f"{fold_key(key)}.".startswith(f"{fold_key(wanted)}.")

@@ -1,0 +1,50 @@
+"""`plugins check`: loads a plugin into a scratch server, where it can harm no world."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import tempfile
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from motorpool.engine.depot import Depot
+from motorpool.folder.contents import Folder
+from motorpool.folder.shelf import check_form
+from motorpool.host.plugin import Plugin, plugin_row
+from motorpool.host.sources import PluginSource, plugin_name, read_plugin, read_plugins
+
+
+def try_out(folder: Folder, path: Path) -> dict[str, Any]:
+    """Its row after an import, `on_load` and `on_start`, with its default settings."""
+    check_form(path)
+    name, source = plugin_name(path), read_plugin(path)
+    needed = {name: source}
+    if Plugin(source).manifest.required:
+        _gather(source, {**read_plugins(path.parent), **folder.read_plugins()}, needed)
+    # The row tells what went wrong, so the log would only say it twice.
+    logging.disable()
+    try:
+        with (
+            redirect_stdout(sys.stderr),
+            tempfile.TemporaryDirectory(prefix="motorpool-check-") as scratch,
+            Depot(scratch, seed=0, run_plugins=False) as depot,
+        ):
+            for other in needed.values():
+                if other.origin not in ("bundled", "pip"):
+                    depot.folder.link_plugin(Path(other.path))
+            depot.engine.scan(["plugins"])
+            depot.engine.start()
+            return plugin_row(depot.engine.host.plugins[name])
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _gather(
+    source: PluginSource, known: dict[str, PluginSource], needed: dict[str, PluginSource]
+) -> None:
+    for name in Plugin(source).manifest.required:
+        if name in known and name not in needed:
+            needed[name] = known[name]
+            _gather(known[name], known, needed)

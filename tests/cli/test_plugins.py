@@ -1,0 +1,168 @@
+import subprocess
+import sys
+
+import pytest
+
+from motorpool.folder.settings import Settings, parse_settings
+from support.plugins import write, write_plugin
+from support.process import COMMAND, motorpool
+
+SETTINGS = """
+    version = "1.2"
+    [config]
+    factor = 0.5
+    greeting = "hi"
+    loud = false
+    [config.prices]
+    sedan = 10
+"""
+ECHO = """
+    @hookimpl
+    def on_load(ctx):
+        ctx.command(ctx.name, lambda: str(ctx.config["factor"]))
+"""
+
+
+def test_init_writes_the_defaults_and_never_overwrites(cli):
+    cli("init")
+    settings = cli.folder / "motorpool.toml"
+    uncommented = settings.read_text().partition("\n[server]")[2].partition("# Without")[0]
+    assert parse_settings(("[server]" + uncommented.replace("\n# ", "\n")).encode()) == Settings()
+    settings.write_text("# mine")
+    assert "Nothing was changed" in cli("init").stdout
+    assert settings.read_text() == "# mine"
+
+
+def test_toggles_keep_the_owners_comments_and_line_endings(either):
+    write_plugin(either.folder, "toggled", "")
+    settings = either.folder / "motorpool.toml"
+    settings.write_bytes(b"\xef\xbb\xbf# Ours.\r\n[plugins]\r\ndisabled = []  # for now\r\n")
+    either("plugins", "disable", "Toggled")
+    assert either.plugin("toggled")["state"] == "disabled"
+    assert b'# Ours.\r\n[plugins]\r\ndisabled = ["toggled"]  # for now\r\n' in settings.read_bytes()
+    either("plugins", "enable", "toggled")
+    assert either.plugin("toggled")["state"] in ("enabled", "running")
+
+
+def test_toggles_given_at_once_all_count(cli):
+    names = ["a", "b", "c", "d"]
+    for name in names:
+        write_plugin(cli.folder, name, "")
+    command = [*COMMAND, "-C", cli.folder, "plugins", "disable"]
+    assert [run.wait() for run in [subprocess.Popen([*command, n]) for n in names]] == [0] * 4
+    assert {cli.plugin(name)["state"] for name in names} == {"disabled"}
+
+
+@pytest.mark.parametrize(
+    "verb", ["info", "enable", "disable", "reload", "config", "remove", "pack"]
+)
+def test_a_misspelt_plugin_gets_a_hint(either, verb):
+    write_plugin(either.folder, "armour", "")
+    either("plugins", "reload", "armour")
+    assert 'Did you mean "armour"?' in either.error("plugins", verb, "armor")
+
+
+def test_wrong_calls_exit_with_2(cli):
+    assert 'Did you mean "plugins"?' in cli("plugin", status=2).stderr
+    assert 'Did you mean "list"?' in cli("plugins", "lst", status=2).stderr
+    cli("plugins", "enable", status=2)
+    cli("vehicles", "destroy", "first", status=2)
+    cli("vehicles", "spawn", "sedan", "--yaw", "nan", status=2)
+
+
+def test_offline_listing_foresees_failures_and_runs_no_code(cli):
+    write_plugin(cli.folder, "loud", "raise SystemExit", 'description = "\\u001b[2Jhi"')
+    write_plugin(cli.folder, "broken", "def (")
+    write_plugin(cli.folder, "needy", "", 'requires = ["broken"]')
+    write_plugin(cli.folder, "needier", "", 'requires = ["needy"]')
+    assert cli.plugin("loud")["state"] == "enabled"
+    assert cli.plugin("broken")["error"].startswith("plugins/broken/__init__.py:2: SyntaxError")
+    assert cli.plugin("needier")["state"] == "failed"
+    assert "\\x1b[2Jhi" in cli("plugins", "list").stdout
+    assert "SyntaxError" in cli.error("plugins", "enable", "broken")
+
+
+def test_offline_listing_loads_nothing_heavy(cli):
+    cli("plugins", "new", "armour")
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "-C", cli.folder]
+    done = subprocess.run([*command, "plugins", "list"], capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numba", "numpy", "aiohttp", "asyncio", "watchdog", "rich"}
+
+
+def test_a_failed_reload_exits_with_1_and_the_old_version_runs(live):
+    write_plugin(live.folder, "steady", ECHO, SETTINGS)
+    live("plugins", "reload", "steady")
+    write_plugin(live.folder, "steady", "def (", SETTINGS)
+    error = live.error("plugins", "reload", "steady")
+    assert "plugins/steady/__init__.py:2" in error and "steady 1.2 is still running." in error
+    assert live("exec", "steady").stdout == "0.5\n"
+    timed = {row["hook"]: row for row in live.rows("plugins", "profile", "steady")}
+    assert timed["command steady"]["calls"] == 1
+
+
+def test_profile_needs_a_running_server(cli):
+    assert "motorpool run" in cli.error("plugins", "profile")
+
+
+def test_config_sets_typed_values_that_plugins_see(either):
+    write_plugin(either.folder, "tuned", ECHO, SETTINGS)
+    file = write(either.folder / "config" / "tuned.toml", "# Ours.\n")
+    changes = {"factor": "-2", "greeting": "12", "loud": "True", "prices.truck": "30"}
+    for key, value in changes.items():
+        either("plugins", "config", "tuned", key, value)
+    values = {row["key"]: row["value"] for row in either.rows("plugins", "config", "tuned")}
+    assert values == dict(
+        factor=-2, greeting="12", loud=True, **{"prices.sedan": 10, "prices.truck": 30}
+    )
+    assert either("exec", "tuned").stdout == "-2.0\n"
+    either("plugins", "config", "tuned", "factor", "--reset")
+    assert either("exec", "tuned").stdout == "0.5\n"
+    assert file.read_text().startswith("# Ours.\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["factor", "much"], "factor must be a number"),
+        (["factor", "nan"], "factor must be a number"),
+        (["factor", "1\nloud = true"], "factor must be a number"),
+        (["facter", "1"], 'Did you mean "factor"?'),
+        (["facter"], 'Did you mean "factor"?'),
+    ],
+)
+def test_config_refuses_what_would_not_be_used(cli, words, message):
+    write_plugin(cli.folder, "tuned", ECHO, SETTINGS)
+    assert message in cli.error("plugins", "config", "tuned", *words)
+    assert not (cli.folder / "config").exists()
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("@hookimpl\ndef before_damge(event): ...", ':3: there is no hook "before_damge"'),
+        ("def before_damage(event): ...", ":2: before_damage has no @hookimpl"),
+        ("@hookimpl\nasync def on_tick(): ...", ":3: on_tick is async"),
+        ("@hookimpl\ndef on_start(): 1 / 0", ":3: ZeroDivisionError"),
+        ("raise SystemExit(0)", ":2: SystemExit"),
+    ],
+)
+def test_check_names_the_line_of_a_mistake(cli, code, message):
+    path = write_plugin(cli.folder.parent, "faulty", code)
+    assert f"faulty/__init__.py{message}" in cli.error("plugins", "check", path)
+
+
+def test_check_finds_what_a_plugin_requires_and_touches_no_world(cli):
+    write_plugin(cli.folder, "bank", "print('hello')")
+    code = "@hookimpl\ndef on_start(ctx): ctx.vehicles.spawn('sedan')"
+    write_plugin(cli.folder, "dealer", code, 'requires = ["bank"]')
+    assert cli.rows("plugins", "check", "dealer")[0]["hooks"] == ["on_start"]
+    assert not (cli.folder / "data").exists()
+
+
+def test_a_missing_folder_and_a_bad_file_get_one_message(cli):
+    assert "init` makes it" in motorpool(cli.folder / "no", "plugins", "list", status=1).stderr
+    write(cli.folder / "motorpool.toml", "[server]\nprot = 1")
+    for command in (["plugins", "list"], ["vehicles", "list"]):
+        assert cli.error(*command).startswith('motorpool.toml:2: there is no key "server.prot"')
