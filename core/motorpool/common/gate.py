@@ -11,11 +11,12 @@ from motorpool.common.errors import MotorpoolError
 class Gate:
     """Keeps calls on the server's thread, and gives the host a safe place to stop a plugin."""
 
-    __slots__ = ("calls", "closed_because", "owner", "trip")
+    __slots__ = ("closed_because", "on_call", "owner", "trip")
 
     def __init__(self) -> None:
         self.owner = get_ident()
-        self.calls = 0
+        # Told of each call at which a plugin could be stopped. A recording counts them.
+        self.on_call: Callable[[], None] | None = None
         # Why the world can't be changed just now, as the end of a sentence.
         self.closed_because: str | None = None
         # Set while the running plugin is overdue; it raises before the call does anything.
@@ -37,4 +38,5 @@ class Gate:
             raise MotorpoolError(f"{what} can't be called {self.closed_because}")
         if self.trip is not None:
             self.trip()
-        self.calls += 1
+        if self.on_call is not None:
+            self.on_call()

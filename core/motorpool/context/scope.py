@@ -77,6 +77,8 @@ class PluginScope:
             )
         if gate.trip is not None:
             gate.trip()
+        if gate.on_call is not None:
+            gate.on_call()
 
     def when_live(
         self, begin: Callable[[], object], end: Callable[[], object] | None = None

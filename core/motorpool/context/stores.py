@@ -61,6 +61,11 @@ class Stores:
         self.unsaved: dict[DataKey, None] = {}
         self._live: dict[int, dict[str, Store]] = {}
         self._saved: dict[int, dict[str, dict[str, bytes]]] = {}
+        self.reset(rows)
+
+    def reset(self, rows: Mapping[DataKey, bytes]) -> None:
+        self._live.clear()
+        self._saved.clear()
         for (plugin, vehicle, key), value in rows.items():
             self._saved_of(plugin, vehicle)[key] = value
 

@@ -20,6 +20,7 @@ from motorpool.context.scope import PluginScope
 from motorpool.context.services import Services
 from motorpool.context.stores import Stores
 from motorpool.engine.inbox import Inbox
+from motorpool.engine.tap import FileTap
 from motorpool.folder.contents import (
     AREAS,
     PERMISSIONS_FILE,
@@ -45,7 +46,7 @@ class Engine:
     """No plugin runs until `start`."""
 
     def __init__(self, files: Files, saved: SavedWorld, seed: int) -> None:
-        self.files = files
+        self.files = files = FileTap(files)
         self.seed = seed
         contents = files.read()
         assert contents.settings and contents.plugins is not None and contents.vehicles is not None

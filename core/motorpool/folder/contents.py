@@ -40,6 +40,9 @@ class OwnerFiles(Struct, frozen=True):
             raise FileError(name, self.unreadable[name.casefold()])
         return self.files.get(name.casefold(), b"")
 
+    def with_file(self, name: str, data: bytes) -> OwnerFiles:
+        return OwnerFiles({**self.files, name.casefold(): data}, self.unreadable)
+
 
 class FolderContents(Struct, frozen=True):
     """An area that wasn't read is None."""

@@ -36,6 +36,7 @@ class Host:
         self._disabled: frozenset[str] = frozenset()
         self._pending: set[str] = set()
         self._unstarted: list[Load] = []
+        self._resuming = False
 
     def reconcile(
         self,
@@ -45,6 +46,14 @@ class Host:
     ) -> None:
         """Load what is new, changed or in `force`, and unload what is gone or disabled."""
         self._when_idle(partial(self._reconcile, sources, frozenset(disabled), force))
+
+    def resume(self, sources: Mapping[str, PluginSource]) -> None:
+        """Load plugins that were running when a snapshot was taken. They have started already."""
+        self._resuming = True
+        try:
+            self.reconcile(sources, ())
+        finally:
+            self._resuming = False
 
     def shut_down(self) -> None:
         """Unload everything, dependents first."""
@@ -170,7 +179,8 @@ class Host:
         load.scope.commit()
         load.live = True
         plugin.load, plugin.state, plugin.error, plugin.last_good = load, "running", None, None
-        self._unstarted.append(load)
+        if not self._resuming:
+            self._unstarted.append(load)
         self._wake_dependents(plugin.name)
         self._arrange()
         verb = "reloaded" if load.reloaded else "loaded"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 from motorpool.common.vectors import ORIGIN, Vec3
 
@@ -28,6 +29,10 @@ class Entity:
         self._yaw = 0.0
         self._vehicle: Vehicle | None = None
         self._present = False
+
+    def __hash__(self) -> int:
+        """Not its address, so that a set of players has the same order in a replay."""
+        return crc32(self._id.encode())
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._id}>"

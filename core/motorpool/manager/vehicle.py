@@ -61,6 +61,10 @@ class Vehicle:
         self._towing: Vehicle | None = None
         self._entity: Entity | None = None
 
+    def __hash__(self) -> int:
+        """Not its address, so that a set of vehicles has the same order in a replay."""
+        return self._id
+
     def __repr__(self) -> str:
         return f"<Vehicle {self._id} {self._kind.name if self._listed else '(gone)'}>"
 
