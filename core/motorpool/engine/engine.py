@@ -58,6 +58,8 @@ class Engine:
         self.gate = Gate()
         self.clock = Clock(settings.sim.tick_hz, saved.now)
         self.inbox = Inbox()
+        # Each runs before every tick, and may perform operations as the last of those queued.
+        self.before_tick: list[Callable[[], None]] = []
         # Each runs at the end of every tick, when the world is at rest.
         self.after_tick: list[Callable[[], None]] = []
         self.host = Host(
@@ -113,6 +115,8 @@ class Engine:
     def tick(self) -> None:
         self.check_at_rest("server.tick")
         self.inbox.drain()
+        for listener in self.before_tick:
+            listener()
         clock, budget, dispatcher = self.clock, self.host.guard.budget, self.host.dispatcher
         self._ticking = True
         budget.hold()

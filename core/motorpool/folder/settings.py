@@ -41,9 +41,27 @@ class RconSettings(Struct, frozen=True, kw_only=True):
     port: Annotated[int, Meta(ge=0, le=65535)] = 27015
 
 
+class NetworkSettings(Struct, frozen=True, kw_only=True):
+    """The `[network]` table: who may connect, what they see, and how far they reach."""
+
+    password: Annotated[str, Meta(max_length=1000)] = ""
+    max_players: Annotated[int, Meta(ge=0, le=4096)] = 64
+    max_watchers: Annotated[int, Meta(ge=0, le=4096)] = 16
+    max_per_address: Annotated[int, Meta(ge=1)] = 16
+    allowed_hosts: tuple[str, ...] = ()
+    allowed_origins: tuple[str, ...] = ()
+    send_hz: Annotated[float, Meta(ge=0.1, le=1000)] = 12.5
+    view_distance: Annotated[float, Meta(ge=10, le=1e7)] = 1000.0
+    detail_distance: Annotated[float, Meta(ge=0, le=1e7)] = 300.0
+    walk_speed: Annotated[float, Meta(ge=0, le=100)] = 5.0
+    reach: Annotated[float, Meta(ge=0, le=1e7)] = 7.0
+    max_amount: Annotated[int, Meta(ge=0, le=65535)] = 100
+
+
 class Settings(Struct, frozen=True, kw_only=True):
     server: ServerSettings = field(default_factory=ServerSettings)
     rcon: RconSettings = field(default_factory=RconSettings)
+    network: NetworkSettings = field(default_factory=NetworkSettings)
     plugins: HostSettings = field(default_factory=HostSettings)
     vehicles: VehicleSettings = field(default_factory=VehicleSettings)
     recorder: RecorderSettings = field(default_factory=RecorderSettings)

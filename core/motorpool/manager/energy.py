@@ -33,6 +33,10 @@ class Energy:
     def columns(self, slots: Array) -> tuple[Array, Array]:
         return self._fuel[slots], self._battery[slots]
 
+    def whole_columns(self, slots: Array) -> tuple[Array, Array]:
+        """As `Vehicle.fuel` and `Vehicle.battery` count them."""
+        return np.ceil(self._fuel[slots] - 1e-9), np.ceil(self._battery[slots] - 1e-9)
+
     def configure(self, slot: int, kind: Kind, record: VehicleRecord, *, manned: bool) -> bool:
         """Follow a change in the vehicle, and return whether it has power."""
         battery = float(self._battery[slot])

@@ -12,6 +12,7 @@ from motorpool.engine.depot import Depot
 from motorpool.folder.contents import Folder
 from motorpool.folder.door import remove_door
 from motorpool.net.control import control_endpoint
+from motorpool.net.lobby import play_endpoint
 from motorpool.net.metrics import serve_metrics
 from motorpool.net.rcon import rcon_endpoint
 from motorpool.net.vitals import Vitals
@@ -54,6 +55,7 @@ def attach(runtime: Runtime) -> None:
     offer_operations(runtime.depot)
     History(runtime.depot)
     offer_run_commands(runtime.depot, runtime.stop)
+    runtime.exits.enter_context(play_endpoint(runtime.web, runtime.depot))
     serve_metrics(runtime.web.app, runtime.vitals)
 
 

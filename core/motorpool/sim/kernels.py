@@ -27,9 +27,11 @@ _compiled: dict[Callable[..., Any], Any] = {}
 
 def _entry_points() -> list[tuple[str, Callable[..., Any], tuple[Any, ...]]]:
     """Each kernel that Python calls compiled: a label, and arguments of the only types it takes."""
-    from motorpool.sim import drivers, inputs, tick
+    import numpy as np
+
+    from motorpool.sim import deltas, drivers, inputs, tick
     from motorpool.sim.dynamics.state import new_garage
-    from motorpool.sim.records import numbers
+    from motorpool.sim.records import numbers, table
     from motorpool.sim.settings import SimSettings
     from motorpool.sim.state import new_fleet
     from motorpool.sim.world import World, sweep
@@ -38,7 +40,11 @@ def _entry_points() -> list[tuple[str, Callable[..., Any], tuple[Any, ...]]]:
     terrain = World({}, {}, lambda path: b"").terrain
     slots, floats, flags = numbers(int, 1), numbers(float, 1), numbers(bool, 1)
     point = (0.0, 0.0, 0.0)
+    sheet, copy = deltas.new_sheet(1), deltas.new_copy(1)
+    view, data = table(deltas.View, 1), numbers(np.uint8, 1)
     return [
+        ("sending", deltas.encode, (sheet, view, sheet.listings, copy, slots, slots, data)),
+        ("receiving", deltas.decode, (data, view, copy)),
         ("inputs", inputs.accept_inputs, (fleet, slots, floats, floats, flags, flags)),
         ("drivers", drivers.drive_toward, (fleet, slots, floats, floats, floats, slots)),
         ("walls", sweep.path_is_clear, (terrain, 0, point, point, 0.0)),

@@ -24,8 +24,8 @@ class Gauges(NamedTuple):
     """A row for each slot. One of another model, or without such a part, has zeros.
 
     `rpm_share` runs from 0 at idle to 1 at the limiter. `steer_angle` is there for every model.
-    The last two have a column for each wheel of the vehicle that has most. `compression` runs from
-    0 at full droop to 1 at the stop.
+    The last three have a column for each wheel of the vehicle that has most. `compression` runs
+    from 0 at full droop to 1 at the stop.
     """
 
     gear: Array
@@ -35,6 +35,7 @@ class Gauges(NamedTuple):
     wheel_count: Array
     wheel_steer: Array
     compression: Array
+    wheel_surface: Array
 
 
 def gauges_of(fleet: Fleet, garage: Garage, slots: Array) -> Gauges:
@@ -61,7 +62,10 @@ def gauges_of(fleet: Fleet, garage: Garage, slots: Array) -> Gauges:
     steer, compression = np.zeros((2, *present.shape))
     steer[present] = wheels["steer_angle"][rows]
     compression[present] = (wheels["depth"][rows] / wheels["travel"][rows]).clip(0.0, 1.0)
-    return Gauges(gear, rpm, share, bodies["steer_angle"][slots], counts, steer, compression)
+    surface = np.zeros(present.shape, int)
+    surface[present] = wheels["surface"][rows]
+    angle = bodies["steer_angle"][slots]
+    return Gauges(gear, rpm, share, angle, counts, steer, compression, surface)
 
 
 def wheel_states(body: BodyState, parts: Parts, chassis: Chassis) -> tuple[WheelState, ...]:

@@ -1,0 +1,87 @@
+"""Vehicles, players, kinds and events, as the plain data that clients are sent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from motorpool.assets.kind import Kind
+from motorpool.manager.entity import Entity, Player
+from motorpool.manager.records import VehicleRecord
+from motorpool.manager.vehicle import Planted, Vehicle
+from motorpool.net.wire import message
+from motorpool.sim.builds import wheel_sides
+from motorpool_hookspecs.base import Event, fields_of
+
+_OF_RECORD = (
+    *("id", "health", "locked", "owner", "paint", "skin", "mythic", "towed_by", "track"),
+    *("headlights", "taillights", "sirens", "blimp"),
+)
+_OF_KIND = (
+    *("name", "display_name", "guid", "model", "engine", "profile_hash", "seats", "max_health"),
+    *("max_fuel", "can_be_locked", "paintable", "has_headlights", "has_sirens", "has_hook"),
+)
+
+
+def vehicle_fields(vehicle: Vehicle, record: VehicleRecord) -> dict[str, Any]:
+    return {
+        **{name: getattr(record, name) for name in _OF_RECORD},
+        "kind": vehicle.kind.name,
+        "exploded": vehicle.exploded,
+        # As text, because JavaScript would round a Steam group's number.
+        "group": None if record.group is None else str(record.group),
+        "passengers": [_plain(player) for player in vehicle.passengers],
+        "tires": vehicle.tires,
+        "towing": _plain(vehicle.towing),
+        "entity": _plain(vehicle.entity),
+        "locomotion": vehicle.motion.locomotion,
+    }
+
+
+def player_fields(player: Player) -> dict[str, Any]:
+    names = ("id", "name", "zone", "health", "alive", "vehicle", "seat")
+    return {name: _plain(getattr(player, name)) for name in names}
+
+
+def fields_for_clients(event: Event) -> dict[str, Any]:
+    return {name: _plain(value) for name, value in fields_of(event).items()}
+
+
+class KindList:
+    """The `kinds` message, made when it is first needed. Kinds never change, so any thread may."""
+
+    def __init__(self, kinds: Iterable[Kind]) -> None:
+        self._kinds = list(kinds)
+
+    @cached_property
+    def brief(self) -> bytes:
+        return message("kinds", kinds=[_kind_fields(kind) for kind in self._kinds])
+
+    @cached_property
+    def whole(self) -> bytes:
+        return message("kinds", kinds=[{**_kind_fields(k), "spec": k} for k in self._kinds])
+
+
+def _kind_fields(kind: Kind) -> dict[str, Any]:
+    axles = [(kind.axles[index], side) for index, side in wheel_sides(kind)]
+    return {
+        **{name: getattr(kind, name) for name in _OF_KIND},
+        **{name: getattr(kind.body, name) for name in ("length", "width", "height")},
+        "kind_hash": kind.content_hash,
+        "max_speed": kind.handling.max_speed,
+        "wheels": [(side * axle.track / 2, axle.offset, axle.wheel_radius) for axle, side in axles],
+        "cars": kind.rail.cars if kind.model == "rail" else 1,
+        "car_length": kind.rail.car_length,
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Vehicle | Entity | Planted):
+        return value.id
+    if isinstance(value, Kind):
+        return value.name
+    if isinstance(value, tuple):
+        return [float(part) for part in value]
+    # Whatever else a later event may hold is not for clients.
+    return value if isinstance(value, str | int | float) else None

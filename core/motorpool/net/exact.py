@@ -1,0 +1,17 @@
+"""A vehicle's exact state, with what the next tick needs to know beside the body."""
+
+from __future__ import annotations
+
+from motorpool.sim.records import raw
+from motorpool.sim.simulation import Simulation
+
+
+def exact_state(sim: Simulation, slot: int) -> bytes:
+    # Where a tick is no whole number of substeps, a part of one is left over.
+    return raw(sim.arrays.tally)["owed_substeps"].tobytes() + sim.get_body_state(slot)
+
+
+def take_up(sim: Simulation, slot: int, state: bytes) -> None:
+    owed = raw(sim.arrays.tally)["owed_substeps"]
+    sim.set_body_state(slot, state[owed.itemsize :])
+    owed[:] = memoryview(state[: owed.itemsize]).cast("d")

@@ -1,0 +1,237 @@
+"""The server thread's side of every connection: what comes in before a tick, and goes out after."""
+
+from __future__ import annotations
+
+import logging
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import msgspec
+
+from motorpool.engine.engine import Engine
+from motorpool.manager.entity import Player
+from motorpool.net import requests as asks
+from motorpool.net.admission import Admission
+from motorpool.net.exact import exact_state
+from motorpool.net.feed import Viewpoint
+from motorpool.net.keys import Keys
+from motorpool.net.operations import Verdict, verdict
+from motorpool.net.stage import Scene, Stage
+from motorpool.net.wire import Dashboard, Input, message
+from motorpool_hookspecs.base import Event
+
+log = logging.getLogger("motorpool.net")
+
+_AHEAD_SECONDS = 2.0
+
+
+class Arrival(NamedTuple):
+    address: str
+    predicts: bool
+
+
+class Parcel(NamedTuple):
+    """What a tick has for one connection. `viewpoint` comes with a scene that it should be sent."""
+
+    joined: bytes | None
+    letters: list[bytes]
+    viewpoint: Viewpoint | None
+    ack: tuple[Dashboard, bytes] | None
+    farewell: str | None
+
+
+Call = Arrival | asks.Message | Input | None
+Deliver = Callable[[Scene | None, dict[int, Parcel]], None]
+
+
+@dataclass(eq=False)
+class _Visit:
+    arrival: Arrival
+    player: Player | None = None
+    watching: Viewpoint | None = None
+    farewell: str | None = None
+    joined: bytes | None = None
+    letters: list[bytes] = field(default_factory=list)
+    inputs: deque[Input] = field(default_factory=deque)
+    walk: asks.Walk | None = None
+    walks_until: int = 0
+
+
+class Gateway:
+    """The web thread appends to `calls`, by connection number. None says that one has closed."""
+
+    def __init__(self, engine: Engine, keys: Keys, deliver: Deliver) -> None:
+        self.calls: deque[tuple[int, Call]] = deque()
+        self.stage = Stage(engine.manager, engine.settings.network.max_players)
+        self._engine, self._clock, self._deliver = engine, engine.clock, deliver
+        self._visits: dict[int, _Visit] = {}
+        self._playing: dict[str, _Visit] = {}
+        self._admission = Admission(engine, keys, self._playing.keys())
+        engine.before_tick.append(self._take_in)
+        engine.after_tick.append(self._send_out)
+        engine.manager.referee.observers.append(self._observe)
+        engine.manager.message_listeners.append(self._tell)
+
+    def close(self) -> None:
+        for visit in self._visits.values():
+            self._dismiss(visit, "The server has stopped.")
+        self._send_out()
+
+    def _take_in(self) -> None:
+        calls = [self.calls.popleft() for _ in range(len(self.calls))]
+        closed = {number for number, call in calls if call is None}
+        for number, call in calls:
+            if isinstance(call, Arrival):
+                self._visits[number] = _Visit(call)
+            elif (visit := self._visits.get(number)) is None:
+                continue
+            elif call is None:
+                self._dismiss(visit, "disconnected")
+                del self._visits[number]
+            # A key that is issued to a closed connection would lock its name for good.
+            elif visit.farewell is None and not (number in closed and isinstance(call, asks.Join)):
+                self._take(visit, call)
+        self._move()
+
+    def _take(self, visit: _Visit, call: asks.Message | Input) -> None:
+        clock = self._clock
+        if isinstance(call, Input):
+            if visit.player and call.tick <= clock.tick + clock.ticks_in(_AHEAD_SECONDS):
+                visit.inputs.append(call)
+        elif isinstance(call, asks.Walk):
+            visit.walk = call
+            moves = self._engine.settings.sim.input_stale_ticks if call.x or call.z else 1
+            visit.walks_until = clock.tick + moves
+        elif isinstance(call, asks.Request):
+            try:
+                answer = self._answer(visit, call)
+            except Exception:
+                log.exception("A client's %s failed. This is a fault in motorpool.", call.type)
+                answer = verdict("The server failed. Its log says why.")
+            visit.letters.append(message("outcome", id=call.id, **answer))
+
+    def _answer(self, visit: _Visit, request: asks.Request) -> Verdict:
+        if isinstance(request, asks.Join | asks.Watch) and visit.player:
+            return verdict("You have joined already.")
+        if isinstance(request, asks.Join):
+            return self._join(visit, request)
+        if isinstance(request, asks.Watch):
+            return self._watch(visit, request)
+        if visit.player is None:
+            return verdict("Join first.")
+        plain = msgspec.to_builtins(request)
+        del plain["id"]
+        answer: Verdict = self._perform("client.act", player=visit.player.id, request=plain)
+        return answer
+
+    def _join(self, visit: _Visit, request: asks.Join) -> Verdict:
+        answer, player, key = self._admission.admit(request, visit.arrival.address)
+        if player is None:
+            return answer
+        visit.joined = message("joined", player=player.id, name=player.name, key=key)
+        # Plugins may have greeted them, or sent them away, as they came in.
+        visit.letters += [message("message", text=text) for text in player.messages]
+        if player.online:
+            visit.player, visit.watching, self._playing[player.id] = player, None, visit
+        else:
+            visit.farewell = "You were sent away."
+        return answer
+
+    def _watch(self, visit: _Visit, request: asks.Watch) -> Verdict:
+        zones = self._engine.sim.world.zone_names
+        if request.zone not in (None, *zones):
+            return verdict(f"There is no such zone. There are: {', '.join(zones)}.")
+        others = sum(bool(other.watching) for other in self._visits.values() if other is not visit)
+        if others >= self._engine.settings.network.max_watchers:
+            return verdict("There is no room for another watcher.")
+        visit.watching = Viewpoint(zones.index(request.zone or zones[0]), request.x, request.z)
+        return verdict()
+
+    def _move(self) -> None:
+        """An input waits for its tick, so that the network's jitter never reaches the car."""
+        inputs, walks, tick = [], [], self._clock.tick
+        for id, visit in self._playing.items():
+            due = None
+            while visit.inputs and visit.inputs[0].tick <= tick + 1:
+                due = visit.inputs.popleft()
+            if due:
+                inputs.append([id, *due])
+            if visit.walk and tick < visit.walks_until:
+                walks.append([id, visit.walk.x, visit.walk.z, visit.walk.yaw])
+        if inputs or walks:
+            self._perform("client.move", inputs=inputs, walks=walks)
+
+    def _dismiss(self, visit: _Visit, reason: str) -> None:
+        if visit.player is not None:
+            self._perform("client.leave", player=visit.player.id, reason=reason)
+        visit.farewell = visit.farewell or reason
+
+    def _perform(self, operation: str, **arguments: Any) -> Any:
+        return self._engine.inbox.perform(operation, **arguments)
+
+    def _observe(self, hook: str, event: Event) -> None:
+        if not self._visits:
+            return
+        fields = vars(event)
+        self.stage.note(hook, event)
+        if hook == "on_leave" and (visit := self._playing.pop(fields["player"].id, None)):
+            visit.player, visit.farewell = None, fields["reason"]
+        elif hook == "after_chat":
+            player = fields["player"]
+            letter = message("chat", player=player.id, name=player.name, text=fields["text"])
+            for visit in self._visits.values():
+                if visit.player or visit.watching:
+                    visit.letters.append(letter)
+
+    def _tell(self, player: Player, text: str) -> None:
+        if visit := self._playing.get(player.id):
+            visit.letters.append(message("message", text=text))
+
+    def _send_out(self) -> None:
+        if not self._visits:
+            self.stage.rest()
+            return
+        settings, visits = self._engine.settings, self._visits
+        is_due = self._is_due(settings.network.send_hz)
+        acks = self._acks() if self._is_due(settings.sim.state_send_rate_hz) else {}
+        parcels = {}
+        for number, visit in visits.items():
+            # A letter never overtakes the changes that it tells of.
+            viewpoint = self._viewpoint(visit) if is_due or visit.letters else None
+            ack = acks.get(visit)
+            parcels[number] = Parcel(visit.joined, visit.letters, viewpoint, ack, visit.farewell)
+            visit.joined, visit.letters = None, []
+        is_seen = any(parcel.viewpoint for parcel in parcels.values())
+        self._deliver(self.stage.scene() if is_seen else None, parcels)
+        self._visits = {number: one for number, one in visits.items() if one.farewell is None}
+
+    def _is_due(self, hz: float) -> bool:
+        tick, share = self._clock.tick, hz / self._clock.hz
+        return hz <= 0 or int(tick * share) != int((tick - 1) * share)
+
+    def _viewpoint(self, visit: _Visit) -> Viewpoint | None:
+        if visit.player is None:
+            return visit.watching
+        x, _, z = visit.player.position
+        return Viewpoint(self._engine.sim.world.zone_index(visit.player.zone), x, z)
+
+    def _acks(self) -> dict[_Visit, tuple[Dashboard, bytes]]:
+        driven = {
+            visit: visit.player.vehicle
+            for visit in self._playing.values()
+            if visit.player and visit.player.vehicle and visit.player.seat == 0
+        }
+        if not driven:
+            return {}
+        sim, acks = self._engine.sim, {}
+        gauges = sim.gauges([vehicle._slot for vehicle in driven.values()])
+        dials = zip(driven.items(), gauges.rpm.tolist(), gauges.gear.tolist(), strict=True)
+        for (visit, car), rpm, gear in dials:
+            motion = car.motion.input_tick or 0, car.forward_speed, rpm, min(max(gear, -128), 127)
+            dashboard = Dashboard(
+                self._clock.tick, car.id, *motion, car.fuel, car.health, car.battery
+            )
+            acks[visit] = dashboard, exact_state(sim, car._slot) if visit.arrival.predicts else b""
+        return acks

@@ -1,0 +1,153 @@
+"""`/play`: the WebSocket through which people join, on the web thread."""
+
+from __future__ import annotations
+
+import asyncio
+import itertools
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+
+from aiohttp import web
+
+from motorpool.engine.depot import Depot
+from motorpool.folder.settings import Settings
+from motorpool.net import wire
+from motorpool.net.connection import Connection
+from motorpool.net.descriptions import KindList
+from motorpool.net.gateway import Gateway, Parcel
+from motorpool.net.keys import Keys, same_secret
+from motorpool.net.limits import THIS_MACHINE, Strikes, household, told_to_wait, why_foreign
+from motorpool.net.maps import Atlas
+from motorpool.net.operations import offer_client_operations
+from motorpool.net.requests import Hello
+from motorpool.net.stage import Scene
+from motorpool.net.web import WebServer
+
+_HEARTBEAT_SECONDS = 20.0
+# Beyond players and watchers: those who are still saying hello.
+_MOST_WAITING = 256
+_PARTING_SECONDS = 1.0
+
+
+@contextmanager
+def play_endpoint(server: WebServer, depot: Depot) -> Iterator[None]:
+    """Enter it before the app is served, once the kernels are warm."""
+    offer_client_operations(depot.engine)
+    with ThreadPoolExecutor(1, "motorpool-maps") as helper:
+        lobby = Lobby(server, depot, helper)
+        server.app.router.add_get(wire.PATH, lobby.handle)
+        try:
+            yield
+        finally:
+            lobby.gateway.close()
+            server.wait_for(lobby.close())
+
+
+def refuse_foreign(request: web.Request, settings: Settings) -> None:
+    """Keeps other sites' pages from reaching the server through a visitor's browser."""
+    network, headers = settings.network, request.headers
+    hosts = settings.server.host, *network.allowed_hosts
+    host, origin = headers.get("Host", ""), headers.get("Origin")
+    if reason := why_foreign(host, origin, hosts, network.allowed_origins):
+        raise web.HTTPForbidden(text=reason)
+
+
+class Lobby:
+    def __init__(self, server: WebServer, depot: Depot, helper: ThreadPoolExecutor) -> None:
+        engine = depot.engine
+        self.settings = engine.settings
+        self.gateway = Gateway(engine, Keys(depot), partial(server.post, self._deliver))
+        self.slots = self.gateway.stage.slots
+        self.atlas = Atlas(engine.sim.world, engine.settings.sim, engine.map_files)
+        self.kinds = KindList(engine.manager.catalog)
+        # This thread only ever reads its one number.
+        self.clock = engine.clock
+        self._zones = engine.sim.world.zone_names
+        self._helper = helper
+        self._connections: dict[int, Connection] = {}
+        self._addresses: list[str] = []
+        self._numbers = itertools.count(1)
+        self._wrong_passwords = Strikes()
+        self._is_closed = False
+
+    async def handle(self, request: web.Request) -> web.WebSocketResponse:
+        refuse_foreign(request, self.settings)
+        address, number = household(request.remote), next(self._numbers)
+        self._check_room(address)
+        socket = web.WebSocketResponse(
+            heartbeat=_HEARTBEAT_SECONDS,
+            # aiohttp refuses a frame of exactly its limit, and would answer any flood of pings.
+            max_msg_size=wire.MAX_CLIENT_FRAME + 1,
+            autoping=False,
+            compress=False,
+        )
+        self._addresses.append(address)
+        try:
+            await socket.prepare(request)
+            if request.transport is not None:
+                calls = self.gateway.calls
+                connection = self._connections[number] = Connection(
+                    self, socket, request.transport, address, lambda c: calls.append((number, c))
+                )
+                await connection.serve()
+        finally:
+            self._addresses.remove(address)
+            self._connections.pop(number, None)
+        return socket
+
+    def objection(self, hello: Hello, address: str) -> str | None:
+        if hello.version != wire.VERSION:
+            return f"This server speaks version {wire.VERSION} of the protocol. Update the older."
+        if not (password := self.settings.network.password):
+            return None
+        if not hello.password:
+            return "This server needs a password."
+        if wait := self._wrong_passwords.wait_of(address):
+            return told_to_wait(wait)
+        if same_secret(hello.password, password):
+            return None
+        self._wrong_passwords.add(address)
+        return "That password is wrong."
+
+    def welcome(self) -> bytes:
+        settings, network = self.settings, self.settings.network
+        shown = ("send_hz", "max_players", "view_distance", "walk_speed", "reach", "max_amount")
+        return wire.message(
+            "welcome",
+            version=wire.VERSION,
+            name=settings.server.name,
+            tick=self.clock.tick,
+            tick_hz=settings.sim.tick_hz,
+            zones=self._zones,
+            slots=self.slots,
+            enter_reach=settings.vehicles.enter_reach,
+            **{name: getattr(network, name) for name in shown},
+        )
+
+    async def prepare(self, make: Callable[[], bytes]) -> bytes:
+        """Make a long message aside, so that the others' states keep flowing."""
+        return await asyncio.get_running_loop().run_in_executor(self._helper, make)
+
+    async def close(self) -> None:
+        self._is_closed = True
+        for connection in self._connections.values():
+            connection.part("The server has stopped.")
+        deadline = asyncio.get_running_loop().time() + _PARTING_SECONDS
+        while self._connections and asyncio.get_running_loop().time() < deadline:
+            await asyncio.sleep(0.01)
+
+    def _check_room(self, address: str) -> None:
+        network = self.settings.network
+        most = network.max_players + network.max_watchers + _MOST_WAITING
+        if self._is_closed or len(self._addresses) >= most:
+            raise web.HTTPServiceUnavailable(text="The server is busy. Try again soon.")
+        if address != THIS_MACHINE and self._addresses.count(address) >= network.max_per_address:
+            raise web.HTTPTooManyRequests(text="Your address has too many connections.")
+
+    def _deliver(self, scene: Scene | None, parcels: dict[int, Parcel]) -> None:
+        self.kinds = scene.kinds if scene else self.kinds
+        for number, parcel in parcels.items():
+            if connection := self._connections.get(number):
+                connection.receive(scene, parcel)

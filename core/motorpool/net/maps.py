@@ -1,0 +1,141 @@
+"""The world as clients are sent it: a picture of each zone, and the exact geometry."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from motorpool.net.wire import message
+from motorpool.sim.records import Array, raw
+from motorpool.sim.settings import SimSettings
+from motorpool.sim.world import World
+from motorpool.sim.world.ground import highest_ground
+from motorpool.sim.world.layout import Grid
+
+_MOST_CELLS = 512
+# A mesh is probed point by point, in Python.
+_MESH_CELLS = 128
+_MOST_WALLS = 20_000
+_MOST_TRACK_POINTS = 2000
+_SKY = 1e9
+
+
+class Atlas:
+    """A baked world never changes, so any thread may read it."""
+
+    def __init__(self, world: World, settings: SimSettings, files: Mapping[str, bytes]) -> None:
+        self._world = world
+        self._settings = settings
+        self._files = dict(files)
+        self._maps: dict[int, bytes] = {}
+
+    @cached_property
+    def geometry(self) -> bytes:
+        return message(
+            "geometry",
+            release=version("motorpool"),
+            sim=self._settings,
+            zones=self._world.specs,
+            surfaces=self._world.surfaces,
+            files=self._files,
+        )
+
+    def map_of(self, zone: int) -> bytes:
+        if zone not in self._maps:
+            self._maps[zone] = self._draw(zone)
+        return self._maps[zone]
+
+    def _draw(self, zone: int) -> bytes:
+        world = self._world
+        name = world.zone_names[zone]
+        spec = world.specs[name]
+        return message(
+            "map",
+            zone=name,
+            bounds=spec.bounds,
+            boxes=spec.boxes,
+            walls=self._mesh_walls(zone),
+            heights=self._mesh_heights(zone) if spec.mesh else self._heights(zone),
+            surfaces=self._surfaces(zone),
+            surface_names={surface.id: name for name, surface in world.surfaces.items()},
+            tracks=[self._track(*named) for named in world.tracks(name).items()],
+            spawn_points=spec.spawn_points,
+        )
+
+    def _heights(self, zone: int) -> dict[str, Any] | None:
+        views = self._world.views
+        if not (index := views.zones[zone].height_grid):
+            return None
+        grid = views.grids[index]
+        levels = _thinned(grid, raw(self._world.terrain.heights))
+        return _relief(_area(grid, shared_edge=1), grid.low + levels * grid.metres_per_level)
+
+    def _mesh_heights(self, zone: int) -> dict[str, Any] | None:
+        views = self._world.views
+        if not (index := views.zones[zone].floor_grid):
+            return self._heights(zone)
+        bounds = self._world.specs[self._world.zone_names[zone]].bounds
+        area = bounds or _area(views.grids[index])
+        shares = (np.arange(_MESH_CELLS) + 0.5) / _MESH_CELLS
+        xs, zs = ((area[i] + shares * (area[i + 2] - area[i])).tolist() for i in (0, 1))
+        heights = np.array([[highest_ground(views, zone, x, _SKY, z)[0] for x in xs] for z in zs])
+        return _relief(area, np.where(np.isfinite(heights), heights, views.zones[zone].lowest))
+
+    def _surfaces(self, zone: int) -> dict[str, Any] | None:
+        views = self._world.views
+        if not (index := views.zones[zone].surface_grid):
+            return None
+        grid = views.grids[index]
+        return _picture(_area(grid), _thinned(grid, raw(self._world.terrain.surface_ids)))
+
+    def _mesh_walls(self, zone: int) -> list[list[float]]:
+        terrain = self._world.terrain
+        grid = self._world.views.grids[self._world.views.zones[zone].wall_grid]
+        if not grid.columns:
+            return []
+        cells = raw(terrain.cells)
+        listed = cells[cells[grid.first] : cells[grid.first + grid.columns * grid.rows]]
+        walls = raw(terrain.walls)[np.unique(listed)]
+        walls = walls[~walls["solid"]]
+        walls = walls[np.argsort(-walls["half_along"], kind="stable")[:_MOST_WALLS]]
+        dx, dz = walls["along_x"] * walls["half_along"], walls["along_z"] * walls["half_along"]
+        ends = np.stack([walls["x"] - dx, walls["z"] - dz, walls["x"] + dx, walls["z"] + dz], 1)
+        lines: list[list[float]] = np.unique(ends.round(2), axis=0).tolist()
+        return lines
+
+    def _track(self, name: str, index: int) -> dict[str, Any]:
+        track, line = self._world.views.tracks[index], self._world.track_line(index)
+        line = line[_evenly(len(line), _MOST_TRACK_POINTS)]
+        points = np.stack([line[field] for field in ("distance", "x", "y", "z")], 1).round(3)
+        return {"name": name, "loop": track.loop, "length": track.length, "points": points.tolist()}
+
+
+def _area(grid: Grid, shared_edge: int = 0) -> tuple[float, float, float, float]:
+    width = (grid.columns - shared_edge) / grid.columns_per_metre
+    return grid.x, grid.z, grid.x + width, grid.z + (grid.rows - shared_edge) / grid.rows_per_metre
+
+
+def _evenly(count: int, most: int) -> Array:
+    places: Array = np.linspace(0, count - 1, min(count, most)).round().astype(int)
+    return places
+
+
+def _thinned(grid: Grid, values: Array) -> Array:
+    cells = values[grid.first : grid.first + grid.rows * grid.columns].reshape(-1, grid.columns)
+    return cells[np.ix_(_evenly(grid.rows, _MOST_CELLS), _evenly(grid.columns, _MOST_CELLS))]
+
+
+def _relief(area: tuple[float, ...], heights: Array) -> dict[str, Any]:
+    low, high = float(heights.min()), float(heights.max())
+    levels = ((heights - low) * (255 / ((high - low) or 1))).round()
+    return {**_picture(area, levels), "low": low, "high": high}
+
+
+def _picture(area: tuple[float, ...], cells: Array) -> dict[str, Any]:
+    rows, columns = cells.shape
+    data = cells.astype(np.uint8).tobytes()
+    return {"area": area, "columns": columns, "rows": rows, "data": data}

@@ -1,0 +1,88 @@
+"""Every effect of a client on the world. A replay runs these too, with no socket."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.engine.engine import Engine
+from motorpool.manager.referee import Refused
+from motorpool.net.actions import act
+from motorpool.net.descriptions import fields_for_clients
+from motorpool.net.requests import AnyMessage
+from motorpool.net.walking import walk
+from motorpool.net.wire import Input
+from motorpool_hookspecs.outcome import Outcome
+
+Verdict = dict[str, Any]
+
+
+def offer_client_operations(engine: Engine) -> None:
+    """Players are named by id. Keys, passwords and rate limits have been checked by now."""
+    for operation in (_join, _leave, _act, _move):
+        engine.inbox.offer(f"client.{operation.__name__[1:]}", partial(operation, engine))
+
+
+def verdict(
+    reason: str | None = None, cancelled_by: str | None = None, event: Any = None
+) -> Verdict:
+    """The fields of an `outcome` message."""
+    return {"ok": reason is None, "reason": reason, "cancelled_by": cancelled_by, "event": event}
+
+
+def _join(engine: Engine, name: str, language: str | None) -> Verdict:
+    try:
+        engine.manager.players.join(name, language=language)
+    except MotorpoolError as error:
+        return _refusal(error)
+    return verdict()
+
+
+def _leave(engine: Engine, player: str, reason: str) -> None:
+    if found := engine.manager.census.online.get(player):
+        engine.manager.players.leave(found, reason=reason)
+
+
+def _act(engine: Engine, player: str, request: dict[str, Any]) -> Verdict:
+    found = engine.manager.census.online.get(player)
+    if found is None:
+        return verdict("You are not online.")
+    try:
+        outcome = act(engine, found, msgspec.convert(request, AnyMessage))
+    except MotorpoolError as error:
+        return _refusal(error)
+    return verdict() if outcome is None else _verdict_of(outcome)
+
+
+def _move(engine: Engine, inputs: Sequence[Sequence[Any]], walks: Sequence[Sequence[Any]]) -> None:
+    """All the driving and walking of one tick. Each row starts with its player's id."""
+    online, vehicles = engine.manager.census.online, engine.manager.vehicles
+    for id, *fields in inputs:
+        if (player := online.get(id)) and player.vehicle:
+            given = Input(*fields)
+            steer, drive, handbrake, flags = given.controls
+            vehicles.set_input(
+                player.vehicle,
+                steer=steer,
+                drive=drive,
+                handbrake=handbrake,
+                flags=flags,
+                tick=given.number,
+                player=player,
+            )
+    for id, x, z, yaw in walks:
+        if player := online.get(id):
+            walk(engine, player, x, z, yaw)
+
+
+def _refusal(error: MotorpoolError) -> Verdict:
+    return _verdict_of(error.outcome) if isinstance(error, Refused) else verdict(str(error))
+
+
+def _verdict_of(outcome: Outcome[Any]) -> Verdict:
+    event = fields_for_clients(outcome.event) if outcome else None
+    return verdict(outcome.reason, outcome.cancelled_by, event)

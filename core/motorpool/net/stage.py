@@ -1,0 +1,192 @@
+"""Copies of the world for the web thread. Their cost doesn't grow with the number of clients."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec import Raw
+
+from motorpool.manager.entity import Entity
+from motorpool.manager.manager import Manager
+from motorpool.manager.records import PlantedRecord
+from motorpool.manager.vehicle import Vehicle
+from motorpool.net.descriptions import KindList, fields_for_clients, player_fields, vehicle_fields
+from motorpool.net.rows import MOST_WHEELS, POSE_SCALES, vehicle_rows, whole
+from motorpool.sim import deltas
+from motorpool.sim.records import Array, raw, view
+from motorpool.sim.rotation import from_yaw
+from motorpool_hookspecs.base import Event
+
+_KEPT_EVENTS = 256
+_MOST_ENTITIES = 256
+_REPORTED = {"on_horn", "on_switch", "on_explode", "on_uproot", "on_death", "on_leave"}
+
+
+class Thing(NamedTuple):
+    """A vehicle's description, or with no `vehicle` a figure's."""
+
+    vehicle: int | None
+    description: Raw
+    planted: tuple[PlantedRecord, ...] = ()
+
+
+class Happening(NamedTuple):
+    number: int
+    vehicle: int | None
+    fields: Raw
+
+
+class Scene(NamedTuple):
+    """Nothing in it changes once it is made. What hasn't changed since the last is shared."""
+
+    tick: int
+    sheet: deltas.Sheet
+    things: Mapping[int, Thing]
+    players: Mapping[str, Raw]
+    kinds: KindList
+    happenings: tuple[Happening, ...]
+
+
+class Stage:
+    """The first slots are for figures, and the sim's own follow them."""
+
+    def __init__(self, manager: Manager, max_players: int) -> None:
+        self._manager, self._fleet = manager, manager.fleet
+        self._changes = self._fleet.watch()
+        self._changes.vehicles.update(self._fleet.live)
+        self._changes.players.update(manager.census.online)
+        self._first = max_players + _MOST_ENTITIES
+        self.slots = self._first + self._fleet.capacity
+        self._sheet = deltas.new_sheet(self.slots)
+        self._listings = view(raw(self._sheet.listings))
+        self._rows = raw(self._sheet.rows).reshape(-1, deltas.WIDTH)
+        self._used = self._stamp = self._happened = 0
+        self._things: dict[int, Thing] = {}
+        self._vehicle_slots: dict[int, int] = {}
+        self._figures: dict[Entity, tuple[int, Any]] = {}
+        self._free_figures = list(reversed(range(self._first)))
+        self._players: dict[str, Raw] = {}
+        self._catalog, self._kinds = manager.catalog, KindList(manager.catalog)
+        self._happenings: deque[Happening] = deque(maxlen=_KEPT_EVENTS)
+        self._were_awake: Array = np.zeros(0, np.int64)
+
+    def note(self, hook: str, event: Event) -> None:
+        if hook in _REPORTED or (hook.startswith("after_") and hook != "after_chat"):
+            fields = fields_for_clients(event)
+            if "vehicle" not in fields:
+                # Everyone hears of it, even those who may not see where it was.
+                fields.pop("position", None)
+            self._happened += 1
+            named = _encoded({**fields, "name": hook.partition("_")[2]})
+            self._happenings.append(Happening(self._happened, fields.get("vehicle"), named))
+
+    def rest(self) -> None:
+        """With nobody to show, forget the vehicles that have come and gone."""
+        if len(self._changes.vehicles) > 4 * self._fleet.capacity:
+            self._changes.vehicles &= self._fleet.live.keys() | self._vehicle_slots.keys()
+
+    def scene(self) -> Scene:
+        self._stamp += 1
+        if self._manager.catalog is not self._catalog:
+            self._catalog, self._kinds = self._manager.catalog, KindList(self._manager.catalog)
+        self._things = dict(self._things)
+        self._follow_players()
+        self._follow_motion(self._follow_vehicles())
+        self._follow_figures()
+        listings, rows = raw(self._sheet.listings)[: self._used], self._rows[: self._used]
+        sheet: Any = deltas.Sheet._make([listings.copy(), rows.flatten()])
+        tick, happenings = self._fleet.clock.tick, tuple(self._happenings)
+        return Scene(tick, sheet, self._things, self._players, self._kinds, happenings)
+
+    def _follow_players(self) -> None:
+        online, changed = self._manager.census.online, self._changes.players
+        # A teleport takes passengers to another zone.
+        for id in self._changes.vehicles & self._fleet.live.keys():
+            changed.update(player.id for player in self._fleet.live[id].passengers if player)
+        if changed:
+            old = self._players
+            players = {
+                id: _encoded(player_fields(player)) if id in changed or id not in old else old[id]
+                for id, player in online.items()
+            }
+            self._players = old if players == old else players
+            changed.clear()
+
+    def _follow_vehicles(self) -> list[int]:
+        """Returns the sim's slots of those that changed."""
+        changed, live = self._changes.vehicles, self._fleet.live
+        for id in changed:
+            if id in self._vehicle_slots and (
+                id not in live or self._vehicle_slots[id] != self._first + live[id]._slot
+            ):
+                self._clear(self._vehicle_slots.pop(id))
+        slots = [self._describe(live[id]) for id in changed if id in live]
+        changed.clear()
+        return slots
+
+    def _describe(self, vehicle: Vehicle) -> int:
+        slot = self._vehicle_slots[vehicle.id] = self._first + vehicle._slot
+        record = self._fleet.record_of(vehicle)
+        description = _encoded({**vehicle_fields(vehicle, record), "slot": slot})
+        size = deltas.WHEELS + min(vehicle.kind.wheel_count, MOST_WHEELS)
+        self._list(slot, vehicle.id, size, Thing(vehicle.id, description, record.planted))
+        return vehicle._slot
+
+    def _follow_motion(self, described: list[int]) -> None:
+        fleet, sim = self._fleet, self._fleet.sim
+        # One that has just fallen asleep has lost its speed without moving.
+        awake = raw(sim.arrays.awake)[: sim.awake_count].copy()
+        stirred = [fleet.take_moved(self._changes), awake, self._were_awake]
+        slots = np.unique(np.concatenate([*stirred, np.array(described, np.int64)]))
+        slots = slots[slots < fleet.capacity]
+        slots, self._were_awake = slots[fleet.ids_by_slot[slots] != 0], awake
+        if len(slots):
+            bodies, listings = raw(sim.arrays.bodies), raw(self._sheet.listings)
+            self._rows[self._first + slots] = vehicle_rows(fleet, slots)
+            listings["stamp"][self._first + slots] = self._stamp
+            for name in ("zone", "x", "z"):
+                listings[name][self._first + slots] = bodies[name][slots]
+
+    def _follow_figures(self) -> None:
+        census = self._manager.census
+        everyone = (*census.online.values(), *census.entities.values())
+        standing = dict.fromkeys([one for one in everyone if not one.vehicle][: self._first])
+        for one in self._figures.keys() - standing.keys():
+            slot, _ = self._figures.pop(one)
+            self._clear(slot)
+            self._free_figures.append(slot)
+        for one in standing:
+            slot, was = self._figures.get(one) or (self._add_figure(one), None)
+            if (pose := (one.position, one.yaw, one.zone)) != was:
+                self._figures[one] = slot, pose
+                values = np.array([*one.position, *from_yaw(one.yaw)]) * POSE_SCALES
+                self._rows[slot, : deltas.ROAD] = whole(values)
+                listing = self._listings[slot]
+                listing.x, _, listing.z = one.position
+                listing.zone = self._fleet.sim.world.zone_index(one.zone)
+                listing.stamp = self._stamp
+
+    def _add_figure(self, one: Entity) -> int:
+        slot = self._free_figures.pop()
+        description = _encoded({"slot": slot, "id": one.id, "name": one.name})
+        self._list(slot, -self._stamp, deltas.ROAD, Thing(None, description))
+        return slot
+
+    def _list(self, slot: int, id: int, size: int, thing: Thing) -> None:
+        listing = self._listings[slot]
+        listing.id, listing.size = id, size
+        if self._things.get(slot) != thing:
+            self._things[slot], listing.description = thing, self._stamp
+        self._used = max(self._used, slot + 1)
+
+    def _clear(self, slot: int) -> None:
+        self._listings[slot].id = 0
+        del self._things[slot]
+
+
+def _encoded(fields: dict[str, Any]) -> Raw:
+    return Raw(msgspec.json.encode(fields))

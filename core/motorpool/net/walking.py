@@ -1,0 +1,49 @@
+"""A step on foot: at the server's speed, over the ground, and not through walls."""
+
+from __future__ import annotations
+
+from motorpool.common.vectors import Vec3
+from motorpool.engine.engine import Engine
+from motorpool.manager.entity import Player
+from motorpool.sim.rotation import atan2
+from motorpool.sim.scalars import length
+
+_RADIUS = 0.3
+# The ball that walls stop is at this height, so whatever is lower is stepped onto.
+_WAIST = 0.9
+_STEEPEST = 1.2
+_KERB = _WAIST - _RADIUS
+
+
+def walk(engine: Engine, player: Player, x: float, z: float, yaw: float | None) -> None:
+    if not player.alive or player.vehicle is not None:
+        return
+    size = length(x, z)
+    stride = engine.settings.network.walk_speed * engine.clock.dt / max(size, 1.0)
+    dx, dz = x * stride, z * stride
+    place = player.position
+    if size:
+        # Against a wall, whichever axis is still free slides along it.
+        tries = ((dx, dz), (dx, 0.0), (0.0, dz))
+        place = next(
+            filter(None, (_step(engine, player, *way) for way in tries if any(way))), place
+        )
+        yaw = atan2(x, z) if yaw is None else yaw
+    engine.manager.players.move(player, place, yaw=yaw)
+
+
+def _step(engine: Engine, player: Player, dx: float, dz: float) -> Vec3 | None:
+    sim, zone, (x, y, z) = engine.sim, player.zone, player.position
+    ground = sim.ground_height(zone, x + dx, y + _KERB, z + dz)
+    end = Vec3(x + dx, min(y, 0.0) if ground is None else ground, z + dz)
+    here = sim.ground_height(zone, x, y + _KERB, z)
+    # One who was put under a hill comes up through it.
+    y = y if here is None else max(y, here)
+    slope = _STEEPEST * length(dx, dz)
+    on_hill = sim.ground_height(zone, end.x, -1e9, end.z) == ground
+    if ground is not None and end.y - y > (slope if on_hill else _KERB + slope):
+        return None
+    waist, ahead = Vec3(x, y + _WAIST, z), Vec3(end.x, max(y, end.y) + _WAIST, end.z)
+    # One who was put inside a wall may walk out of it.
+    is_free = sim.is_clear(zone, waist, ahead, _RADIUS)
+    return end if is_free or not sim.is_clear(zone, waist, waist, _RADIUS / 2) else None

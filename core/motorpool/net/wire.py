@@ -1,0 +1,89 @@
+"""The frames that are not JSON, and the protocol's numbers. docs/protocol.md explains them."""
+
+from __future__ import annotations
+
+import struct
+import zlib
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+VERSION = 1
+PATH = "/play"
+MESSAGE, BATCH, ACK, INPUT = ord("{"), 1, 2, 3
+MAX_CLIENT_FRAME = 8 * 1024
+VEHICLES_A_MESSAGE = 50
+
+POSITION_SCALE, ROTATION_SCALE, SPEED_SCALE = 256, 2048, 4
+STEER_SCALE, DRIVE_SCALE, RPM_SCALE, AXIS_SCALE = 64, 8, 127, 127
+COMPRESSION_STEPS = 16
+
+BATCH_HEAD = struct.Struct("<BIQHHI")
+_ACK = struct.Struct("<BQQIffbHHH")
+_INPUT = struct.Struct("<BIQbb?B")
+
+
+def message(type: str, /, **fields: Any) -> bytes:
+    return msgspec.json.encode({"type": type, **fields})
+
+
+class Input(NamedTuple):
+    """`steer` and `drive` are in steps of 1 / `AXIS_SCALE`."""
+
+    number: int
+    tick: int
+    steer: int
+    drive: int
+    handbrake: bool
+    flags: int
+
+    def pack(self) -> bytes:
+        return _INPUT.pack(INPUT, *self)
+
+    @classmethod
+    def unpack(cls, frame: bytes) -> Input:
+        return cls(*_INPUT.unpack(frame)[1:])
+
+    @property
+    def controls(self) -> tuple[float, float, bool, int]:
+        return self.steer / AXIS_SCALE, self.drive / AXIS_SCALE, self.handbrake, self.flags
+
+
+class Dashboard(NamedTuple):
+    """What a driver is told after a tick. `speed` is negative in reverse."""
+
+    tick: int
+    vehicle: int
+    input_number: int
+    speed: float
+    rpm: float
+    gear: int
+    fuel: int
+    health: int
+    battery: int
+
+
+class Acks:
+    """One end of a stream of acknowledgements. Each exact state is sent against the last."""
+
+    def __init__(self) -> None:
+        self._last = b""
+
+    def pack(self, dashboard: Dashboard, exact: bytes) -> bytes:
+        head = _ACK.pack(ACK, *dashboard)
+        if not exact:
+            return head
+        difference, self._last = self._against_last(exact), exact
+        return head + zlib.compress(difference, 1)
+
+    def unpack(self, frame: bytes) -> tuple[Dashboard, bytes]:
+        dashboard = Dashboard(*_ACK.unpack_from(frame)[1:])
+        if len(frame) == _ACK.size:
+            return dashboard, b""
+        self._last = self._against_last(zlib.decompress(frame[_ACK.size :]))
+        return dashboard, self._last
+
+    def _against_last(self, data: bytes) -> bytes:
+        last = self._last[: len(data)].ljust(len(data), b"\0")
+        return (np.frombuffer(data, np.uint8) ^ np.frombuffer(last, np.uint8)).tobytes()
