@@ -11,6 +11,7 @@ from typing import Any
 from motorpool.common import checks
 from motorpool.common.errors import MotorpoolError, did_you_mean
 from motorpool.context.arguments import Signature, split_words
+from motorpool.context.permissions import checked_rule
 from motorpool.host.guard import Guard
 from motorpool.host.plugin import Load
 from motorpool.manager.entity import Player
@@ -57,9 +58,11 @@ class Command:
         words = name.split()
         # "garage store" in the garage plugin is garage.store, not garage.garage.store.
         node = ".".join([plugin, *(words[words[0] == plugin.casefold() :] or words)])
+        node = "_".join(node.split()) if permission is None else checked_rule(permission)
         summary = (getattr(function, "func", function).__doc__ or "").strip().partition("\n")[0]
-        signature = Signature(function)
-        return cls(name, function, signature, help or summary, permission or node, everyone, load)
+        summary = summary if help is None else checks.text(help, "help")
+        everyone = checks.flag(everyone, "everyone")
+        return cls(name, function, Signature(function), summary, node, everyone, load)
 
     @property
     def plugin(self) -> str:
@@ -97,6 +100,12 @@ class Commands:
 
     def run(self, line: str, caller: Player | None = None) -> str:
         """Run a line and return its reply. Raises CommandError if it failed."""
+        try:
+            return self._run(line, caller)
+        except MotorpoolError as error:
+            raise CommandError(str(error)) from None
+
+    def _run(self, line: str, caller: Player | None) -> str:
         words = split_words(checks.text(line, "The command", MAX_LINE).strip().removeprefix("/"))
         command, words = self._find(words, caller)
         if not self._may(caller, command):
@@ -125,7 +134,7 @@ class Commands:
         try:
             value, error = guard.attempt(site, bound, ())
             if isinstance(error, MotorpoolError):
-                raise CommandError(str(error)) from None
+                raise error
             if error is not None:
                 guard.blame(site, error)
                 raise CommandError(f"{command.name} failed. The server's log says why.")
@@ -176,7 +185,7 @@ class Commands:
     def _run_from_chat(self, player: Player, line: str) -> str | None:
         try:
             reply, failure = self.run(line, player), None
-        except MotorpoolError as error:
+        except CommandError as error:
             reply = failure = str(error)
         if reply:
             self._manager.players.tell(player, reply)

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_REQUIRED: Any = object()
+_LEFT_OUT: Any = object()
 
 
 class Context:
@@ -129,7 +129,7 @@ class Context:
     def command(
         self, name: str, *, help: str = ..., permission: str = ..., everyone: bool = ...
     ) -> Callable[[F], F]: ...
-    def command(self, name: str, fn: Any = None, **options: Any) -> Any:
+    def command(self, name: str, fn: Any = _LEFT_OUT, **options: Any) -> Any:
         """Add a command; without `fn`, this is a decorator.
 
         Annotations type its arguments. Parameters named `ctx` and `caller` are handed in, and what
@@ -137,13 +137,11 @@ class Context:
         `everyone`, players have that unless it is denied to them.
         """
         self._scope.check("ctx.command")
-        if fn is None:
+        if fn is _LEFT_OUT:
             return partial(self.command, checks.text(name, "A command's name"), **options)
         check_function("ctx.command", fn)
-        command, commands = (
-            Command.of(self._scope.load, name, fn, **options),
-            self._services.commands,
-        )
+        commands = self._services.commands
+        command = Command.of(self._scope.load, name, fn, **options)
         self._claim("command", command.name)
         self._scope.when_live(partial(commands.add, command), partial(commands.remove, command))
         return fn
@@ -205,10 +203,8 @@ class Context:
     def tell(self, player: Player | None, /, text: str, **values: Any) -> None:
         """Send `ctx.text(...)` to a player. None is the console."""
         self._scope.check("ctx.tell")
-        message, replies = (
-            self.text(player, text, **values),
-            self._services.commands.console_replies,
-        )
+        message = self.text(player, text, **values)
+        replies = self._services.commands.console_replies
         if player is not None:
             self._scope.when_live(partial(self.players.tell, player, message))
         elif replies:
@@ -233,7 +229,7 @@ class Context:
         offer = partial(provided.__setitem__, name, (load, obj))
         self._scope.when_live(offer, partial(provided.pop, name))
 
-    def use(self, name: str, default: Any = _REQUIRED) -> Any:
+    def use(self, name: str, default: Any = _LEFT_OUT) -> Any:
         """What another plugin provides. List that plugin in `requires`, or give a `default`."""
         self._scope.check("ctx.use")
         provided = self._services.provided
@@ -241,7 +237,7 @@ class Context:
             return self._scope.provided[name]
         if name in provided and provided[name][0].name != self.name:
             return provided[name][1]
-        if default is not _REQUIRED:
+        if default is not _LEFT_OUT:
             return default
         hint = did_you_mean(
             str(name), provided.keys() - {name}, "Add its plugin to requires in plugin.toml."

@@ -21,12 +21,13 @@ log = logging.getLogger("motorpool.storage")
 class Store(CheckedDict):
     """One plugin's values for one vehicle, or for none. Assigning a value stores a copy of it."""
 
-    __slots__ = ("_owner", "_plugin", "_vehicle")
+    __slots__ = ("_owner", "_plugin", "_replaced", "_vehicle")
 
     def __init__(self, owner: Stores, plugin: str, vehicle: int, plain: Mapping[str, Any]) -> None:
         self._owner = owner
         self._plugin = plugin
         self._vehicle = vehicle
+        self._replaced = False
         super().__init__((key, self._watch(key).wrap(value)) for key, value in plain.items())
 
     def __setitem__(self, key: str, value: Any) -> None:
@@ -49,6 +50,11 @@ class Store(CheckedDict):
 
     def _changed(self, key: str) -> None:
         self._owner.gate.check_thread(self._label)
+        if self._replaced:
+            raise MotorpoolError(
+                f"This part of {self._label} was kept from before a reload, and is no longer "
+                f"saved. Read it from {self._label} again."
+            )
         self._owner.unsaved[self._plugin, self._vehicle, key] = None
 
 
@@ -83,7 +89,8 @@ class Stores:
         return Store(self, plugin, vehicle, msgspec.to_builtins(self.live(plugin, vehicle)))
 
     def adopt(self, store: Store) -> None:
-        self._live.setdefault(store._vehicle, {})[store._plugin] = store
+        self.live(store._plugin, store._vehicle)._replaced = True
+        self._live[store._vehicle][store._plugin] = store
         self._check_all_of(store._plugin, store._vehicle)
 
     def forget_vehicle(self, vehicle: int) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from types import FunctionType, SimpleNamespace
+from types import FunctionType, ModuleType
 from typing import Any
 
 import pluggy
@@ -50,24 +50,28 @@ def discover(package: PluginPackage, inherited: Specs, taken: Mapping[str, str])
     mistakes.extend(stray_handlers(package))
     if mistakes:
         raise PluginMistakes("\n".join(dict.fromkeys(map(str, mistakes))))
-    found.handlers = _register(package.source.name, functions, specs)
+    found.handlers = _register(package.source.name, functions)
     return found
 
 
-def _register(
-    plugin: str, functions: Mapping[Any, str], specs: Specs
-) -> list[tuple[str, pluggy.HookImpl]]:
+def _register(plugin: str, functions: Mapping[Any, str]) -> list[tuple[str, pluggy.HookImpl]]:
     """Each load gets a plugin manager of its own, so a failed one leaves nothing behind."""
     manager = pluggy.PluginManager(PROJECT)
-    used = {hook: specs[hook] for hook in functions.values() if hook in specs}
-    if used:
-        manager.add_hookspecs(SimpleNamespace(**used))  # type: ignore[arg-type]
+    # Not a plugin's own specs: pluggy would refuse the `ctx` that their handlers may take too.
+    if used := {hook: CORE_SPECS[hook] for hook in functions.values() if hook in CORE_SPECS}:
+        manager.add_hookspecs(_module_of(used))
     handlers = []
     for index, (function, hook) in enumerate(functions.items()):
-        manager.register(SimpleNamespace(**{hook: function}), f"{plugin}:{index}")
+        manager.register(_module_of({hook: function}), f"{plugin}:{index}")
         registered = getattr(manager.hook, hook).get_hookimpls()
         handlers += [(hook, impl) for impl in registered if impl.function is function]
     return handlers
+
+
+def _module_of(functions: Mapping[str, Any]) -> ModuleType:
+    module = ModuleType(PROJECT)
+    vars(module).update(functions)
+    return module
 
 
 def _members(package: PluginPackage) -> Iterator[tuple[str, str, Any]]:

@@ -218,6 +218,7 @@ class Dispatcher:
                 error = sent.exception if wrapper.old_style else None
             elif error is None:
                 self._guard.attempt(wrapper, generator.close, ())
+                wrapper.calls -= 1
                 error = MotorpoolError(f"the wrapper of {wrapper.name} must yield only once.")
             self._settle(wrapper, error, tally, strict=strict)
         return result

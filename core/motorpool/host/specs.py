@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping
+from types import FunctionType
 from typing import Any
 
 from motorpool_hookspecs import hooks
@@ -18,6 +19,8 @@ CORE_SPECS: Specs = {name: spec for name, spec in vars(hooks).items() if hasattr
 
 
 def is_marked(member: Any, mark: str) -> bool:
+    if type(member) in (FunctionType, type):
+        return isinstance(vars(member).get(mark), dict)
     # Looked up statically, so that no proxy object's code runs outside the time budget.
     return isinstance(inspect.getattr_static(member, mark, None), dict)
 
