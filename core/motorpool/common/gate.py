@@ -30,12 +30,16 @@ class Gate:
                 "it: return a result from ctx.background(fn, then=...), and act on it in `then`."
             )
 
-    def enter(self, what: str) -> None:
-        """Admit a call that changes the world."""
-        if get_ident() != self.owner:
-            self.check_thread(what)
+    def check_open(self, what: str) -> None:
+        """Admit a call that shows outside, but at which no plugin is stopped."""
+        self.check_thread(what)
         if self.closed_because is not None:
             raise MotorpoolError(f"{what} can't be called {self.closed_because}")
+
+    def enter(self, what: str) -> None:
+        """Admit a call that changes the world."""
+        if get_ident() != self.owner or self.closed_because is not None:
+            self.check_open(what)
         if self.trip is not None:
             self.trip()
         if self.on_call is not None:

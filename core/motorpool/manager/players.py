@@ -155,7 +155,7 @@ class Players(Part):
 
     def tell(self, player: Player, text: str) -> None:
         """Send a player a message, as it is. One who is offline misses it."""
-        self._gate.check_thread("players.tell")
+        self._gate.check_open("players.tell")
         text = checks.text(
             text[:MAX_MESSAGE] if isinstance(text, str) else text, "text", MAX_MESSAGE
         )
