@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from motorpool.common.errors import MotorpoolError
+from motorpool.common.text import printable
 from motorpool_cli.common import Group, warn
 
 # Each command, as "file:function" under commands/.
@@ -43,6 +44,12 @@ class _App(Group):
             return super().invoke(ctx)
         except MotorpoolError as error:
             warn(str(error))
+            ctx.exit(1)
+        except UnicodeEncodeError as error:
+            shown = printable(error.object[max(0, error.start - 20) : error.end])
+            ctx.fail(f'"{shown}" is not valid text. Set your terminal to UTF-8.')
+        except PermissionError as error:
+            warn(f"{error.filename}: {error.strerror}. Run this as the user who owns the server.")
             ctx.exit(1)
 
 

@@ -68,6 +68,7 @@ def test_wrong_calls_exit_with_2(cli):
     cli("plugins", "enable", status=2)
     cli("vehicles", "destroy", "first", status=2)
     cli("vehicles", "spawn", "sedan", "--yaw", "nan", status=2)
+    assert "UTF-8" in cli("permissions", "grant", "caf\udce9", "x", status=2).stderr
 
 
 def test_offline_listing_foresees_failures_and_runs_no_code(cli):

@@ -21,6 +21,12 @@ def test_a_vehicle_is_spawned_listed_and_destroyed(either):
     assert f"There is no vehicle {id}." in either.error("vehicles", "destroy", id)
 
 
+def test_listing_leaves_a_folder_that_is_no_server_as_it_is(cli):
+    assert cli.rows("vehicles", "list") == []
+    cli("plugins", "list")
+    assert not list(cli.folder.iterdir())
+
+
 def test_kinds_are_listed_and_hinted(either):
     sedan = next(row for row in either.rows("vehicles", "kinds") if row["name"] == "sedan")
     assert sedan.keys() >= {"guid", "legacy_id"}

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import stat
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -76,6 +77,22 @@ def test_a_signal_unloads_the_plugins_and_saves(tmp_path, how):
     assert not (tmp_path / "data" / DOOR_FILE).exists()
     assert cli("exec", "farewell").stdout == "shutdown\n"
     assert [row["kind"] for row in cli.rows("vehicles", "list")] == ["truck"]
+
+
+def test_neither_an_unread_stderr_nor_a_plugins_thread_holds_the_server_up(tmp_path):
+    code = """
+        import threading
+
+        @hookimpl
+        def on_load(ctx):
+            threading.Thread(target=threading.Event().wait).start()
+            for _ in range(100):
+                ctx.log.info("x" * 5000)
+    """
+    write_plugin(tmp_path, "rude", code)
+    with RunningServer(tmp_path, stderr=subprocess.PIPE) as server, server.process.stderr:
+        assert CommandLine(tmp_path).plugin("rude")["state"] == "running"
+        assert server.stop() == 0
 
 
 def test_after_a_kill_commands_act_on_the_files_and_the_next_start_works(tmp_path):

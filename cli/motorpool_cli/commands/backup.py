@@ -12,9 +12,10 @@ from motorpool_cli.common import say, server_folder, warn
 @click.command()
 @click.argument("target", metavar="[FILE|DIR]", required=False, type=click.Path(path_type=Path))
 def backup(target: Path | None) -> None:
-    """Zip the world, settings, plugins and kinds, also while the server runs.
+    """Zip the world, settings, plugins and kinds.
 
-    By default the zip goes into data/backups. To restore it, unpack it into an empty folder.
+    This works while the server runs. By default the zip goes into data/backups. To restore it,
+    unpack it into an empty folder.
     """
     from motorpool.runtime.backup import make_backup
 

@@ -85,7 +85,7 @@ def reload(name: str, as_json: bool) -> None:
 @click.argument("name", required=False)
 @json_option
 def profile(name: str | None, as_json: bool) -> None:
-    """Show the time that each plugin and hook has taken since it loaded."""
+    """Show the time that each plugin and hook takes."""
     rows = perform("plugins.profile")
     if name is not None:
         name = _row_of(name)["name"]
@@ -160,7 +160,7 @@ def check(paths: tuple[str, ...], as_json: bool) -> None:
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option("--name", metavar="NAME", help="By default, that of its folder or file.")
 def install(path: Path, name: str | None) -> None:
-    """Copy a plugin's folder, .py file or .zip into the server, or upgrade it."""
+    """Add or upgrade a plugin from a folder, .py file or .zip."""
     from motorpool.folder import shelf
 
     with editing_folder() as folder:

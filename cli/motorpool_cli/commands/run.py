@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import io
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -28,12 +30,21 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def serve(folder: Path, options: dict[str, Any]) -> None:
     from motorpool.runtime.run import RunOptions, run
+    from motorpool.runtime.stopping import abandon_stray_threads
 
     def announce(address: str) -> None:
         with contextlib.suppress(OSError):
             say(f"motorpool is running at {address}")
 
-    run(folder, RunOptions(**options), announce)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # So that a plugin's print shows at once in a pipe or the journal too.
+        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
+    status = 1
+    try:
+        run(folder, RunOptions(**options), announce)
+        status = 0
+    finally:
+        abandon_stray_threads(status)
 
 
 @click.command()

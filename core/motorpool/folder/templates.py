@@ -21,6 +21,10 @@ _SETTINGS = """\
 # language = "en"           # for plugins' messages
 # save_seconds = 1.0
 
+[rcon]
+# password = ""             # with none, RCON is off
+# port = 27015
+
 [plugins]
 # disabled = []             # `motorpool plugins disable NAME` edits this
 # call_budget_ms = 250      # a plugin's call that takes longer is stopped; 0 turns that off

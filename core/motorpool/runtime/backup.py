@@ -62,7 +62,7 @@ def make_backup(folder: Folder, target: Path | None = None) -> tuple[Path, list[
 
 
 def _new_file(folder: Folder, target: Path | None) -> Path:
-    if target is None or target.is_dir():
+    if target is None or target.is_dir() or not target.suffix:
         place = target or folder.locate(BACKUPS)
         stem = f"{folder.path.name}-{time.strftime('%Y%m%d-%H%M%S')}"
         names = (place / f"{stem}{f'-{n}' * (n > 1)}.zip" for n in itertools.count(1))

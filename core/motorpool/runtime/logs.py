@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import logging
+import os
+import queue
 import re
 import sys
 import textwrap
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from io import TextIOWrapper
@@ -22,6 +25,8 @@ MAX_FILE_BYTES = 5 * 1024 * 1024
 OLDER_FILES = 5
 
 _MAX_TEXT = 8000
+_MAX_WAITING = 2000
+_LAST_LINES_SECONDS = 2.0
 _NAME_PREFIX = re.compile(rf"^(motorpool\.plugins\.|motorpool\.|{PACKAGE_PREFIX}\d+_)")
 
 
@@ -29,12 +34,14 @@ def server_logs(data: Path) -> AbstractContextManager[None]:
     """To stderr and to rotating files."""
     file = _Files(data / LOG_FILE, "a", MAX_FILE_BYTES, OLDER_FILES, "utf-8", delay=True)
     file.setFormatter(_Format(datefmt="%Y-%m-%d %H:%M:%S"))
-    return _logging_to([_Stderr("%H:%M:%S"), file], logging.INFO)
+    return _logging_to([_QueuedStderr(), file], logging.INFO)
 
 
 def command_logs() -> AbstractContextManager[None]:
     """For a single command: only what went wrong, to stderr."""
-    return _logging_to([_Stderr(None)], logging.WARNING)
+    stderr = logging.StreamHandler()
+    stderr.setFormatter(_Format())
+    return _logging_to([stderr], logging.WARNING)
 
 
 @contextmanager
@@ -49,9 +56,9 @@ def _logging_to(handlers: list[logging.Handler], level: int) -> Iterator[None]:
     finally:
         root.setLevel(level_before)
         for handler in handlers:
-            root.removeHandler(handler)
             with suppress(OSError):
                 handler.close()
+            root.removeHandler(handler)
 
 
 class _Format(logging.Formatter):
@@ -76,17 +83,39 @@ def _cut(text: str) -> str:
     return text if len(text) <= _MAX_TEXT else f"{text[:half]} [...] {text[-half:]}"
 
 
-class _Stderr(logging.Handler):
-    def __init__(self, time_format: str | None) -> None:
+class _QueuedStderr(logging.Handler):
+    """A paused terminal, or a pipe that nobody reads, must not stall the tick."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self.setFormatter(_Format(datefmt=time_format))
+        self.setFormatter(_Format(datefmt="%H:%M:%S"))
+        self._lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._skipped = 0
+        self._thread = threading.Thread(target=self._write, name="motorpool-log", daemon=True)
+        self._thread.start()
 
     def emit(self, record: logging.LogRecord) -> None:
-        # A terminal that has gone away is no reason to stop the server.
-        with suppress(OSError, ValueError):
-            if sys.stderr is not None:
-                sys.stderr.write(f"{self.format(record)}\n")
-                sys.stderr.flush()
+        if self._lines.qsize() >= _MAX_WAITING:
+            self._skipped += 1
+            return
+        if self._skipped:
+            self._lines.put(f"({self._skipped} lines are only in data/{LOG_FILE}.)")
+            self._skipped = 0
+        self._lines.put(self.format(record))
+
+    def close(self) -> None:
+        self._lines.put(None)
+        # Python closes every handler once more as it exits.
+        self._thread.join(_LAST_LINES_SECONDS if self in logging.getLogger().handlers else 0)
+        super().close()
+
+    def _write(self) -> None:
+        for line in iter(self._lines.get, None):
+            # Not through sys.stderr, whose lock a stuck write would hold against everyone else.
+            with suppress(OSError, ValueError, AttributeError):
+                data = f"{line}\n".encode(sys.stderr.encoding, "backslashreplace")
+                while data:
+                    data = data[os.write(sys.stderr.fileno(), data) :]
 
 
 class _Files(RotatingFileHandler):

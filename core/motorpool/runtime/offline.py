@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from motorpool.folder.contents import Folder
+from motorpool.folder.settings import SETTINGS_FILE, parse_settings
 from motorpool.runtime import unloaded
 
 # These need no world, and so neither numpy nor the folder's lock. Each takes the folder first.
@@ -29,6 +30,10 @@ _WITH_PLUGINS = {"exec", "vehicles.spawn", "vehicles.destroy"}
 def perform_offline(folder: Folder, operation: str, arguments: dict[str, Any]) -> Any:
     if operation in _ON_FILES:
         return _as_json(_ON_FILES[operation](folder, **arguments))
+    if operation == "vehicles.list" and not folder.data.exists():
+        # Only looking must not leave a database in whatever folder it was typed in.
+        parse_settings(folder.read_settings().get(SETTINGS_FILE))
+        return []
     from motorpool.engine.depot import Depot
     from motorpool.recorder.history import History
     from motorpool.runtime.logs import command_logs

@@ -89,6 +89,7 @@ def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> N
         announce(address)
         start_console(engine.inbox)
         pacer.run(until=options.ticks)
+        log.info("Stopping, and saving the world.")
 
 
 def _warm_up() -> None:

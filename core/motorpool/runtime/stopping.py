@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 _SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, n)]
 # Wrappers such as `timeout` deliver one signal twice, and that is no demand to skip the save.
 _ECHO_SECONDS = 2.0
+_STRAY_THREAD_SECONDS = 2.0
 
 
 class Stop:
@@ -29,7 +31,11 @@ class Stop:
 
     @contextmanager
     def on_signals(self) -> Iterator[None]:
-        theirs = {number: signal.signal(number, self._on_signal) for number in _SIGNALS}
+        numbers = list(_SIGNALS)
+        # A closed terminal stops the server too, unless it was started under nohup.
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            numbers.append(signal.SIGHUP)
+        theirs = {number: signal.signal(number, self._on_signal) for number in numbers}
         try:
             yield
         finally:
@@ -51,3 +57,16 @@ class Stop:
         if self._asked_at is not None and time.monotonic() - self._asked_at > _ECHO_SECONDS:
             os._exit(1)
         self.ask()
+
+
+def abandon_stray_threads(status: int) -> None:
+    """For when all is saved. Python would wait for good for a thread that a plugin left running."""
+
+    def leave() -> None:
+        main = threading.main_thread()
+        if any(not thread.daemon and thread is not main for thread in threading.enumerate()):
+            os._exit(status)
+
+    timer = threading.Timer(_STRAY_THREAD_SECONDS, leave)
+    timer.daemon = True
+    timer.start()
