@@ -10,6 +10,7 @@ import click
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.folder.contents import plugin_named
+from motorpool.host.manifest import Manifest
 from motorpool_cli.common import (
     Group,
     cell,
@@ -69,7 +70,9 @@ def enable(name: str, as_json: bool) -> None:
 @json_option
 def disable(name: str, as_json: bool) -> None:
     """Switch a plugin off, also for later starts."""
-    _report(perform("plugins.disable", name=name), as_json, failed=False)
+    row = perform("plugins.disable", name=name)
+    _report(row, as_json, failed=False)
+    _warn_of_dependents(row["name"])
 
 
 @plugins.command()
@@ -117,10 +120,7 @@ def config(name: str, key: str | None, value: str | None, reset: bool, as_json: 
         key = None
     rows = settings.rows(key)
     if not as_json:
-        rows = [
-            {**row, "value": _literal(row["value"]), "default": _literal(row["default"])}
-            for row in rows
-        ]
+        rows = list(map(_as_typed, rows))
     show_rows(rows, ["key", "value", "default"], as_json, f"{settings.plugin} has no settings.")
     for problem in settings.problems():
         warn(problem)
@@ -135,6 +135,7 @@ def new(name: str) -> None:
     with editing_folder() as folder:
         path = write_new_plugin(folder, name)
     say(f"Wrote {path}. Edit its __init__.py, and run `pytest` there to test it.")
+    say("It is switched on, and halves damage to locked vehicles until you edit or disable it.")
 
 
 @plugins.command()
@@ -182,6 +183,7 @@ def remove(name: str) -> None:
     for row in perform("plugins.list"):
         if row["name"] == name:
             say(f"The {row['origin']} plugin of that name takes its place.")
+    _warn_of_dependents(name)
 
 
 @plugins.command()
@@ -194,13 +196,22 @@ def pack(path: str, output: Path | None) -> None:
     say(f"Wrote {shelf.pack(shelf.find_plugin(server_folder(), path), output)}")
 
 
-def _literal(value: Any) -> str:
-    return "" if value is None else json.dumps(value, ensure_ascii=False, default=str)
+def _as_typed(setting: Row) -> Row:
+    """With its default only where the owner has changed it."""
+    shown = ["value"] if setting["default"] in (None, setting["value"]) else ["value", "default"]
+    texts = {name: json.dumps(setting[name], ensure_ascii=False, default=str) for name in shown}
+    return {"key": setting["key"], **texts}
 
 
 def _row_of(name: str) -> Row:
     rows: dict[str, Row] = {row["name"]: row for row in perform("plugins.list")}
     return rows[plugin_named(name, rows)]
+
+
+def _warn_of_dependents(name: str) -> None:
+    for row in perform("plugins.list"):
+        if row["error"] and not _is_on(row) and name in Manifest(requires=row["requires"]).required:
+            warn(f"{row['name']} requires {name}, so it is off too.")
 
 
 def _is_on(row: Row) -> bool:

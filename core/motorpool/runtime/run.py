@@ -72,6 +72,8 @@ def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> N
             return
         with stop.at_once():
             _warm_up()
+        # Compiling takes long enough for the owner to have edited or disabled a plugin.
+        engine.scan(["settings", "plugins"])
         web = WebServer(engine.inbox)
         exits.callback(web.close)
         # Closed first, so that requests which wait for a tick get their answer.
