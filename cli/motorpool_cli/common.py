@@ -54,7 +54,7 @@ def perform(operation: str, /, **arguments: Any) -> Any:
 
 
 @contextmanager
-def editing_folder() -> Iterator[Folder]:
+def editing_folder(*more_areas: str) -> Iterator[Folder]:
     """For a command that edits the owner's files. A running server follows them at its end."""
     from motorpool.folder.lock import editing
     from motorpool.runtime.operate import tell_if_live
@@ -62,7 +62,7 @@ def editing_folder() -> Iterator[Folder]:
     folder = server_folder()
     with editing(folder.data):
         yield folder
-    tell_if_live(folder, "scan", areas=["settings", "plugins"])
+    tell_if_live(folder, "scan", areas=["settings", "plugins", *more_areas])
 
 
 def say(text: str) -> None:

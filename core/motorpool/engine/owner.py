@@ -10,6 +10,7 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.context.permissions import player_id
 from motorpool.engine.engine import Engine
 from motorpool.engine.plugins import Plugins
+from motorpool.engine.transfers import Transfers
 from motorpool.host.plugin import plugin_row
 from motorpool.manager.records import SavedVehicle
 
@@ -30,6 +31,7 @@ class OwnerOperations:
         offer("vehicles.kinds", lambda: kind_rows(engine.manager.catalog), changes=False)
         offer("vehicles.spawn", self._spawn)
         offer("vehicles.destroy", self._destroy)
+        Transfers(engine)
 
     def _row(self, name: str) -> Row:
         return plugin_row(self._engine.host.plugins[name])

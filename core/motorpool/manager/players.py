@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from motorpool.common import checks
 from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.manager.adjustments import note_adjustment
 from motorpool.manager.base import Part, Shared, action, unable
 from motorpool.manager.census import checked_name, local_id
 from motorpool.manager.entity import FULL_HEALTH, Player
@@ -147,8 +148,10 @@ class Players(Part):
         live = fleet.owned_by(old.id)
         dormant = [saved.record for saved in fleet.dormant.values() if saved.record.owner == old.id]
         for vehicle in live:
+            note_adjustment(vehicle._record, "owner", old.id, new.id)
             fleet.set_owner(vehicle, new.id)
         for record in dormant:
+            note_adjustment(record, "owner", old.id, new.id)
             record.owner = new.id
             fleet.touch(record.id)
         return len(live) + len(dormant)

@@ -80,8 +80,8 @@ class VehicleRecord(Struct, kw_only=True, omit_defaults=True):
     towed_by: int | None = None
     planted: tuple[PlantedRecord, ...] = ()
     last_planted_id: int = 0
-    # The Unturned record that it came from, and the fields that waking had to change, with their
-    # new values. From these an export gives back the stored bytes of all that play left alone.
+    # The Unturned record that it came from, and the fields that the server has changed, each as
+    # [before, after]. From these an export gives back the bytes of all that play left alone.
     imported: bytes | None = None
     adjusted: dict[str, Any] = {}
 

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from motorpool.assets.kind import Kind, Resolved
+from motorpool.manager.adjustments import note_waking
 from motorpool.manager.blueprints import RANDOM, Dice
 from motorpool.manager.planting import car_count
 from motorpool.manager.records import FULL_BATTERY, ROLL, SavedVehicle, VehicleRecord
@@ -16,6 +17,8 @@ from motorpool.manager.spawning import Spawning
 from motorpool.manager.vehicle import Vehicle
 
 log = logging.getLogger("motorpool.manager")
+
+MISSING_KIND = "Its kind is missing. Add it to vehicles/."
 
 
 class Renewal(Spawning):
@@ -75,7 +78,9 @@ class Renewal(Spawning):
             found = self._kind_of(saved.record)
             if found is not None and self._why_dormant(saved.record, found) is None:
                 del fleet.dormant[id]
-                woken.append(fleet.place(self._fitted(saved, found), found.kind))
+                woken.append(vehicle := fleet.place(self._fitted(saved, found), found.kind))
+                if saved.record.imported is not None:
+                    note_waking(vehicle._record, saved, fleet.saved(vehicle))
         towers = [(vehicle, vehicle.towed_by) for vehicle in woken if vehicle._record.towed_by]
         for vehicle, tower in towers:
             if tower is not None and tower.towing is None:
@@ -89,7 +94,7 @@ class Renewal(Spawning):
 
     def _why_dormant(self, record: VehicleRecord, found: Resolved | None) -> str | None:
         if found is None:
-            return "Its kind is missing. Add it to vehicles/."
+            return MISSING_KIND
         if record.zone not in self._sim.world.zone_names:
             return f"Its zone is missing. Add [zones.{record.zone}] to motorpool.toml."
         return self._sim.why_no_room(found.kind)
@@ -108,10 +113,6 @@ class Renewal(Spawning):
             "paint": found.load_paint or record.paint,
             "guid": kind.guid,
         }
-        if record.imported is not None:
-            record.adjusted = {
-                **record.adjusted,
-                **{name: new for name, new in levels.items() if new != getattr(motion, name)},
-                **{name: new for name, new in fields.items() if new != getattr(record, name)},
-            }
+        if record.imported is not None and not fields["paint"] and not record.kind:
+            fields["paint"] = dice.paint(None)
         return SavedVehicle(replace(record, **fields), replace(motion, **levels))

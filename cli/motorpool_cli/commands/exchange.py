@@ -1,0 +1,61 @@
+"""`motorpool import` and `motorpool export`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from motorpool_cli.common import editing_folder, perform, say, server_folder
+
+if TYPE_CHECKING:
+    from motorpool.assets.unturned.config import Difficulty
+    from motorpool.exchange.report import Report
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(readable=False, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Say what would come in, and change nothing.")
+@click.option(
+    "--difficulty",
+    type=click.Choice(["easy", "normal", "hard"], case_sensitive=False),
+    help="Whose settings to take. By default, the Mode in Commands.dat, or else normal.",
+)
+def import_(path: Path, dry_run: bool, difficulty: Difficulty | None) -> None:
+    """Bring in Unturned's files.
+
+    PATH is a level's or a map's Vehicles.dat, asset folders, a Config.json or Config.txt, or a
+    whole server's folder.
+    """
+    from motorpool.exchange.importing import plan_import, read_world
+    from motorpool.exchange.source import read_source
+
+    folder, source = server_folder(), read_source(path, difficulty)
+    world = read_world(folder, perform) if source.level else []
+    if dry_run:
+        _show("Would import", plan_import(source, folder, world).report)
+        say("This was a dry run: nothing was changed.")
+        return
+    with editing_folder("vehicles"):
+        plan = plan_import(source, folder, world)
+        plan.write_files(folder)
+    plan.add_vehicles(perform)
+    _show("Imported", plan.report)
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, readable=False, path_type=Path))
+def export(file: Path) -> None:
+    """Write every vehicle to an Unturned save of version 17."""
+    from motorpool.exchange.exporting import export_world
+    from motorpool.exchange.importing import read_world
+
+    folder = server_folder()
+    _show("Exported", export_world(read_world(folder, perform), folder, file))
+
+
+def _show(heading: str, report: Report) -> None:
+    for title, lines in ((heading, report.done), ("Needs your attention", report.notes)):
+        if lines:
+            say("\n  ".join([f"{title}:", *lines]))

@@ -1,0 +1,88 @@
+"""Operations that move whole vehicles: out of the world, into it, and from player to player."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.context.permissions import player_id
+from motorpool.engine.engine import Engine
+from motorpool.manager.records import SavedVehicle
+
+
+class Transfers:
+    """Each takes and returns JSON data, in which times count from the present."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._manager = engine.manager
+        self._fleet = engine.manager.fleet
+        engine.inbox.offer("vehicles.saved", self._saved, changes=False)
+        engine.inbox.offer("vehicles.adopt", self._adopt)
+        engine.inbox.offer("players.list", self._list_players, changes=False)
+        engine.inbox.offer("players.link", self._link)
+
+    def _saved(self) -> Any:
+        """By id, every vehicle that a save would hold."""
+        fleet = self._fleet
+        rows = []
+        for vehicle in fleet:
+            if vehicle.entity is None:
+                saved = fleet.saved(vehicle)
+                saved.record.last_active = -vehicle.idle_seconds
+                rows.append(saved)
+        for saved in fleet.dormant.values():
+            last_active = saved.record.last_active - fleet.clock.now
+            rows.append(SavedVehicle(replace(saved.record, last_active=last_active), saved.motion))
+        return msgspec.to_builtins(sorted(rows, key=lambda saved: saved.record.id))
+
+    def _adopt(self, vehicles: Any) -> dict[str, int]:
+        """Give each an id and the first zone. Returns how many lie dormant, for each reason."""
+        fleet, manager = self._fleet, self._manager
+        try:
+            given = msgspec.convert(vehicles, list[SavedVehicle])
+        except msgspec.ValidationError as error:
+            raise MotorpoolError(f"These are not saved vehicles: {error}.") from None
+        # Two imports at once have each found the world without these.
+        here = {saved.record.imported for saved in fleet.dormant.values()}
+        here |= {vehicle._record.imported for vehicle in fleet}
+        here.discard(None)
+        new = [saved for saved in given if saved.record.imported not in here]
+        for saved in new:
+            saved.record.id, saved.record.zone = fleet.new_id(), manager.world.zones[0]
+            saved.record.last_active += fleet.clock.now
+        manager.adopt(new)
+        dormant = [saved for saved in new if saved.record.id in fleet.dormant]
+        return dict(Counter(map(manager.why_dormant, dormant)))
+
+    def _list_players(self) -> list[dict[str, Any]]:
+        dormant = Counter(saved.record.owner for saved in self._fleet.dormant.values())
+        return [
+            {
+                "id": player.id,
+                "name": player.name,
+                "online": player.online,
+                "group": player.group,
+                "vehicles": len(self._fleet.owned_by(player.id)) + dormant[player.id],
+            }
+            for player in self._manager.players.known
+        ]
+
+    def _link(self, old: str, new: str) -> dict[str, Any]:
+        """`old` may be a bare Steam ID, and `new` someone who has yet to join."""
+        players = self._manager.players
+        giver = players.get(old) or players.get(f"steam:{old}")
+        if giver is None:
+            hint = did_you_mean(old, [player.id for player in players.known])
+            raise MotorpoolError(
+                f'There is no player "{old}".{hint} `motorpool players list` shows them all.'
+            )
+        known = players.get(new) or players.get(f"steam:{new}")
+        taker = known or self._manager.census.known(player_id(new))
+        if taker is giver:
+            raise MotorpoolError(f"Both are {giver.id}. Name the old owner, and then the new one.")
+        count = players.link(giver, taker)
+        return {"old": giver.id, "new": taker.id, "vehicles": count, "stranger": known is None}

@@ -1,0 +1,1 @@
+"""Unturned's saves, assets, configs and spawn files in; its saves out."""

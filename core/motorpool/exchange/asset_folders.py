@@ -1,0 +1,81 @@
+"""Asset folders: picking out what concerns vehicles, and finding it a place in `vehicles/`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from motorpool.assets.files import LANGUAGE_FILE, MAX_FILE_BYTES, ROOT
+from motorpool.assets.unturned.assets import Redirector, read_asset
+from motorpool.assets.unturned.tables import SpawnTable
+from motorpool.assets.unturned.values import PhysicsProfile
+from motorpool.assets.unturned.vehicles import VehicleKeys
+from motorpool.common.files import in_any_case
+from motorpool.common.text import printable
+from motorpool.common.tomlfile import read_limited
+from motorpool.exchange.report import Report, counted, listed
+from motorpool.folder.contents import Folder
+
+_NOUNS = {
+    VehicleKeys: "vehicle kind",
+    Redirector: "redirector",
+    PhysicsProfile: "physics profile",
+    SpawnTable: "spawn table",
+}
+
+
+class AssetFiles(NamedTuple):
+    """An asset's own file and then its `English.dat`, by their paths in a server folder."""
+
+    noun: str
+    files: dict[str, bytes]
+
+
+def read_asset_at(path: Path, home: Sequence[str]) -> AssetFiles | None:
+    """None if the asset has nothing to do with vehicles. `home` is its folder under vehicles/."""
+    data = read_limited(path, limit=MAX_FILE_BYTES)
+    asset = read_asset(data, str(path))
+    if asset is None:
+        return None
+    # The catalog passes over names that start with a dot.
+    folder = "/".join([ROOT, *(printable(part).lstrip(".").replace("\\", "_") for part in home)])
+    files = {f"{folder}/{printable(path.name)}".replace("\\", "_"): data}
+    language = in_any_case(path.parent, LANGUAGE_FILE)
+    if isinstance(asset.content, VehicleKeys) and language.is_file():
+        files[f"{folder}/{language.name}"] = read_limited(language, limit=MAX_FILE_BYTES)
+    return AssetFiles(_NOUNS[type(asset.content)], files)
+
+
+def new_asset_files(
+    assets: Sequence[AssetFiles], present: Mapping[str, bytes], folder: Folder, report: Report
+) -> dict[str, bytes]:
+    """The files to write. None replaces one of the owner's, or repeats one that lies elsewhere."""
+    here = {(_file_name(path), data) for path, data in present.items()}
+    files: dict[str, bytes] = {}
+    new: Counter[str] = Counter()
+    differing = []
+    for asset in assets:
+        path, data = next(iter(asset.files.items()))
+        if (_file_name(path), data) in here:
+            continue
+        if folder.locate(path).exists():
+            differing.append(path)
+            continue
+        new[asset.noun] += 1
+        files |= {at: one for at, one in asset.files.items() if not folder.locate(at).exists()}
+    line = ", ".join(counted(new[noun], noun) for noun in _NOUNS.values() if new[noun])
+    again = len(assets) - new.total() - len(differing)
+    skipped = f" Skipped {again:,} already here." if again else ""
+    report.done.append(f"{ROOT}/: {line or 'no new assets'}.{skipped}")
+    if differing:
+        report.notes.append(
+            f"Your copies differ, and are kept: {listed(differing)}. "
+            "To replace one, delete it and import again."
+        )
+    return files
+
+
+def _file_name(path: str) -> str:
+    return path.rpartition("/")[2].casefold()

@@ -1,0 +1,31 @@
+"""The world's vehicles, written as a save that the game loads."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from motorpool.assets.catalog import Catalog
+from motorpool.assets.files import read_asset_files
+from motorpool.assets.unturned.binary import MAX_BINARY_BYTES
+from motorpool.common.errors import FileError
+from motorpool.common.files import replace_file
+from motorpool.common.tomlfile import read_limited
+from motorpool.exchange.levels import level_file
+from motorpool.exchange.report import Report
+from motorpool.folder.contents import Folder
+from motorpool.manager.records import SavedVehicle
+
+
+def export_world(world: list[SavedVehicle], folder: Folder, path: Path) -> Report:
+    """What `path` held is kept beside it, since that may be the game's only save."""
+    report = Report()
+    data = level_file(world, Catalog(read_asset_files(folder.path)), report)
+    report.done[0] = f"{path}: {report.done[0]}"
+    old = read_limited(path, limit=MAX_BINARY_BYTES)
+    if len(old) > MAX_BINARY_BYTES:
+        raise FileError(path, "this exists, and is too large to be a save. Give another name.")
+    if old and old != data:
+        replace_file(backup := path.with_name(f"{path.name}.bak"), old)
+        report.done.append(f"The file that was there is now {backup}.")
+    replace_file(path, data)
+    return report

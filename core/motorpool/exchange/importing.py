@@ -1,0 +1,74 @@
+"""An import: worked out in full, and only then carried out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from motorpool.assets.catalog import Catalog
+from motorpool.assets.files import read_asset_files
+from motorpool.exchange.asset_folders import new_asset_files
+from motorpool.exchange.levels import arrivals
+from motorpool.exchange.report import Report, counted
+from motorpool.exchange.settings import Edits, map_config, map_spawns
+from motorpool.exchange.source import Source
+from motorpool.folder.contents import Folder
+from motorpool.folder.settings import SETTINGS_FILE, parse_settings
+from motorpool.manager.records import SavedVehicle
+from motorpool.manager.renewal import MISSING_KIND
+from motorpool.storage.database import DATABASE_FILE
+
+# Runs an operation on the folder's world, live or not.
+Perform = Callable[..., Any]
+
+
+@dataclass
+class Plan:
+    report: Report = field(default_factory=Report)
+    files: dict[str, bytes] = field(default_factory=dict)
+    vehicles: list[SavedVehicle] = field(default_factory=list)
+
+    def write_files(self, folder: Folder) -> None:
+        for name, data in self.files.items():
+            folder.write(name, data)
+
+    def add_vehicles(self, perform: Perform) -> None:
+        """All in one step, after the files, so that those whose kinds came with them wake."""
+        if not self.vehicles:
+            return
+        dormant = perform("vehicles.adopt", vehicles=self.vehicles)
+        perform("save")
+        for reason, count in dormant.items():
+            if reason != MISSING_KIND:
+                self.report.notes.append(f"{counted(count, 'vehicle')} will be dormant. {reason}")
+
+
+def plan_import(source: Source, folder: Folder, world: list[SavedVehicle]) -> Plan:
+    plan, edits = Plan(), Edits(folder)
+    report, present = plan.report, read_asset_files(folder.path)
+    if source.assets:
+        plan.files = new_asset_files(source.assets, present, folder, report)
+    catalog = Catalog({**present, **plan.files})
+    report.notes += [str(problem) for problem in catalog.problems if problem.path in plan.files]
+    if source.config:
+        map_config(*source.config, edits, report)
+    if source.spawns:
+        map_spawns(*source.spawns, catalog, edits, report)
+    if source.level:
+        plan.vehicles = arrivals(*source.level, world, catalog, report)
+    if SETTINGS_FILE in edits.files:
+        parse_settings(edits.files[SETTINGS_FILE])
+        report.done.append(f"A server reads the changes to {SETTINGS_FILE} when it next starts.")
+    plan.files |= edits.files
+    report.notes += source.notes
+    return plan
+
+
+def read_world(folder: Folder, perform: Perform) -> list[SavedVehicle]:
+    """Every vehicle, by id. A folder that has no database is left without one."""
+    if not (folder.data / DATABASE_FILE).exists():
+        return []
+    return msgspec.convert(perform("vehicles.saved"), list[SavedVehicle])

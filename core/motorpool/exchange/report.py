@@ -1,0 +1,25 @@
+"""What an import or an export tells the owner."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+_LONGEST_LIST = 8
+
+
+@dataclass
+class Report:
+    done: list[str] = field(default_factory=list)
+    # What could not be mapped, each with what to do about it.
+    notes: list[str] = field(default_factory=list)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[object]) -> str:
+    texts = list(dict.fromkeys(map(str, names)))
+    more = len(texts) - _LONGEST_LIST
+    return ", ".join(texts[:_LONGEST_LIST]) + (f" and {more:,} more" if more > 0 else "")
