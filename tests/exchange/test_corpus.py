@@ -50,14 +50,16 @@ def test_vehicles_wake_when_their_assets_come_and_the_cars_drive(owner):
     assert not [r for r in owner.rows() if r["dormant"] and (r["guid"] or r["legacy_id"]) in known]
     with Server(owner.folder) as server:
         cars = [v for v in server.vehicles if v.kind.engine == "car"]
-        ready = [car for car in cars if car.fuel > 20 and car.battery > 1 and any(car.tires)]
-        # The saves are of several maps, whose vehicles would be in each other's way.
-        for place, car in enumerate(ready):
-            server.vehicles.displace(car, 100 * place - car.position.x, 0)
+        upright = [car for car in cars if car.rotation.x**2 + car.rotation.z**2 < 0.1]
+        ready = [car for car in upright if car.fuel > 20 and car.battery > 1 and any(car.tires)]
+        # The saves are of several worlds, whose vehicles can be in each other's way.
+        ready = [car for car in ready if server.vehicles.near(car.position, 15) == [car]]
+        heights = [car.position.y for car in ready]
         for _ in range(8):
             server.vehicles.set_inputs(ready, steer=0, drive=1)
             server.tick(5)
         assert len(ready) > 10 and [car for car in ready if car.speed < 1] == []
+        assert [car.position.y for car in ready] == pytest.approx(heights, abs=0.5)
 
 
 @pytest.mark.parametrize("name", NEWEST)

@@ -97,6 +97,9 @@ class Fleet:
         """Follow the kind that the sim has just been given."""
         record = vehicle._record
         vehicle._kind, record.kind, record.guid = kind, kind.name, kind.guid
+        if record.imported is not None:
+            # It stood on the game's terrain, which this server may lack.
+            self.sim.stand_here(vehicle._slot)
         self.trains.pop(record.id, None)
         if kind.model == "rail":
             self.trains[record.id] = vehicle

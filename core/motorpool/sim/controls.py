@@ -99,6 +99,12 @@ class Controls(Readings):
         elif body.held_drive and body.input_expires > self._tally.substep:
             self.wake(slot)
 
+    def stand_here(self, slot: int) -> None:
+        """In a zone with no geometry at all, make a body's present height its floor."""
+        body, zone = self._bodies[slot], self.world.specs[self.zone(slot)]
+        if not (zone.heightmap or zone.mesh or zone.boxes):
+            body.base_height = body.y
+
     def set_tires(self, slot: int, mask: int) -> None:
         """Bit `i` is set if wheel `i` is intact."""
         body = self._bodies[slot]
