@@ -22,6 +22,7 @@ COMMANDS = {
     "init": "init:init",
     "permissions": "permissions:permissions",
     "players": "players:players",
+    "panel": "panel:panel",
     "plugins": "plugins:plugins",
     "run": "run:run",
     "testdrive": "testdrive:testdrive",

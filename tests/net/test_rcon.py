@@ -119,13 +119,13 @@ def test_a_wrong_password_or_none_gets_nothing(running):
 def test_guesses_are_slowed_even_in_parallel_and_the_owner_still_gets_in(tmp_path):
     with serve(tmp_path) as running:
         began = time.monotonic()
-        lines = [connect(running) for _ in range(5)]
+        lines = [connect(running) for _ in range(7)]
         for line in lines:
             line.sendall(packet(1, 3, b"guess"))
         for line in lines:
             with line:
                 assert line.recv(100) == packet(-1, 2)
-        assert time.monotonic() - began >= 0.5 + 1.0
+        assert time.monotonic() - began >= 1 + 2
         with client(running) as owner:
             assert owner.run("stop") == "Stopping."
             assert running.process.wait(60) == 0

@@ -28,13 +28,18 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def serve(folder: Path, options: dict[str, Any]) -> None:
+def serve(folder: Path, options: dict[str, Any], *, with_link: bool = False) -> None:
+    from motorpool.folder.contents import Folder
+    from motorpool.folder.token import owner_link, owner_token
     from motorpool.runtime.run import RunOptions, run
     from motorpool.runtime.stopping import abandon_stray_threads
 
     def announce(address: str) -> None:
         with contextlib.suppress(OSError):
             say(f"motorpool is running at {address}")
+            if with_link:
+                link = owner_link(address, owner_token(Folder(folder).data))
+                say(f"To drive, with the owner's panel beside you, open {link}")
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         # So that a plugin's print shows at once in a pipe or the journal too.
@@ -69,4 +74,4 @@ def demo(**options: Any) -> None:
     write_demo(folder.path)
     write_server_folder(folder)
     say(f"The demo is in {folder.path}. Edit its plugins while it runs, and stop it with Ctrl-C.")
-    serve(folder.path, options)
+    serve(folder.path, options, with_link=True)

@@ -184,7 +184,9 @@ class Connection:
                 letters.insert(0, self._acks.pack(*ack))
             await self._send(*letters)
             if farewell is not None:
-                await self._send(wire.message("bye", reason=farewell))
+                await self._send(
+                    wire.message("bye", reason=farewell, stopping=self._lobby.is_closed)
+                )
                 return
 
     async def _welcome(self, hello: asks.Hello) -> None:

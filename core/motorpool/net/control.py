@@ -16,7 +16,7 @@ from aiohttp import web
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.folder.door import CONTROL_PATH, LOOPBACK, Door, remove_door, write_door
-from motorpool.net.web import WebServer
+from motorpool.net.web import WebServer, failure_text
 
 MAX_REQUEST_BYTES = 128 * 1024 * 1024
 
@@ -28,17 +28,8 @@ def control_endpoint(server: WebServer, data: Path) -> Iterator[None]:
 
     async def handle(request: web.Request) -> web.Response:
         if not _is_owner(request, token):
-            return _reply(403, error="Only the server's owner may do this.")
-        try:
-            arguments = msgspec.json.decode(await request.read() or b"{}", type=dict[str, Any])
-        except (ValueError, RecursionError, msgspec.MsgspecError) as error:
-            return _reply(400, error=f"The arguments must be a JSON object: {error}.")
-        try:
-            return _reply(200, result=await server.ask(request.match_info["name"], **arguments))
-        except MotorpoolError as error:
-            return _reply(422, error=str(error))
-        except Exception as error:
-            return _reply(500, error=f"The server failed with {error!r}. Its log says more.")
+            return reply(403, error="Only the server's owner may do this.")
+        return await answer(server, request.match_info["name"], request)
 
     app = web.Application(client_max_size=MAX_REQUEST_BYTES)
     app.router.add_post(CONTROL_PATH + "/{name}", handle)
@@ -49,12 +40,28 @@ def control_endpoint(server: WebServer, data: Path) -> Iterator[None]:
         remove_door(data)
 
 
-def _is_owner(request: web.Request, token: str) -> bool:
+async def answer(server: WebServer, operation: str, request: web.Request) -> web.Response:
+    """Perform an operation whose arguments are the request's JSON."""
+    try:
+        arguments = msgspec.json.decode(await request.read() or b"{}", type=dict[str, Any])
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+        return reply(400, error=f"The arguments must be a JSON object: {error}.")
+    try:
+        return reply(200, result=await server.ask(operation, **arguments))
+    except Exception as error:
+        return reply(422 if isinstance(error, MotorpoolError) else 500, error=failure_text(error))
+
+
+def has_token(request: web.Request, token: str) -> bool:
     given = request.headers.get("Authorization", "").encode(errors="replace")
+    return hmac.compare_digest(given, f"Bearer {token}".encode())
+
+
+def _is_owner(request: web.Request, token: str) -> bool:
     is_local = request.remote is not None and ipaddress.ip_address(request.remote).is_loopback
-    return is_local and hmac.compare_digest(given, f"Bearer {token}".encode())
+    return is_local and has_token(request, token)
 
 
-def _reply(status: int, **body: Any) -> web.Response:
+def reply(status: int, **body: Any) -> web.Response:
     encoded = msgspec.json.encode(body)
     return web.Response(status=status, body=encoded, content_type="application/json")

@@ -41,6 +41,7 @@ def play_endpoint(server: WebServer, depot: Depot) -> Iterator[None]:
         try:
             yield
         finally:
+            lobby.is_closed = True
             lobby.gateway.close()
             server.wait_for(lobby.close())
 
@@ -70,7 +71,7 @@ class Lobby:
         self._addresses: list[str] = []
         self._numbers = itertools.count(1)
         self._wrong_passwords = Strikes()
-        self._is_closed = False
+        self.is_closed = False
 
     async def handle(self, request: web.Request) -> web.WebSocketResponse:
         refuse_foreign(request, self.settings)
@@ -131,7 +132,6 @@ class Lobby:
         return await asyncio.get_running_loop().run_in_executor(self._helper, make)
 
     async def close(self) -> None:
-        self._is_closed = True
         for connection in self._connections.values():
             connection.part("The server has stopped.")
         deadline = asyncio.get_running_loop().time() + _PARTING_SECONDS
@@ -141,7 +141,7 @@ class Lobby:
     def _check_room(self, address: str) -> None:
         network = self.settings.network
         most = network.max_players + network.max_watchers + _MOST_WAITING
-        if self._is_closed or len(self._addresses) >= most:
+        if self.is_closed or len(self._addresses) >= most:
             raise web.HTTPServiceUnavailable(text="The server is busy. Try again soon.")
         if address != THIS_MACHINE and self._addresses.count(address) >= network.max_per_address:
             raise web.HTTPTooManyRequests(text="Your address has too many connections.")

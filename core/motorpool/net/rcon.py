@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import hashlib
-import hmac
 import logging
 import struct
-import time
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from motorpool.common.text import printable
 from motorpool.folder.settings import RconSettings
+from motorpool.net.keys import same_secret
+from motorpool.net.limits import Strikes, household
 from motorpool.net.web import WebServer, cannot_listen
 
 log = logging.getLogger("motorpool.rcon")
@@ -61,13 +60,13 @@ def rcon_endpoint(web: WebServer, settings: RconSettings) -> Iterator[None]:
 class _Rcon:
     def __init__(self, web: WebServer, password: str) -> None:
         self._web = web
-        self._digest = hashlib.sha256(password.encode()).digest()
-        self._backoff = _Backoff()
+        self._password = password
+        self._failures = Strikes()
         self._connections = 0
         self._strangers: Counter[str] = Counter()
 
     async def greet(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        address = (writer.get_extra_info("peername") or ["?"])[0]
+        address = household((writer.get_extra_info("peername") or [None])[0])
         self._connections += 1
         try:
             if self._connections <= MAX_CONNECTIONS and await self._admit(address, reader, writer):
@@ -89,14 +88,15 @@ class _Rcon:
         try:
             async with asyncio.timeout(_LOGIN_SECONDS):
                 packet = await _read(reader)
-                await self._backoff.wait(address)
+            # Tries take turns, so more connections buy no more guesses.
+            while wait := self._failures.wait_of(address):
+                await asyncio.sleep(wait)
         finally:
             self._strangers -= Counter([address])
-        # Digests have one length, so the time taken doesn't give away the password's.
-        matches = hmac.compare_digest(hashlib.sha256(packet.body).digest(), self._digest)
+        matches = same_secret(packet.body.decode(errors="replace"), self._password)
         admitted = matches and packet.type == LOGIN
         if not admitted:
-            self._backoff.fail(address)
+            self._failures.add(address)
             log.warning("RCON refused a login from %s.", address)
         # Source sends an empty response first, which makes some clients lose this one.
         await _send(writer, [Packet(packet.id if admitted else _REFUSED, LOGIN_RESPONSE)])
@@ -113,35 +113,6 @@ class _Rcon:
         body = printable(await self._web.execute(line), multiline=True).encode()
         starts = range(0, len(body) or 1, MAX_BODY)
         return [Packet(packet.id, RESPONSE, body[at : at + MAX_BODY]) for at in starts]
-
-
-class _Backoff:
-    """Spaces out an address's logins after failures, however many connections it opens."""
-
-    FREE_FAILURES = 2
-    FIRST_SECONDS, LONGEST_SECONDS, FORGET_SECONDS = 0.5, 8.0, 300.0
-    MAX_ADDRESSES = 4096
-
-    def __init__(self) -> None:
-        self._failures: dict[str, tuple[int, float]] = {}
-
-    async def wait(self, address: str) -> None:
-        while (left := self._due(address) - time.monotonic()) > 0:
-            await asyncio.sleep(left)
-
-    def fail(self, address: str) -> None:
-        count, at = self._failures.pop(address, (0, 0.0))
-        now = time.monotonic()
-        self._failures[address] = (count + 1 if now - at < self.FORGET_SECONDS else 1, now)
-        if len(self._failures) > self.MAX_ADDRESSES:
-            del self._failures[next(iter(self._failures))]
-
-    def _due(self, address: str) -> float:
-        count, at = self._failures.get(address, (0, 0.0))
-        if count <= self.FREE_FAILURES:
-            return 0.0
-        doublings = min(count - self.FREE_FAILURES - 1, 32)
-        return at + min(self.FIRST_SECONDS * 2.0**doublings, self.LONGEST_SECONDS)
 
 
 async def _read(reader: asyncio.StreamReader) -> Packet:

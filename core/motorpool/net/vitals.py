@@ -42,6 +42,7 @@ class Vitals:
     """Any thread may use `reading`, `tick_age` and `trouble`."""
 
     def __init__(self, depot: Depot) -> None:
+        self.started_at = time.time()
         self._depot = depot
         self._counts = [0] * (len(TICK_BUCKETS) + 1)
         self._recent: deque[float] = deque(maxlen=_RECENT_TICKS)

@@ -24,6 +24,8 @@ class WebServer:
 
     def __init__(self, inbox: Inbox) -> None:
         self.app = web.Application()
+        # Where a browser finds `app`, once it is served.
+        self.address = ""
         self.loop = asyncio.new_event_loop()
         self._inbox = inbox
         self._runners: list[web.AppRunner] = []

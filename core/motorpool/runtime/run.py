@@ -14,6 +14,8 @@ from motorpool.folder.door import remove_door
 from motorpool.net.control import control_endpoint
 from motorpool.net.lobby import play_endpoint
 from motorpool.net.metrics import serve_metrics
+from motorpool.net.page import serve_page
+from motorpool.net.panel import Panel
 from motorpool.net.rcon import rcon_endpoint
 from motorpool.net.vitals import Vitals
 from motorpool.net.web import WebServer, address_of
@@ -57,6 +59,8 @@ def attach(runtime: Runtime) -> None:
     offer_run_commands(runtime.depot, runtime.stop)
     runtime.exits.enter_context(play_endpoint(runtime.web, runtime.depot))
     serve_metrics(runtime.web.app, runtime.vitals)
+    serve_page(runtime.web.app, runtime.depot.engine.settings)
+    Panel(runtime.web, runtime.depot, runtime.vitals)
 
 
 def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> None:
@@ -81,14 +85,14 @@ def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> N
         vitals = Vitals(depot)
         attach(Runtime(options, depot, web, stop, vitals, exits))
         port = settings.port if options.port is None else options.port
-        address = address_of(settings.host, web.serve(web.app, settings.host, port))
+        web.address = address_of(settings.host, web.serve(web.app, settings.host, port))
         exits.enter_context(control_endpoint(web, depot.folder.data))
         exits.enter_context(rcon_endpoint(web, engine.settings.rcon))
         exits.enter_context(Watcher(depot.folder, engine.inbox, engine.contents))
         engine.start()
         pacer = Pacer(engine, stop, vitals, fast=options.fast)
         pacer.run(until=0 if options.ticks == 0 else 1)
-        announce(address)
+        announce(web.address)
         start_console(engine.inbox)
         pacer.run(until=options.ticks)
         log.info("Stopping, and saving the world.")

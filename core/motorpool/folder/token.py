@@ -1,0 +1,30 @@
+"""The token that opens the owner's panel on the web page. It lasts through restarts."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import secrets
+from pathlib import Path
+
+from motorpool.common.files import replace_file
+
+TOKEN_FILE = "owner.token"
+
+_SOUND = re.compile(rb"[\w-]{32,200}")
+
+
+def owner_token(data: Path, *, renew: bool = False) -> str:
+    """A file that is missing or damaged gets a new token, so a weak one never counts."""
+    with contextlib.suppress(OSError):
+        saved = (data / TOKEN_FILE).read_bytes().strip()
+        if _SOUND.fullmatch(saved) and not renew:
+            return saved.decode()
+    token = secrets.token_urlsafe(24)
+    replace_file(data / TOKEN_FILE, f"{token}\n".encode(), mode=0o600)
+    return token
+
+
+def owner_link(address: str, token: str) -> str:
+    """Browsers send a fragment to nobody, so the token reaches no proxy's log."""
+    return f"{address}/#token={token}"

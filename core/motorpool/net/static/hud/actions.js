@@ -1,0 +1,142 @@
+// Everything that a player can ask for. The server judges each: `offered` only keeps the card short.
+
+import { toast, toastRefusal } from "./toasts.js";
+
+const PUNCH = 25;
+const SKINS = 4;
+
+const onFoot = ({ seated }) => !seated;
+const driving = ({ driving }) => driving;
+const most = ({ server }) => ({ amount: server.max_amount });
+
+function onVehicle(type, label, key, fields = () => ({}), offered = () => true) {
+  return {
+    label,
+    key,
+    offered,
+    request: (at) => [type, { vehicle: at.vehicle.id, ...fields(at) }],
+  };
+}
+
+function toggle(name, label, key, fitted) {
+  return {
+    label,
+    key,
+    offered: (at) => at.driving && fitted(at.kind),
+    pressed: ({ vehicle }) => vehicle[name],
+    request: ({ vehicle }) => ["switch", { switch: name, on: !vehicle[name] }],
+  };
+}
+
+function entering({ vehicle, kind: { kind_hash, profile_hash, engine } }, seat) {
+  return ["enter", { vehicle: vehicle.id, kind_hash, profile_hash, engine, seat }];
+}
+
+export const ENTER_OR_EXIT = {
+  label: "Get in or out",
+  key: "E",
+  offered: () => true,
+  request: (at) => (at.seated ? ["exit"] : entering(at)),
+};
+
+export const PAINT = onVehicle("paint", "Paint", undefined, ({ choice }) => ({ color: choice }));
+export const SEAT = {
+  request: (at) => (at.seated ? ["swap", { seat: at.choice }] : entering(at, at.choice)),
+};
+
+export const ACTIONS = [
+  {
+    label: "Lock",
+    key: "L",
+    offered: driving,
+    pressed: (at) => at.vehicle.locked,
+    request: () => ["toggle_lock"],
+  },
+  { label: "Horn", key: "H", offered: driving, request: () => ["horn"] },
+  toggle("headlights", "Lights", "G", (kind) => kind.has_headlights),
+  toggle("sirens", "Sirens", "N", (kind) => kind.has_sirens),
+  toggle("blimp", "Float", "B", (kind) => kind.engine === "blimp"),
+  {
+    label: "Tow",
+    key: "T",
+    offered: (at) => at.driving && at.kind.has_hook,
+    pressed: ({ vehicle }) => vehicle.towing !== null,
+    request: ({ vehicle, neighbour }) =>
+      vehicle.towing !== null ? ["release"] : neighbour && ["tow", { target: neighbour.id }],
+  },
+  onVehicle("lockpick", "Pick lock", "K", undefined, onFoot),
+  onVehicle("carjack", "Carjack", "J", undefined, onFoot),
+  onVehicle(
+    "damage",
+    "Punch",
+    "X",
+    (at) => ({ amount: Math.min(PUNCH, at.server.max_amount) }),
+    onFoot,
+  ),
+  onVehicle("repair", "Repair", "R", most, onFoot),
+  onVehicle("siphon", "Siphon", "I", most, onFoot),
+  onVehicle("refuel", "Refuel", "F", most),
+  onVehicle("damage_tire", "Slash tire", "C", (at) => tireThatIs(true, at), onFoot),
+  onVehicle("change_tire", "Fit tire", "V", (at) => tireThatIs(false, at), onFoot),
+  onVehicle("set_skin", "Skin", "Y", ({ vehicle }) => ({ skin: (vehicle.skin + 1) % SKINS })),
+  { label: "Spawn one", offered: onFoot, request: ({ kind }) => ["spawn", { kind: kind.name }] },
+  onVehicle("destroy", "Destroy", undefined, undefined, onFoot),
+];
+
+function tireThatIs(whole, { vehicle }) {
+  return { index: Math.max(vehicle.tires.indexOf(whole), 0) };
+}
+
+export class Actions {
+  #connection;
+  #mirror;
+
+  constructor(connection, mirror) {
+    this.#connection = connection;
+    this.#mirror = mirror;
+  }
+
+  /** The vehicle that actions apply to: my own, or else the nearest in reach. */
+  get target() {
+    const { me, myVehicle, server } = this.#mirror;
+    return me?.alive ? (myVehicle ?? this.#mirror.nearest(server.reach)) : undefined;
+  }
+
+  /** What the actions above are given, or nothing if no vehicle is in reach. */
+  get situation() {
+    const [mirror, vehicle] = [this.#mirror, this.target];
+    if (!vehicle) return undefined;
+    const seated = vehicle === mirror.myVehicle;
+    return {
+      vehicle,
+      seated,
+      driving: seated && mirror.me.seat === 0,
+      kind: mirror.kindOf(vehicle),
+      neighbour: mirror.nearest(Math.max(mirror.server.reach, mirror.server.enter_reach)),
+      server: mirror.server,
+    };
+  }
+
+  async perform(action, choice) {
+    if (!this.#mirror.me) return;
+    const situation = this.situation;
+    const request = situation && action.request({ ...situation, choice });
+    if (!request) return toastRefusal({ reason: "No vehicle is in reach. Go up to one." });
+    const outcome = await this.#connection.request(...request);
+    if (!outcome.ok) toastRefusal(outcome);
+    else if (action.label && action !== ENTER_OR_EXIT && !action.pressed)
+      report(action, request, outcome);
+  }
+}
+
+/** The final amount shows what plugins made of the request. */
+function report({ label }, [, fields], { event }) {
+  const [asked, done] = [fields?.amount, event?.amount];
+  if (done === undefined) toast(label, "Done.", "good");
+  else
+    toast(
+      label,
+      done === asked ? `Done: ${done}.` : `Done: ${done}, where you asked for ${asked}.`,
+      "good",
+    );
+}

@@ -1,0 +1,47 @@
+// Chat, commands, and what plugins tell me.
+
+import { appendToLog, byId, make } from "../dom.js";
+import { toastRefusal } from "./toasts.js";
+
+const FRESH_MS = 20000;
+
+export class Chat {
+  #mirror;
+  #input = byId("chat-input");
+  #log = byId("chat-log");
+
+  constructor(connection, mirror) {
+    this.#mirror = mirror;
+    connection.on("chat", ({ name, text }) =>
+      this.#add({}, make("b", {}, make("bdi", {}, name)), text),
+    );
+    connection.on("message", ({ text }) => this.#add({ "data-tone": "cool" }, text));
+    this.#input.onfocus = () => (this.#log.scrollTop = this.#log.scrollHeight);
+    byId("chat-form").onsubmit = async (event) => {
+      event.preventDefault();
+      const text = this.#input.value.trim();
+      this.#input.value = "";
+      byId("map").focus();
+      if (!text) return;
+      const outcome = await connection.request("chat", { text });
+      // A command that fails has already said why, in a message.
+      if (!outcome.ok && this.#log.lastChild?.textContent !== outcome.reason) toastRefusal(outcome);
+    };
+  }
+
+  begin(text) {
+    this.#input.value ||= text;
+    this.#input.focus();
+  }
+
+  refresh() {
+    byId("chat").hidden = !this.#mirror.map;
+    this.#input.hidden = !this.#mirror.me;
+  }
+
+  #add(attributes, ...content) {
+    const line = make("li", attributes, ...content);
+    appendToLog(this.#log, line);
+    setTimeout(() => line.classList.add("old"), FRESH_MS);
+  }
+}

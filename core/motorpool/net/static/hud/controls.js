@@ -1,0 +1,115 @@
+// Turns held keys and drags into walking, driving or, for a watcher, looking around.
+
+import { byId } from "../dom.js";
+import { writeInput } from "../link/wire.js";
+import { clamp } from "../numbers.js";
+
+const SEND_MS = 50;
+const STICK_PIXELS = 56;
+const PAN_PIXELS_A_SECOND = 600;
+
+// By their place on the keyboard, whatever its layout prints on them.
+export const HELD_KEYS = {
+  KeyW: "up",
+  ArrowUp: "up",
+  KeyS: "down",
+  ArrowDown: "down",
+  KeyA: "left",
+  ArrowLeft: "left",
+  KeyD: "right",
+  ArrowRight: "right",
+  Space: "handbrake",
+};
+
+export class Controls {
+  #connection;
+  #mirror;
+  #camera;
+  #held = new Set();
+  #drag = null;
+  #inputNumber = 0;
+  #wasActive = false;
+
+  constructor(connection, mirror, camera) {
+    this.#connection = connection;
+    this.#mirror = mirror;
+    this.#camera = camera;
+    this.#listenToDrags(byId("map"));
+    addEventListener("blur", () => this.releaseAll());
+    setInterval(() => this.#send(), SEND_MS);
+  }
+
+  hold(code, isDown) {
+    if (this.#held.has(code) === isDown) return;
+    this.#held[isDown ? "add" : "delete"](code);
+    this.#send();
+  }
+
+  releaseAll() {
+    this.#held.clear();
+    this.#send();
+  }
+
+  lookAround(seconds) {
+    const { across, ahead } = this.#axes();
+    const pixels = PAN_PIXELS_A_SECOND * seconds;
+    if (!this.#mirror.me && (across || ahead)) this.#camera.pan(across * pixels, -ahead * pixels);
+  }
+
+  #axes() {
+    const held = new Set([...this.#held].map((code) => HELD_KEYS[code]));
+    const [across, ahead] = this.#drag?.stick ?? [0, 0];
+    return {
+      across: clamp(across + held.has("right") - held.has("left"), -1, 1),
+      ahead: clamp(ahead + held.has("up") - held.has("down"), -1, 1),
+      handbrake: held.has("handbrake"),
+    };
+  }
+
+  #send() {
+    const { across, ahead, handbrake } = this.#axes();
+    const [me, active] = [this.#mirror.me, Boolean(across || ahead || handbrake)];
+    // One more goes out after the last key comes up, to let go at once.
+    const due = active || this.#wasActive;
+    this.#wasActive = active;
+    if (!due || !me?.alive) return;
+    if (me.vehicle === null) {
+      const length = Math.max(Math.hypot(across, ahead), 1);
+      const yaw = across || ahead ? Math.atan2(across, ahead) : undefined;
+      this.#connection.send("walk", { x: across / length, z: ahead / length, yaw });
+    } else if (me.seat === 0) {
+      this.#connection.sendFrame(
+        writeInput(++this.#inputNumber, { steer: across, drive: ahead, handbrake }),
+      );
+    }
+  }
+
+  #listenToDrags(map) {
+    const stick = byId("stick");
+    map.onpointerdown = ({ pointerId, offsetX: x, offsetY: y, button }) => {
+      if (this.#drag || button) return;
+      map.setPointerCapture(pointerId);
+      this.#drag = { pointerId, x, y };
+    };
+    map.onpointermove = ({ pointerId, offsetX: x, offsetY: y }) => {
+      const drag = this.#drag;
+      if (drag?.pointerId !== pointerId) return;
+      if (!this.#mirror.me) {
+        this.#camera.pan(drag.x - x, drag.y - y);
+        return Object.assign(drag, { x, y });
+      }
+      drag.stick = [x - drag.x, drag.y - y].map((pixels) => clamp(pixels / STICK_PIXELS, -1, 1));
+      stick.hidden = false;
+      Object.assign(stick.style, { left: `${drag.x}px`, top: `${drag.y}px` });
+      stick.firstChild.style.translate = `${drag.stick[0] * 36}px ${drag.stick[1] * -36}px`;
+    };
+    map.onlostpointercapture = ({ pointerId }) => {
+      if (this.#drag?.pointerId === pointerId) [this.#drag, stick.hidden] = [null, true];
+    };
+    map.addEventListener(
+      "wheel",
+      ({ deltaY }) => this.#camera.zoom(-clamp(deltaY / 400, -0.3, 0.3)),
+      { passive: true },
+    );
+  }
+}

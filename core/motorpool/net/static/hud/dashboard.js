@@ -1,0 +1,50 @@
+// Speed, gear, fuel, health and charge of the vehicle that I sit in.
+
+import { byId, setText } from "../dom.js";
+import { addLevel } from "./levels.js";
+
+const KMH = 3.6;
+const FULL_BATTERY = 10000;
+const CRAWL = 0.3;
+
+export class Dashboard {
+  #mirror;
+  #health = addLevel(byId("gauges"), "Health", "good");
+  #fuel = addLevel(byId("gauges"), "Fuel", "warm");
+  #battery = addLevel(byId("gauges"), "Battery", "cool");
+
+  constructor(mirror) {
+    this.#mirror = mirror;
+  }
+
+  refresh() {
+    const { myVehicle: vehicle, me, acknowledgement } = this.#mirror;
+    byId("dashboard").hidden = !vehicle;
+    if (!vehicle) return;
+    const [kind, state] = [this.#mirror.kindOf(vehicle), vehicle.trail.latest];
+    // Only the driver is acknowledged. Passengers read the coarser state that everyone gets.
+    const exact = me.seat === 0 && acknowledgement?.vehicle === vehicle.id;
+    const { speed, gear, rpm } = exact ? acknowledgement : state;
+    setText(byId("speed"), Math.round(Math.abs(speed) * KMH));
+    byId("needle").style.setProperty(
+      "--share",
+      Math.min(Math.abs(speed) / kind.max_speed || 0, 1) * 100,
+    );
+    setText(byId("gear"), gearName(gear, speed));
+    setText(byId("rpm"), rpm ? `${Math.round(rpm / 100) * 100} rpm` : "gear");
+    this.#health(vehicle.health, kind.max_health);
+    this.#fuel(state.fuel, kind.max_fuel);
+    this.#battery(
+      state.battery,
+      FULL_BATTERY,
+      `${Math.round((state.battery / FULL_BATTERY) * 100)}%`,
+    );
+  }
+}
+
+/** A kind with no gearbox is always in gear 0, and shows the way that it moves. */
+function gearName(gear, speed) {
+  if (gear) return gear < 0 ? "R" : gear;
+  if (Math.abs(speed) < CRAWL) return "N";
+  return speed < 0 ? "R" : "D";
+}

@@ -1,0 +1,141 @@
+// Joining, watching and leaving, and taking up the same role again after a lost connection.
+
+import { byId, make, setText } from "../dom.js";
+import { forever, thisTab } from "../memory.js";
+import { toastRefusal } from "./toasts.js";
+
+const LOOK_MS = 500;
+
+const keyName = (name) => `key ${name.normalize("NFKC").toLowerCase().trim().replace(/\s+/g, " ")}`;
+
+export class Lobby {
+  #connection;
+  #mirror;
+  #camera;
+  #form = byId("lobby");
+  #fields = this.#form.elements;
+  #lookedFrom = "";
+
+  constructor(connection, mirror, camera) {
+    this.#connection = connection;
+    this.#mirror = mirror;
+    this.#camera = camera;
+    connection.password = thisTab.get("password");
+    this.#fields.player.value = thisTab.get("playing") || forever.get("name");
+    connection.on("welcome", (server) => this.#arrive(server));
+    connection.on("joined", (joined) => this.#remember(joined));
+    connection.on("map", ({ zone }) => (byId("zone").value = zone));
+    connection.on("state", (change) => change.state === "closed" && this.#sentAway(change));
+    this.#form.onsubmit = (event) => {
+      event.preventDefault();
+      this.#choose(this.#fields.player.value.trim());
+    };
+    byId("just-watch").onclick = () => this.#choose("");
+    byId("play").onclick = () => this.#show("");
+    byId("zone").onchange = () => this.#watch({ zone: byId("zone").value });
+    byId("leave").onclick = () => {
+      thisTab.set("playing", "");
+      connection.open();
+      this.#show("");
+    };
+    byId("revive").onclick = async () => {
+      const outcome = await connection.request("revive");
+      if (!outcome.ok) toastRefusal(outcome);
+    };
+    setInterval(() => this.#followCamera(), LOOK_MS);
+    if (!thisTab.get("playing")) this.#show("");
+  }
+
+  refresh() {
+    const { me, server } = this.#mirror;
+    const watching = !me && !thisTab.get("playing");
+    byId("play").hidden = !watching || !this.#form.hidden;
+    byId("zone").hidden = !watching || !(server?.zones.length > 1);
+    byId("leave").hidden = byId("own-key").hidden = !me;
+    const wasHidden = byId("dead").hidden;
+    byId("dead").hidden = me?.alive !== false;
+    if (wasHidden && !byId("dead").hidden) byId("revive").focus();
+  }
+
+  /** With no name, only watch. */
+  #choose(name) {
+    thisTab.set("playing", name);
+    setText(byId("lobby-problem"), "");
+    if (this.#fields.password.value) this.#connection.password = this.#fields.password.value;
+    if (!name) this.#hide();
+    if (this.#connection.state === "closed") this.#connection.open();
+    else if (name && this.#connection.state === "live") this.#join(name);
+  }
+
+  #arrive({ zones }) {
+    thisTab.set("password", this.#connection.password);
+    this.#fields.password.parentElement.hidden = true;
+    byId("zone").replaceChildren(...zones.map((zone) => make("option", { value: zone }, zone)));
+    this.#lookedFrom = "";
+    if (thisTab.get("playing")) this.#join(thisTab.get("playing"));
+    else this.#watch({});
+  }
+
+  async #join(name) {
+    const key = this.#fields.key.value.trim() || forever.get(keyName(name)) || undefined;
+    const outcome = await this.#connection.request("join", {
+      name,
+      key,
+      language: navigator.language,
+    });
+    if (outcome.cutOff) return;
+    if (outcome.ok || this.#mirror.myId) return this.#hide();
+    thisTab.set("playing", "");
+    this.#fields.key.parentElement.hidden = !/\bkey\b/.test(outcome.reason);
+    this.#show(
+      outcome.cancelled_by
+        ? `Refused by ${outcome.cancelled_by}: ${outcome.reason}`
+        : outcome.reason,
+    );
+    this.#watch({});
+  }
+
+  #remember({ name, key }) {
+    key ??= this.#fields.key.value.trim() || forever.get(keyName(name));
+    forever.set(keyName(name), key);
+    forever.set("name", name);
+    this.#fields.key.value = "";
+    this.#fields.key.parentElement.hidden = true;
+    setText(byId("own-key").querySelector("code"), key);
+  }
+
+  async #watch(place) {
+    const outcome = await this.#connection.request("watch", place);
+    if (!outcome.ok && !outcome.cutOff && !this.#mirror.map) this.#show(outcome.reason);
+  }
+
+  /** The server sends only what is near, so it has to know where a watcher looks. */
+  #followCamera() {
+    const { myId, map } = this.#mirror;
+    if (myId || !map || thisTab.get("playing") || map.zone !== byId("zone").value) return;
+    const place = { zone: map.zone, x: Math.round(this.#camera.x), z: Math.round(this.#camera.z) };
+    if (this.#lookedFrom !== (this.#lookedFrom = JSON.stringify(place))) this.#watch(place);
+  }
+
+  #sentAway({ reason, welcomed }) {
+    const needsPassword = !welcomed && /password/i.test(reason);
+    const wasAsked = !this.#fields.password.parentElement.hidden;
+    if (welcomed) thisTab.set("playing", "");
+    if (needsPassword) this.#fields.password.parentElement.hidden = false;
+    this.#show(needsPassword && !wasAsked ? "This server has a password." : reason);
+  }
+
+  #show(problem) {
+    setText(byId("lobby-problem"), problem);
+    if (this.#form.hidden) {
+      this.#form.hidden = false;
+      this.#fields.player.focus();
+    }
+  }
+
+  #hide() {
+    if (this.#form.hidden) return;
+    this.#form.hidden = true;
+    byId("map").focus();
+  }
+}

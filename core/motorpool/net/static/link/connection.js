@@ -1,0 +1,115 @@
+// The socket: it opens again by itself, and pairs requests with their outcomes.
+
+import { ACKNOWLEDGEMENT, BATCH, MESSAGE, VERSION, readAcknowledgement } from "./wire.js";
+
+const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [400, 5000];
+const [PING_MS, MAX_UNANSWERED_PINGS] = [3000, 5];
+const CUT_OFF = { ok: false, cutOff: true, reason: "You are not connected.", cancelled_by: null };
+
+/** Emits each message by its type, and also "batch", "acknowledgement" and "state". */
+export class Connection {
+  /** "connecting", "live", "reconnecting", or "closed" once the server has sent us away. */
+  state = "connecting";
+  password = "";
+  #listeners = new Map();
+  #awaited = new Map();
+  #socket = null;
+  #lastId = 0;
+  #failures = 0;
+  #unanswered = 0;
+  #farewell = null;
+  #retry = 0;
+
+  constructor() {
+    this.on("outcome", (outcome) => {
+      this.#awaited.get(outcome.id)?.(outcome);
+      this.#awaited.delete(outcome.id);
+    });
+    this.on("bye", ({ reason, stopping }) => (this.#farewell = stopping ? null : reason));
+    this.on("welcome", () => {
+      this.#failures = 0;
+      this.#enter("live");
+    });
+    // A network that vanishes closes no socket.
+    setInterval(() => {
+      if (!this.#socket) return;
+      if (++this.#unanswered > MAX_UNANSWERED_PINGS) this.#lost(null);
+      else if (this.state === "live") this.send("ping", { id: 0 });
+    }, PING_MS);
+  }
+
+  on(type, listener) {
+    this.#listeners.set(type, [...(this.#listeners.get(type) ?? []), listener]);
+  }
+
+  open() {
+    this.#drop();
+    if (this.state !== "reconnecting") this.#enter("connecting");
+    const address = new URL("play", document.baseURI);
+    address.protocol = address.protocol.replace("http", "ws");
+    const socket = (this.#socket = new WebSocket(address));
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => this.send("hello", { version: VERSION, password: this.password });
+    socket.onmessage = ({ data }) => this.#receive(new DataView(data));
+    socket.onclose = () => this.#lost(this.#farewell);
+  }
+
+  sendFrame(frame) {
+    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(frame);
+  }
+
+  send(type, fields) {
+    const wellFormed = (_, value) => value?.toWellFormed?.() ?? value;
+    this.sendFrame(new TextEncoder().encode(JSON.stringify({ type, ...fields }, wellFormed)));
+  }
+
+  /** Resolves to the outcome, and never rejects. */
+  request(type, fields = {}) {
+    if (this.state !== "live") return Promise.resolve(CUT_OFF);
+    const id = ++this.#lastId;
+    this.send(type, { ...fields, id });
+    return new Promise((resolve) => this.#awaited.set(id, resolve));
+  }
+
+  #receive(view) {
+    this.#unanswered = 0;
+    const first = view.getUint8(0);
+    if (first === BATCH) this.#emit("batch", view);
+    if (first === ACKNOWLEDGEMENT) this.#emit("acknowledgement", readAcknowledgement(view));
+    if (first === MESSAGE) {
+      const message = JSON.parse(new TextDecoder().decode(view));
+      this.#emit(message.type, message);
+    }
+  }
+
+  /** One who was sent away with a reason stays away: coming back would undo a kick. */
+  #lost(reason) {
+    const welcomed = this.state === "live";
+    this.#drop();
+    if (reason !== null) return this.#enter("closed", { reason, welcomed });
+    const wait = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
+    this.#retry = setTimeout(() => this.open(), wait * (0.5 + Math.random() / 2));
+    this.#enter("reconnecting");
+  }
+
+  #drop() {
+    clearTimeout(this.#retry);
+    if (this.#socket) {
+      this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
+      this.#socket.close();
+    }
+    this.#socket = this.#farewell = null;
+    this.#unanswered = 0;
+    for (const resolve of this.#awaited.values()) resolve(CUT_OFF);
+    this.#awaited.clear();
+  }
+
+  #enter(state, details) {
+    this.state = state;
+    this.#emit("state", { state, ...details });
+  }
+
+  #emit(type, value) {
+    for (const listener of this.#listeners.get(type) ?? []) listener(value);
+  }
+}

@@ -1,0 +1,121 @@
+// The world as the server has told it.
+
+import { Playhead, Trail } from "./motion.js";
+import { applyBatch, readBatchHeader, stateOf } from "./wire.js";
+
+export class Mirror {
+  server = null;
+  map = null;
+  myId = null;
+  acknowledgement = null;
+  kinds = new Map();
+  players = new Map();
+  /** By slot. Each has a `trail`, and a `pose` once it can be drawn. */
+  things = new Map();
+  #rows = new Map();
+  #sequence = 0;
+  #playhead = null;
+
+  constructor(connection) {
+    const handlers = {
+      welcome: (server) => this.#begin(server),
+      kinds: ({ kinds }) => (this.kinds = new Map(kinds.map((kind) => [kind.name, kind]))),
+      joined: ({ player }) => (this.myId = player),
+      map: (map) => (this.map = map),
+      players: ({ players, left }) => {
+        for (const id of left) this.players.delete(id);
+        for (const player of players) this.players.set(player.id, player);
+      },
+      vehicles: ({ vehicles }) => vehicles.forEach((thing) => this.#describe(thing, true)),
+      figures: ({ figures }) => figures.forEach((thing) => this.#describe(thing, false)),
+      planted: ({ vehicle, planted }) => Object.assign(this.vehicle(vehicle) ?? {}, { planted }),
+      gone: ({ slots }) => slots.forEach((slot) => this.things.delete(slot)),
+      batch: (view) => this.#apply(view),
+      acknowledgement: (latest) => (this.acknowledgement = latest),
+      state: ({ state }) => state !== "live" && (this.myId = null),
+    };
+    for (const [type, handler] of Object.entries(handlers)) connection.on(type, handler);
+  }
+
+  get me() {
+    return this.players.get(this.myId);
+  }
+
+  get myVehicle() {
+    return this.vehicle(this.me?.vehicle);
+  }
+
+  /** The vehicle that I sit in, or else my own figure. */
+  get myBody() {
+    return this.myVehicle ?? this.figures.find(({ id }) => id === this.myId);
+  }
+
+  get vehicles() {
+    return [...this.things.values()].filter((thing) => thing.pose && this.kindOf(thing));
+  }
+
+  get figures() {
+    return [...this.things.values()].filter((thing) => thing.pose && !thing.isVehicle);
+  }
+
+  vehicle(id) {
+    return id == null ? undefined : this.vehicles.find((vehicle) => vehicle.id === id);
+  }
+
+  kindOf(thing) {
+    return this.kinds.get(thing.kind);
+  }
+
+  nameOf(playerId) {
+    return this.players.get(playerId)?.name ?? playerId.replace(/^local:/, "");
+  }
+
+  /** The nearest other vehicle whose body is within `reach` of me. */
+  nearest(reach) {
+    const body = this.myBody;
+    let found;
+    for (const vehicle of body ? this.vehicles : []) {
+      const gap = distanceToBody(body.pose, vehicle.pose, this.kindOf(vehicle));
+      if (vehicle !== body && gap <= reach) [found, reach] = [vehicle, gap];
+    }
+    return found;
+  }
+
+  /** Puts each thing where it is to be drawn at this time. */
+  advance(milliseconds) {
+    const tick = this.#playhead?.tickAt(milliseconds);
+    for (const thing of this.things.values()) thing.pose = thing.trail.at(tick);
+  }
+
+  #begin(server) {
+    this.server = server;
+    this.#playhead = new Playhead(server);
+    this.#sequence = 0;
+    for (const known of [this.players, this.things, this.#rows]) known.clear();
+  }
+
+  #describe(description, isVehicle) {
+    const known = this.things.get(description.slot) ?? { trail: new Trail(), planted: [] };
+    this.things.set(description.slot, Object.assign(known, description, { isVehicle }));
+  }
+
+  #apply(view) {
+    const { sequence, tick, elapsed } = readBatchHeader(view);
+    if (sequence <= this.#sequence) return;
+    this.#sequence = sequence;
+    this.#playhead.hear(tick);
+    const apart = Math.min(elapsed, 3 * this.#playhead.ticksApart);
+    for (const slot of applyBatch(view, this.#rows)) {
+      const thing = this.things.get(slot);
+      if (!thing) continue;
+      thing.trail.add(stateOf(this.#rows.get(slot)), tick, apart);
+      thing.pose ??= thing.trail.latest;
+    }
+  }
+}
+
+function distanceToBody(point, { x, z, yaw }, { length, width }) {
+  const [dx, dz, sin, cos] = [point.x - x, point.z - z, Math.sin(yaw), Math.cos(yaw)];
+  const ahead = Math.max(Math.abs(dx * sin + dz * cos) - length / 2, 0);
+  return Math.hypot(ahead, Math.max(Math.abs(dx * cos - dz * sin) - width / 2, 0));
+}

@@ -1,0 +1,45 @@
+// Joins the page's parts, and runs its frames.
+
+import { Actions } from "./hud/actions.js";
+import { VehicleCard } from "./hud/card.js";
+import { Chat } from "./hud/chat.js";
+import { Controls } from "./hud/controls.js";
+import { Dashboard } from "./hud/dashboard.js";
+import { Header } from "./hud/header.js";
+import { listenToKeys } from "./hud/keys.js";
+import { Lobby } from "./hud/lobby.js";
+import { Connection } from "./link/connection.js";
+import { Mirror } from "./link/mirror.js";
+import { Scene } from "./map/scene.js";
+import { openPanelWithToken } from "./owner/panel.js";
+
+const HUD_MS = 80;
+const LONGEST_FRAME_SECONDS = 0.25;
+
+const connection = new Connection();
+const mirror = new Mirror(connection);
+const scene = new Scene(connection, mirror);
+const actions = new Actions(connection, mirror);
+const controls = new Controls(connection, mirror, scene.camera);
+const chat = new Chat(connection, mirror);
+const hud = [
+  chat,
+  new Lobby(connection, mirror, scene.camera),
+  new Header(connection, mirror),
+  new VehicleCard(mirror, actions),
+  new Dashboard(mirror),
+];
+listenToKeys({ actions, controls, chat, camera: scene.camera });
+openPanelWithToken();
+setInterval(() => hud.forEach((part) => part.refresh()), HUD_MS);
+connection.open();
+
+let drawnAt = 0;
+requestAnimationFrame(function frame(now) {
+  requestAnimationFrame(frame);
+  const seconds = Math.min((now - drawnAt) / 1000, LONGEST_FRAME_SECONDS);
+  drawnAt = now;
+  mirror.advance(now);
+  controls.lookAround(seconds);
+  scene.draw(now / 1000, seconds, actions.target);
+});

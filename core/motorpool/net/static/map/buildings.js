@@ -1,0 +1,147 @@
+// Boxes, as buildings that lean away from the middle of the view and cast shadows.
+
+import { chance, clamp, mix } from "../numbers.js";
+import { SHADOW, lit, roofOf, surfaceLook } from "./colors.js";
+import { atPose, polygon, shadowOf, slab } from "./pen.js";
+
+const LOW_METRES = 1.6;
+const STOREY_METRES = 3;
+const MOST_METRES = 40;
+const DETAILED = 400;
+const PLASTER = [226, 219, 206];
+const CONCRETE = [196, 198, 202];
+
+export class Buildings {
+  constructor(boxes, terrain) {
+    this.all = boxes.map((box) => buildingOf(box, terrain)).filter(({ height }) => height >= 0);
+  }
+
+  /** Those on screen, outermost first, since the nearer hide their walls. */
+  inView(camera) {
+    const gap = ({ x, z }) => Math.hypot(x - camera.x, z - camera.z);
+    return this.all
+      .filter(({ x, z, radius }) => camera.sees(x, z, radius))
+      .sort((a, b) => gap(b) - gap(a));
+  }
+}
+
+function buildingOf(
+  { center: [x, y, z], size: [width, tall, length], yaw, name, surface },
+  terrain,
+) {
+  const height = Math.min(y + tall / 2 - terrain.heightAt(x, z) + 0.01, MOST_METRES);
+  const [sin, cos] = [Math.sin(yaw), Math.cos(yaw)];
+  const corners = [
+    [-1, -1],
+    [1, -1],
+    [1, 1],
+    [-1, 1],
+  ].map(([right, ahead]) => [
+    x + (right * width * cos + ahead * length * sin) / 2,
+    z + (ahead * length * cos - right * width * sin) / 2,
+  ]);
+  const isHouse = !surface && height > 2.4 && Math.min(width, length) > 3;
+  const roof = surface ? surfaceLook(surface).rgb : isHouse ? roofOf(name) : CONCRETE;
+  const radius = Math.hypot(width, length) / 2 + height;
+  return {
+    x,
+    z,
+    yaw,
+    width,
+    length,
+    height,
+    name,
+    corners,
+    roof,
+    radius,
+    isHouse,
+    isLow: height < LOW_METRES,
+  };
+}
+
+export function drawShadows(pen, buildings) {
+  if (buildings.length > DETAILED) return;
+  // One path whose parts all wind the same way, so that overlaps get no darker.
+  pen.beginPath();
+  for (const { corners, height } of buildings) {
+    for (const [a, b] of sidesOf(corners)) {
+      const [farA, farB] = [shadowOf(...a, height), shadowOf(...b, height)];
+      if (faces(a, b, farA) <= 0) continue;
+      pen.moveTo(...a);
+      for (const point of [farA, farB, b]) pen.lineTo(...point);
+    }
+  }
+  pen.fillStyle = SHADOW;
+  pen.fill();
+}
+
+export function drawBuildings(pen, camera, buildings) {
+  for (const building of buildings) {
+    if (buildings.length > DETAILED) {
+      polygon(pen, lit(building.roof, 0), building.corners);
+      continue;
+    }
+    for (const [a, b] of sidesOf(building.corners)) {
+      if (faces(a, b, [camera.x, camera.z]) > 0) drawWall(pen, camera, building, a, b);
+    }
+    drawRoof(pen, camera, building);
+  }
+}
+
+/** Where a point this high is drawn, as if seen from above the middle of the screen. */
+export function raised(camera, [x, z], height) {
+  const lean = leanOf(camera, height);
+  return [mix(camera.x, x, lean), mix(camera.z, z, lean)];
+}
+
+const leanOf = (camera, height) =>
+  1 + height / Math.max(Math.max(camera.width, camera.height) / camera.scale, 100);
+const sidesOf = (corners) => corners.map((corner, index) => [corner, corners[(index + 1) % 4]]);
+/** Positive if the side from `a` to `b` has the point in front of it. */
+const faces = (a, b, [x, z]) => (b[1] - a[1]) * (x - a[0]) - (b[0] - a[0]) * (z - a[1]);
+
+function drawWall(pen, camera, { height, isHouse }, a, b) {
+  const run = Math.hypot(b[0] - a[0], b[1] - a[1]);
+  const sun = (a[1] - b[1] + a[0] - b[0]) / run;
+  const at = (share, up) => raised(camera, [mix(a[0], b[0], share), mix(a[1], b[1], share)], up);
+  const patch = (color, from, to, low, high) =>
+    polygon(pen, color, [at(from, low), at(to, low), at(to, high), at(from, high)]);
+  patch(lit(isHouse ? PLASTER : CONCRETE, sun * 0.17 - 0.24), 0, 1, 0, height);
+  const bays = Math.floor(run / 2.8);
+  if (!isHouse || camera.scale < 4 || bays > 60) return;
+  for (let floor = 0; floor + STOREY_METRES <= height + 0.1; floor += STOREY_METRES) {
+    for (let bay = 0; bay < bays; bay++)
+      patch("#3f5068", (bay + 0.25) / bays, (bay + 0.75) / bays, floor + 0.9, floor + 2.3);
+  }
+}
+
+function drawRoof(pen, camera, { x, z, yaw, width, length, height, roof, isHouse }) {
+  const [[topX, topZ], lean] = [raised(camera, [x, z], height), leanOf(camera, height)];
+  atPose(pen, { x: topX, z: topZ, yaw }, () => {
+    pen.scale(lean, lean);
+    const thinnest = 2 / camera.scale;
+    slab(
+      pen,
+      lit(roof, isHouse ? 0.28 : 0),
+      0,
+      0,
+      Math.max(width, thinnest),
+      Math.max(length, thinnest),
+    );
+    if (!isHouse) return;
+    slab(pen, lit(roof, -0.25), 0, 0, width - 0.8, length - 0.8);
+    slab(pen, lit(roof, 0), 0.15, -0.15, width - 1.1, length - 1.1);
+    if (camera.scale < 3) return;
+    for (let seam = 2 - width / 2; seam < Math.min(width / 2 - 1, 100); seam += 1.6)
+      slab(pen, lit(roof, -0.07), seam, -0.15, 0.1, length - 1.1);
+    for (let vent = 0; vent < clamp((width * length) / 120, 0, 3); vent++) {
+      const [u, v] = [
+        (chance(x + vent, z) - 0.5) * (width - 4),
+        (vent % 2 ? -1 : 1) * (0.3 + chance(z, x + vent) * 0.2) * (length - 4),
+      ];
+      slab(pen, SHADOW, u + 0.3, v - 0.25, 1.7, 1.3, 0.15);
+      slab(pen, "#d9dce1", u, v, 1.7, 1.3, 0.15);
+      slab(pen, "#8d95a3", u + 0.25, v, 0.8, 0.8, 0.4);
+    }
+  });
+}

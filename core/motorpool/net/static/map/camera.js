@@ -1,0 +1,77 @@
+// Which part of the world is on screen. +X is right and +Z is up, so positive steer turns right.
+
+import { clamp, easing, mix } from "../numbers.js";
+
+const [LEAST_SCALE, MOST_SCALE] = [0.2, 48];
+const [WATCHING_METRES, WALKING_METRES, DRIVING_METRES] = [150, 60, 60];
+const METRES_PER_SPEED = 1.4;
+const LEAD_SECONDS = 0.6;
+const CALM = matchMedia("(prefers-reduced-motion: reduce)");
+
+export class Camera {
+  x = 0;
+  z = 0;
+  /** CSS pixels to a metre. */
+  scale = 5;
+  width = 1;
+  height = 1;
+  #zoom = 0;
+  #bounds = null;
+
+  enter({ bounds }) {
+    this.#bounds = bounds;
+    this.pan(0, 0);
+  }
+
+  zoom(step) {
+    const wanted = this.scale * Math.exp(step);
+    if (step > 0 ? wanted < MOST_SCALE : wanted > LEAST_SCALE)
+      this.#zoom = clamp(this.#zoom + step, -4, 2);
+  }
+
+  pan(right, down) {
+    const [minX, minZ, maxX, maxZ] = this.#bounds ?? [-1e6, -1e6, 1e6, 1e6];
+    this.x = clamp(this.x + right / this.scale, minX, maxX);
+    this.z = clamp(this.z - down / this.scale, minZ, maxZ);
+  }
+
+  /** At speed it pulls back and looks ahead. */
+  follow(body, seconds) {
+    const speed = body?.isVehicle && !CALM.matches ? body.pose.speed : 0;
+    const atRest = body ? (body.isVehicle ? DRIVING_METRES : WALKING_METRES) : WATCHING_METRES;
+    const metres = atRest + Math.min(Math.abs(speed), 50) * METRES_PER_SPEED;
+    const pixels = clamp(Math.sqrt(this.width * this.height), 620, 1400);
+    const scale = clamp((pixels / metres) * Math.exp(this.#zoom), LEAST_SCALE, MOST_SCALE);
+    this.scale = mix(this.scale, scale, easing(3, seconds));
+    if (!body) return;
+    const { x, z, yaw } = body.pose;
+    const room = Math.min(this.width, this.height) / this.scale;
+    const lead = clamp(speed * LEAD_SECONDS, -room / 3, room / 3);
+    const share = Math.hypot(x - this.x, z - this.z) > 2 * room ? 1 : easing(4, seconds);
+    this.x = mix(this.x, x + Math.sin(yaw) * lead, share);
+    this.z = mix(this.z, z + Math.cos(yaw) * lead, share);
+  }
+
+  /** What is on screen, as [min x, min z, max x, max z]. */
+  get area() {
+    const [across, up] = [this.width / 2 / this.scale, this.height / 2 / this.scale];
+    return [this.x - across, this.z - up, this.x + across, this.z + up];
+  }
+
+  sees(x, z, radius) {
+    const within = (gap, pixels) => Math.abs(gap) < pixels / 2 / this.scale + radius;
+    return within(x - this.x, this.width) && within(z - this.z, this.height);
+  }
+
+  toScreen(x, z) {
+    return [
+      this.width / 2 + (x - this.x) * this.scale,
+      this.height / 2 - (z - this.z) * this.scale,
+    ];
+  }
+
+  /** From here on, `pen` takes metres. */
+  applyTo(pen) {
+    pen.transform(this.scale, 0, 0, -this.scale, ...this.toScreen(0, 0));
+  }
+}

@@ -1,0 +1,92 @@
+// Tire marks, smoke and the flashes that events make. None of it is part of the world.
+
+import { TURN, mix } from "../numbers.js";
+import { oval } from "./pen.js";
+
+const [MOST_PUFFS, MOST_MARKS] = [300, 700];
+const MARK_SECONDS = 10;
+const SLIDING = 2.5;
+const SMOKING_HEALTH = 0.25;
+// For each event: how many puffs, their colour, their speed and their last radius.
+const BURSTS = {
+  explode: [40, "255 150 40", 9, 2.4],
+  damage: [7, "255 220 120", 6, 0.15],
+  tire_damage: [6, "220 220 220", 3, 0.5],
+  repair: [10, "110 240 160", 3, 0.25],
+  refuel: [8, "255 190 70", 2, 0.25],
+};
+
+export class Effects {
+  #puffs = [];
+  #marks = [];
+  #last = new WeakMap();
+
+  happen({ name }, { x, z }) {
+    if (name === "horn")
+      this.#puffs.push({ x, z, dx: 0, dz: 0, age: 0, life: 0.6, rgb: "255 255 255", radius: 9 });
+    if (!Object.hasOwn(BURSTS, name)) return;
+    const [count, rgb, speed, radius] = BURSTS[name];
+    for (let puff = 0; puff < count; puff++) this.#puff(x, z, rgb, speed, radius, 0.8);
+    this.#puffs = this.#puffs.slice(-MOST_PUFFS);
+  }
+
+  follow(vehicle, kind, seconds) {
+    const { x, z, yaw } = vehicle.pose;
+    const [sin, cos, last] = [Math.sin(yaw), Math.cos(yaw), this.#last.get(vehicle)];
+    const tires = [-0.4, 0.4].map((side) => [
+      x + side * kind.width * cos - kind.length * 0.3 * sin,
+      z - side * kind.width * sin - kind.length * 0.3 * cos,
+    ]);
+    this.#last.set(vehicle, { x, z, tires });
+    const isHurt = vehicle.health < kind.max_health * SMOKING_HEALTH;
+    if (isHurt && Math.random() < seconds * 9)
+      this.#puff(x + sin, z + cos, vehicle.exploded ? "30 30 34" : "190 190 196", 1, 1.8, 2);
+    if (!last || kind.engine !== "car" || Math.hypot(x - last.x, z - last.z) > 6) return;
+    if (Math.abs((x - last.x) * cos - (z - last.z) * sin) < SLIDING * seconds) return;
+    tires.forEach((to, side) => this.#marks.push({ from: last.tires[side], to, age: 0 }));
+  }
+
+  drawMarks(pen, seconds) {
+    this.#marks = this.#marks
+      .filter((mark) => (mark.age += seconds) < MARK_SECONDS)
+      .slice(-MOST_MARKS);
+    pen.lineWidth = 0.28;
+    for (const { from, to, age } of this.#marks) {
+      pen.strokeStyle = `rgb(14 16 22 / ${0.35 * (1 - age / MARK_SECONDS)})`;
+      pen.beginPath();
+      pen.moveTo(...from);
+      pen.lineTo(...to);
+      pen.stroke();
+    }
+  }
+
+  drawPuffs(pen, seconds) {
+    this.#puffs = this.#puffs
+      .filter((puff) => (puff.age += seconds) < puff.life)
+      .slice(-MOST_PUFFS);
+    for (const { x, z, dx, dz, age, life, rgb, radius } of this.#puffs) {
+      const share = age / life;
+      oval(
+        pen,
+        `rgb(${rgb} / ${(radius > 1 ? 0.45 : 1) * (1 - share)})`,
+        x + dx * age,
+        z + dz * age,
+        mix(0.2, radius, share),
+      );
+    }
+  }
+
+  #puff(x, z, rgb, speed, radius, life) {
+    const [way, pace] = [Math.random() * TURN, speed * (0.3 + Math.random())];
+    this.#puffs.push({
+      x,
+      z,
+      dx: Math.sin(way) * pace,
+      dz: Math.cos(way) * pace,
+      age: 0,
+      life,
+      rgb,
+      radius,
+    });
+  }
+}

@@ -1,0 +1,155 @@
+// Draws a frame of the map, layer by layer.
+
+import { byId } from "../dom.js";
+import { Buildings, drawBuildings, drawShadows } from "./buildings.js";
+import { Camera } from "./camera.js";
+import { ACCENT, SHADOW } from "./colors.js";
+import { Effects } from "./effects.js";
+import { drawFigure } from "./figures.js";
+import { Ground } from "./ground.js";
+import { drawLabels } from "./labels.js";
+import { Minimap, drawBeyond } from "./minimap.js";
+import { atPose, stroke } from "./pen.js";
+import { Terrain } from "./terrain.js";
+import { Track } from "./tracks.js";
+import { drawVehicle } from "./vehicles.js";
+
+const MOST_DENSITY = 2;
+const ALOFT_METRES = 2;
+const BARE = {
+  bounds: null,
+  boxes: [],
+  walls: [],
+  tracks: [],
+  spawn_points: [],
+  surface_names: {},
+};
+
+export class Scene {
+  camera = new Camera();
+  #canvas = byId("map");
+  #pen = this.#canvas.getContext("2d", { alpha: false });
+  #mirror;
+  #zone;
+  #effects;
+
+  constructor(connection, mirror) {
+    this.#mirror = mirror;
+    this.#enter(BARE);
+    connection.on("map", (map) => this.#enter(map));
+    connection.on("events", ({ events }) => {
+      for (const event of document.hidden ? [] : events) {
+        const vehicle = mirror.vehicle(event.vehicle);
+        if (vehicle) this.#effects.happen(event, vehicle.pose);
+      }
+    });
+  }
+
+  /** `target` is the vehicle that the player's actions would reach. */
+  draw(now, seconds, target) {
+    const [pen, camera, mirror, zone] = [this.#pen, this.camera, this.#mirror, this.#zone];
+    const density = this.#fit();
+    camera.follow(mirror.myBody, seconds);
+    zone.ground.draw(pen, camera, density);
+    pen.setTransform(density, 0, 0, density, 0, 0);
+    pen.save();
+    camera.applyTo(pen);
+    const buildings = zone.buildings.inView(camera);
+    const isAloft = ({ pose }) => pose.y > zone.terrain.heightAt(pose.x, pose.z) + ALOFT_METRES;
+    const things = [...mirror.vehicles, ...mirror.figures];
+    drawBuildings(
+      pen,
+      camera,
+      buildings.filter(({ isLow }) => isLow),
+    );
+    this.#drawMarkings(seconds);
+    if (target && target !== mirror.myVehicle) this.#drawHalo(target);
+    for (const thing of things) if (!isAloft(thing)) this.#drawThing(thing, now, seconds);
+    drawShadows(pen, buildings);
+    drawBuildings(
+      pen,
+      camera,
+      buildings.filter(({ isLow }) => !isLow),
+    );
+    for (const thing of things) if (isAloft(thing)) this.#drawThing(thing, now, seconds);
+    this.#effects.drawPuffs(pen, seconds);
+    pen.restore();
+    drawLabels(pen, camera, mirror, buildings);
+    zone.minimap.draw(camera, mirror);
+  }
+
+  #enter(map) {
+    const terrain = new Terrain(map);
+    const [buildings, tracks] = [
+      new Buildings(map.boxes, terrain),
+      map.tracks.map((track) => new Track(track)),
+    ];
+    const walls = new Path2D(
+      map.walls.map(([x1, z1, x2, z2]) => `M${x1} ${z1}L${x2} ${z2}`).join(""),
+    );
+    const minimap = new Minimap(map, terrain, buildings, tracks);
+    this.#zone = { map, terrain, buildings, tracks, walls, minimap, ground: new Ground(terrain) };
+    this.#effects = new Effects();
+    this.camera.enter(map);
+  }
+
+  #fit() {
+    const [canvas, density] = [this.#canvas, Math.min(devicePixelRatio, MOST_DENSITY)];
+    Object.assign(this.camera, {
+      width: canvas.clientWidth || 1,
+      height: canvas.clientHeight || 1,
+    });
+    for (const side of ["width", "height"]) {
+      const pixels = Math.round(this.camera[side] * density);
+      if (canvas[side] !== pixels) canvas[side] = pixels;
+    }
+    return density;
+  }
+
+  #drawMarkings(seconds) {
+    const [pen, camera, { map, tracks, walls }] = [this.#pen, this.camera, this.#zone];
+    const bay = new Path2D("M-2 3.4V-3.4H2V3.4");
+    for (const {
+      position: [x, , z],
+      yaw,
+    } of camera.scale > 3 ? map.spawn_points : []) {
+      if (camera.sees(x, z, 5))
+        atPose(pen, { x, z, yaw }, () => stroke(pen, bay, "rgb(255 255 255 / 45%)", 0.14));
+    }
+    for (const track of tracks) track.draw(pen, camera);
+    this.#effects.drawMarks(pen, seconds);
+    stroke(pen, walls, SHADOW, Math.max(0.9, 3 / camera.scale));
+    stroke(pen, walls, "#dcd8d0", Math.max(0.35, 1.5 / camera.scale));
+    if (!map.bounds) return;
+    const [minX, minZ, maxX, maxZ] = map.bounds;
+    drawBeyond(pen, map.bounds, camera.area, "rgb(16 20 27 / 72%)");
+    stroke(pen, new Path2D(`M${minX} ${minZ}H${maxX}V${maxZ}H${minX}Z`), ACCENT, 2 / camera.scale);
+  }
+
+  #drawHalo(vehicle) {
+    const { width, length } = this.#mirror.kindOf(vehicle);
+    const halo = new Path2D();
+    halo.roundRect(-width / 2 - 0.5, -length / 2 - 0.5, width + 1, length + 1, 0.9);
+    atPose(this.#pen, vehicle.pose, () => stroke(this.#pen, halo, ACCENT, 2 / this.camera.scale));
+  }
+
+  #drawThing(thing, now, seconds) {
+    const [pen, camera, mirror] = [this.#pen, this.camera, this.#mirror];
+    if (!thing.isVehicle) {
+      const isDead = mirror.players.get(thing.id)?.alive === false;
+      return drawFigure(pen, camera, thing, { isMe: thing.id === mirror.myId, isDead });
+    }
+    const [kind, { x, z, road }] = [mirror.kindOf(thing), thing.pose];
+    const track = this.#zone.tracks.find(({ name }) => name === thing.track);
+    const behind = (_, car) => track.poseAt(road - (car + 1) * kind.car_length, kind.car_length);
+    if (camera.sees(x, z, 10)) this.#effects.follow(thing, kind, seconds);
+    drawVehicle(
+      pen,
+      camera,
+      thing,
+      kind,
+      track ? Array.from({ length: kind.cars - 1 }, behind) : [],
+      now,
+    );
+  }
+}

@@ -1,0 +1,101 @@
+// Paints the ground: its surfaces with their kerbs, and the hills over them.
+
+import { MEADOW, ROAD, lit, surfaceLook } from "./colors.js";
+import { outlinesOf, pathOf } from "./outlines.js";
+import { stroke } from "./pen.js";
+import { gridOf, mottling, pictureOf, stretch } from "./pictures.js";
+import { Relief } from "./relief.js";
+
+const KERB_METRES = 0.5;
+const LOT_METRES = 10;
+const PATCHES = mottling({ 64: 0.13, 16: 0.07, 4: 0.04, 1: 0.025 });
+const METRES_A_PATCH_PIXEL = 0.4;
+const GRAIN = mottling({ 1: 0.045 });
+
+export class Terrain {
+  #plain;
+  #low;
+  #relief = null;
+  #grid = null;
+  #picture = null;
+  #surfaces = [];
+
+  constructor({ heights, surfaces, surface_names }) {
+    this.#plain = heights && !surfaces ? MEADOW : ROAD;
+    this.#low = heights?.low ?? 0;
+    if (heights?.high > heights?.low) this.#relief = new Relief(heights);
+    if (!surfaces) return;
+    const looks = Array.from({ length: 256 }, (_, id) =>
+      id in surface_names ? surfaceLook(surface_names[id]) : ROAD,
+    );
+    const { cells, columns, rows } = (this.#grid = gridOf(surfaces));
+    // An id without a name is plain road, as 0 is.
+    const outlines = outlinesOf(this.#grid, (at) => (cells[at] in surface_names ? cells[at] : 0));
+    this.#picture = pictureOf(columns, rows, (column, row) => [
+      ...looks[cells[row * columns + column]].rgb,
+      255,
+    ]);
+    this.#surfaces = [...Object.keys(surface_names), 0].map((key) => ({
+      look: looks[key],
+      isBackground: key === 0,
+      outlines: outlines.filter(({ id }) => id === Number(key)),
+    }));
+  }
+
+  heightAt(x, z) {
+    return this.#relief?.heightAt(x, z) ?? this.#low;
+  }
+
+  /** A square picture whose first pixel is at `left` and `bottom`, with rows that run up z. */
+  paint(left, bottom, metres, pixels) {
+    const canvas = new OffscreenCanvas(pixels, pixels);
+    const [pen, pixel] = [canvas.getContext("2d"), metres / pixels];
+    const [area, whole] = [[left, bottom, left + metres, bottom + metres], new Path2D()];
+    whole.rect(left, bottom, metres, metres);
+    pen.save();
+    pen.scale(1 / pixel, 1 / pixel);
+    pen.translate(-left, -bottom);
+    cover(pen, whole, this.#plain);
+    if (this.#grid) this.#paintSurfaces(pen, area, pixel);
+    else if (!this.#relief && pixel < 1) stroke(pen, lotsIn(area), "rgb(255 255 255 / 9%)", pixel);
+    this.#relief?.paint(pen, area, pixel);
+    pen.restore();
+    pen.fillStyle = pen.createPattern(GRAIN, "repeat");
+    pen.fillRect(0, 0, pixels, pixels);
+    return canvas;
+  }
+
+  #paintSurfaces(pen, area, pixel) {
+    const grid = this.#grid;
+    if ((grid.area[2] - grid.area[0]) / grid.columns < 2 * pixel)
+      return stretch(pen, this.#picture, grid.area);
+    const paths = this.#surfaces.map(({ outlines }) => pathOf(outlines, area, 2 * KERB_METRES));
+    this.#surfaces.forEach(
+      ({ look, isBackground }, index) => isBackground || cover(pen, paths[index], look),
+    );
+    this.#surfaces.forEach(({ look }, index) => {
+      if (!look.kerb) return;
+      stroke(pen, paths[index], "rgb(10 20 30 / 16%)", 2 * KERB_METRES);
+      stroke(pen, paths[index], lit(look.kerb, 0), KERB_METRES);
+    });
+  }
+}
+
+function cover(pen, path, { rgb, patches }) {
+  pen.fillStyle = lit(rgb, 0);
+  pen.fill(path);
+  const pattern = pen.createPattern(PATCHES, "repeat");
+  pattern.setTransform(new DOMMatrix().scale(METRES_A_PATCH_PIXEL));
+  Object.assign(pen, { fillStyle: pattern, globalAlpha: patches });
+  pen.fill(path);
+  pen.globalAlpha = 1;
+}
+
+/** A bare world gets a grid, or nothing would show that one moves. */
+function lotsIn([minX, minZ, maxX, maxZ]) {
+  const first = (edge) => Math.floor(edge / LOT_METRES) * LOT_METRES;
+  let lines = "";
+  for (let x = first(minX); x <= maxX; x += LOT_METRES) lines += `M${x} ${minZ}V${maxZ}`;
+  for (let z = first(minZ); z <= maxZ; z += LOT_METRES) lines += `M${minX} ${z}H${maxX}`;
+  return new Path2D(lines);
+}

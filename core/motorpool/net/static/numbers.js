@@ -1,0 +1,19 @@
+export const TURN = 2 * Math.PI;
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+export const mix = (from, to, share) => from + (to - from) * share;
+
+export function mixAngles(from, to, share) {
+  return from + Math.atan2(Math.sin(to - from), Math.cos(to - from)) * share;
+}
+
+/** The share of a gap to close in this frame, so that easing doesn't depend on the frame rate. */
+export const easing = (rate, seconds) => 1 - Math.exp(-rate * seconds);
+
+/** A number from 0 to 1 that is always the same for the same two whole numbers. */
+export function chance(a, b) {
+  let bits = Math.imul(a, 374761393) + Math.imul(b, 668265263);
+  bits = Math.imul(bits ^ (bits >>> 13), 1274126177);
+  return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
+}
+
+export const chanceOf = (text) => [...text].reduce((n, c) => chance(n * 1e9, c.codePointAt(0)), 0);
