@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
-import time
+from time import monotonic
 from urllib.parse import urlsplit
 
 THIS_MACHINE = "this machine"
@@ -19,10 +19,10 @@ class Bucket:
 
     def __init__(self, per_second: float, burst: float) -> None:
         self._rate, self._burst = per_second, burst
-        self._level, self._at = burst, time.monotonic()
+        self._level, self._at = burst, monotonic()
 
     def take(self) -> bool:
-        now = time.monotonic()
+        now = monotonic()
         self._level, self._at = min(self._level + (now - self._at) * self._rate, self._burst), now
         allowed = self._level >= 1
         self._level -= allowed
@@ -46,13 +46,13 @@ class Strikes:
     def add(self, address: str) -> None:
         count, _ = self._count(address)
         self._latest.pop(address, None)
-        self._latest[address] = count + 1, time.monotonic()
+        self._latest[address] = count + 1, monotonic()
         if len(self._latest) > _MOST_ADDRESSES:
             del self._latest[next(iter(self._latest))]
 
     def _count(self, address: str) -> tuple[int, float]:
         count, at = self._latest.get(address, (0, 0.0))
-        since = time.monotonic() - at
+        since = monotonic() - at
         return count if since < _FORGIVEN_AFTER_SECONDS else 0, since
 
 

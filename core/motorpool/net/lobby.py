@@ -121,6 +121,7 @@ class Lobby:
             name=settings.server.name,
             tick=self.clock.tick,
             tick_hz=settings.sim.tick_hz,
+            inputs_per_second=settings.sim.inputs_per_second,
             zones=self._zones,
             slots=self.slots,
             enter_reach=settings.vehicles.enter_reach,

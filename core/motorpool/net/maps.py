@@ -126,7 +126,8 @@ def _evenly(count: int, most: int) -> Array:
 
 def _thinned(grid: Grid, values: Array) -> Array:
     cells = values[grid.first : grid.first + grid.rows * grid.columns].reshape(-1, grid.columns)
-    return cells[np.ix_(_evenly(grid.rows, _MOST_CELLS), _evenly(grid.columns, _MOST_CELLS))]
+    kept: Array = cells[np.ix_(*(_evenly(count, _MOST_CELLS) for count in cells.shape))]
+    return kept
 
 
 def _relief(area: tuple[float, ...], heights: Array) -> dict[str, Any]:

@@ -1,0 +1,237 @@
+"""One connection to a server."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import itertools
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from motorpool.client.line import Disconnected, Line, open_line
+from motorpool.client.mirror import Mirror
+from motorpool.client.neighbours import neighbours_in
+from motorpool.client.pilot import Pilot
+from motorpool.client.prediction import Prediction
+from motorpool.client.things import Figure, Pose, RemotePlayer, RemoteVehicle
+from motorpool.client.timeline import Timeline
+from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.net import requests, wire
+from motorpool.sim import kernels
+
+T = TypeVar("T")
+
+_KEPT_NOTICES = 1000
+_REQUESTS = [name for name, one in requests.MESSAGES.items() if issubclass(one, requests.Request)]
+
+
+class Result(NamedTuple):
+    """How a request ended. It is true if it took effect."""
+
+    ok: bool
+    reason: str | None
+    cancelled_by: str | None
+    event: dict[str, Any] | None
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+@contextlib.asynccontextmanager
+async def connect(
+    address: str, *, password: str | None = None, predict: bool = False
+) -> AsyncIterator[Client]:
+    """Connect to an address such as "http://127.0.0.1:8640". Raises Disconnected if refused."""
+    if not kernels.is_loaded():
+        await asyncio.to_thread(kernels.warm_up)
+    async with open_line(address) as line:
+        hello = {"version": wire.VERSION, "password": password, "predict": predict}
+        await line.send(wire.message("hello", **hello))
+        client = Client(line, await line.expect("welcome"))
+        if predict:
+            geometry = await line.expect("geometry")
+            client.prediction = await asyncio.to_thread(Prediction, geometry, client.world)
+            client.prediction.neighbours = partial(neighbours_in, client.world)
+        client.world.apply_message(await line.expect("kinds"))
+        tasks = [asyncio.create_task(client._guard(job)) for job in (client._listen, client._pump)]
+        try:
+            yield client
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+            client._end(Disconnected("The client is closed."))
+
+
+class Client:
+    """Made by `connect`. `server` is the `welcome` message."""
+
+    def __init__(self, line: Line, welcome: dict[str, Any]) -> None:
+        self.server = welcome
+        hz = welcome["tick_hz"]
+        self.world = Mirror(welcome["slots"], hz)
+        self.prediction: Prediction | None = None
+        self.dashboard: wire.Dashboard | None = None
+        self.key: str | None = None
+        # The latest `chat` and `message` messages and events, oldest first.
+        self.notices: deque[dict[str, Any]] = deque(maxlen=_KEPT_NOTICES)
+        self._line, self._now = line, asyncio.get_running_loop().time
+        self._pilot = Pilot(hz, welcome["inputs_per_second"])
+        # Far enough behind that the batch after it has come.
+        self._shown = Timeline(hz, min, -max(hz / welcome["send_hz"], 1) - 1)
+        self._acks = wire.Acks()
+        self._player: str | None = None
+        self._ids = itertools.count(1)
+        self._results: dict[int, Result | None] = {}
+        self._changed = asyncio.Event()
+        self._failure: Exception | None = None
+
+    @property
+    def me(self) -> RemotePlayer | None:
+        return self.world.players.get(self._player or "")
+
+    @property
+    def vehicle(self) -> RemoteVehicle | None:
+        """The one that you sit in."""
+        return self.world.vehicles.get(self.me.vehicle or 0) if self.me else None
+
+    @property
+    def latency(self) -> float | None:
+        """The latest round trip, in seconds."""
+        return self._pilot.latency
+
+    @property
+    def bytes_received(self) -> int:
+        return self._line.bytes_received
+
+    async def join(self, name: str, *, key: str | None = None, **fields: Any) -> Result:
+        """Come online, and wait for the world. Keep `client.key`: the name needs it next time."""
+        result = await self.request("join", name=name, key=key, **fields)
+        self.key = self.key or (key if result else None)
+        return result
+
+    async def enter(self, vehicle: RemoteVehicle, *, seat: int | None = None) -> Result:
+        fields = self.world.kinds[vehicle.kind]
+        hashes = {name: fields[name] for name in ("kind_hash", "profile_hash", "engine")}
+        if self.prediction is not None:
+            # These are of the kind as it will be predicted, so the server vouches for that.
+            kind = self.prediction.kind(vehicle.kind)
+            hashes |= {"kind_hash": kind.content_hash, "profile_hash": kind.profile_hash}
+        return await self.request("enter", vehicle=vehicle, seat=seat, **hashes)
+
+    async def request(self, type: str, /, **fields: Any) -> Result:
+        """Send a request of docs/protocol.md. `world` shows its effects when this returns."""
+        id = next(self._ids)
+        plain = {k: v.id if isinstance(v, RemoteVehicle) else v for k, v in fields.items()}
+        frame = _checked(type, {**plain, "id": id})
+        self._results[id] = None
+        try:
+            await self._line.send(frame)
+            await self.until(lambda: self._results[id] is not None)
+        finally:
+            result = self._results.pop(id)
+        assert result is not None
+        return result
+
+    def drive(self, *, steer: float, drive: float, handbrake: bool = False, flags: int = 0) -> None:
+        """Hold these controls, whenever you are a driver, until the next call."""
+        self._pilot.drive(steer, drive, handbrake, flags)
+
+    def walk(self, x: float, z: float, *, yaw: float | None = None) -> None:
+        """Walk in this direction until the next call. `walk(0, 0)` stops."""
+        self._pilot.walk(x, z, yaw)
+
+    def pose(self, body: RemoteVehicle | Figure) -> Pose:
+        """Where to draw something now: predicted if you drive it, and otherwise interpolated."""
+        if self.prediction is not None and self.prediction.vehicle == body.id:
+            return self.prediction.smooth_pose(self._pilot.reach.tick(self._now()) - 1)
+        return self.world.pose_at(body, self._shown.tick(self._now()))
+
+    async def until(self, condition: Callable[[], T | None]) -> T:
+        """Wait for the condition's first true value. Raises Disconnected if the visit ends."""
+        while not (value := condition()):
+            if self._failure is not None:
+                raise self._failure
+            self._changed.clear()
+            await self._changed.wait()
+        return value
+
+    async def _guard(self, job: Callable[[], Any]) -> None:
+        try:
+            await job()
+        except Exception as error:
+            self._end(error)
+
+    def _end(self, error: Exception) -> None:
+        self._failure = self._failure or error
+        self._changed.set()
+
+    async def _listen(self) -> None:
+        while True:
+            frame = await self._line.receive()
+            if isinstance(frame, dict):
+                self._take_message(frame)
+            elif frame[0] == wire.BATCH:
+                self.world.apply_batch(frame)
+                self._shown.note(self._now(), self.world.tick, self._now())
+            elif frame[0] == wire.ACK:
+                self._take_ack(*self._acks.unpack(frame))
+            self._changed.set()
+
+    def _take_message(self, message: dict[str, Any]) -> None:
+        self.world.apply_message(message)
+        match message["type"]:
+            case "joined":
+                self._player, self.key = message["player"], message["key"]
+            case "outcome" if message["id"] in self._results:
+                self._results[message["id"]] = Result(*(message[name] for name in Result._fields))
+            case "pong":
+                self._pilot.note_pong(self._now(), message["id"], message["tick"])
+            case "chat" | "message":
+                self.notices.append(message)
+            case "events":
+                self.notices.extend({**event, "type": "event"} for event in message["events"])
+            case "players" if self.dashboard and self.dashboard.vehicle != self._driven:
+                self.dashboard = None
+                if self.prediction is not None:
+                    self.prediction.stop()
+
+    @property
+    def _driven(self) -> int | None:
+        return self.me.vehicle if self.me and self.me.seat == 0 else None
+
+    def _take_ack(self, dashboard: wire.Dashboard, state: bytes) -> None:
+        if (vehicle := self.vehicle) is not None and dashboard.vehicle == self._driven:
+            self.dashboard = dashboard
+            if self.prediction is not None:
+                self.prediction.reconcile(dashboard, state, self.prediction.kind(vehicle.kind))
+
+    async def _pump(self) -> None:
+        while self._failure is None:
+            driving = self.dashboard is not None
+            for frame in list(
+                self._pilot.frames(self._now(), driving=driving, ahead=self.prediction)
+            ):
+                await self._line.send(frame)
+            # Until just after the next tick begins.
+            part = self._pilot.reach.tick(self._now()) % 1
+            await asyncio.sleep((1.05 - part) / self.server["tick_hz"])
+
+
+def _checked(type: str, fields: dict[str, Any]) -> bytes:
+    """A slip is an error here, where the server would close the connection."""
+    if type not in _REQUESTS:
+        raise MotorpoolError(f'There is no request "{type}".{did_you_mean(type, _REQUESTS)}')
+    known = requests.MESSAGES[type].__struct_fields__
+    for name in fields.keys() - known:
+        raise MotorpoolError(f'{type} has no field "{name}".{did_you_mean(name, known)}')
+    try:
+        frame = wire.message(type, **fields)
+        requests.parse(frame)
+    except (ValueError, TypeError) as error:
+        raise MotorpoolError(f"That is no valid {type} request: {error}.") from None
+    if len(frame) > wire.MAX_CLIENT_FRAME:
+        raise MotorpoolError(f"That {type} request is over {wire.MAX_CLIENT_FRAME >> 10} KiB.")
+    return frame

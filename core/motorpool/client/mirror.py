@@ -1,0 +1,153 @@
+"""The world in view, built from a server's frames. It has no socket and no clock."""
+
+from __future__ import annotations
+
+from collections import deque
+from itertools import pairwise
+from math import dist, hypot
+from typing import Any
+
+import numpy as np
+
+from motorpool.client.things import Body, Figure, Pose, RemotePlayer, RemoteVehicle, pose_from
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.vectors import Vec3
+from motorpool.manager.vehicle import Planted
+from motorpool.net.wire import BATCH_HEAD, POSITION_SCALE
+from motorpool.sim import deltas, kernels
+from motorpool.sim.records import Array, raw, table, view
+from motorpool.sim.rotation import atan2, from_yaw, rotate
+
+_KEPT_BATCHES = 32
+# Anything faster was teleported, and is not shown sliding there.
+_FASTEST = 400.0
+
+
+class Mirror:
+    """`kinds` and `map` are as docs/protocol.md gives them. `tick` is the latest batch's."""
+
+    def __init__(self, slots: int, tick_hz: int) -> None:
+        self.vehicles: dict[int, RemoteVehicle] = {}
+        self.figures: dict[str, Figure] = {}
+        self.players: dict[str, RemotePlayer] = {}
+        self.kinds: dict[str, dict[str, Any]] = {}
+        self.map: dict[str, Any] = {}
+        self.tick = 0
+        self._hz = tick_hz
+        self._sequence = 0
+        self._copy, self._views = deltas.new_copy(slots), table(deltas.View, 1)
+        self._view: deltas.View = view(self._views)[0]
+        self._rows = raw(self._copy.rows).reshape(slots, deltas.WIDTH)
+        self._bodies: dict[int, Body] = {}
+        # Described, but with no place until the next batch.
+        self._arriving: dict[int | str, Body] = {}
+        self._history: deque[tuple[int, Array]] = deque(maxlen=_KEPT_BATCHES)
+        self._used = 0
+
+    def pose_at(self, body: Figure | RemoteVehicle, tick: float) -> Pose:
+        """Between the batches on either side of `tick`. It never guesses past the latest."""
+        later = None
+        for at, poses in reversed(self._history):
+            if body._since is None or at < body._since:
+                break
+            pose = pose_from(poses[body._slot]) if at <= tick else None
+            if pose is not None and later is not None:
+                end, ticks = pose_from(later[1][body._slot]), later[0] - at
+                jumped = dist(pose.position, end.position) * self._hz > _FASTEST * ticks
+                return pose if jumped else pose.toward(end, (tick - at) / ticks)
+            if pose is not None:
+                return pose
+            later = at, poses
+        return body.pose if later is None else pose_from(later[1][body._slot])
+
+    def velocity_of(self, vehicle: RemoteVehicle) -> Vec3:
+        """Over the ground: its present speed, the way that it last went."""
+        now, before = vehicle.position, self.pose_at(vehicle, self.tick - 1).position
+        dx, dz = now.x - before.x, now.z - before.z
+        if not (size := hypot(dx, dz)):
+            return rotate(from_yaw(vehicle.yaw), (0.0, 0.0, vehicle.forward_speed))
+        return Vec3(dx / size * vehicle.speed, 0.0, dz / size * vehicle.speed)
+
+    def cars_of(self, vehicle: RemoteVehicle) -> list[Pose]:
+        """Its own pose, then if it is a train, that of each car on the map's track, seen level."""
+        kind = self.kinds[vehicle.kind]
+        tracks = [track for track in self.map["tracks"] if track["name"] == vehicle.track]
+        if kind["cars"] == 1 or not tracks:
+            return [vehicle.pose]
+        distances, *axes = np.array(tracks[0]["points"]).T
+        couplings = vehicle.road_position - (np.arange(kind["cars"]) + 0.5) * kind["car_length"]
+        if tracks[0]["loop"]:
+            couplings %= tracks[0]["length"]
+        points = np.stack([np.interp(couplings, distances, axis) for axis in axes], 1)
+        return [vehicle.pose] + [
+            Pose(Vec3(*((nose + tail) / 2).tolist()), from_yaw(atan2(*(nose - tail)[::2].tolist())))
+            for nose, tail in pairwise(points)
+        ]
+
+    def near(self, x: float, z: float, radius: float) -> list[RemoteVehicle]:
+        """The vehicles within `radius` of a place on the map, by id."""
+        places = self._rows[: self._used, [0, 2]] / POSITION_SCALE
+        slots = (np.hypot(*(places - (x, z)).T) <= radius).nonzero()[0].tolist()
+        found = [
+            body for slot in slots if isinstance(body := self._bodies.get(slot), RemoteVehicle)
+        ]
+        return sorted((one for one in found if one._since is not None), key=lambda one: one.id)
+
+    def apply_batch(self, frame: bytes) -> None:
+        _, sequence, tick, elapsed, before, entries = BATCH_HEAD.unpack_from(frame)
+        if sequence <= self._sequence:
+            return
+        at = self._view
+        at.elapsed, at.before, at.entries = elapsed, before, entries
+        bits = np.frombuffer(frame, np.uint8)[BATCH_HEAD.size :].copy()
+        if not (before and kernels.compiled(deltas.decode)(bits, self._views, self._copy)):
+            raise MotorpoolError("The server sent a damaged state batch.")
+        self._sequence, self.tick = sequence, tick
+        # Batches with nothing in them aren't sent: all stood still until this one's start.
+        if self._history and self._history[-1][0] < tick - elapsed:
+            self._history.append((tick - elapsed, self._history[-1][1]))
+        self._history.append((tick, self._rows[: self._used, : deltas.ROAD].copy()))
+        for body in self._arriving.values():
+            body._since = tick
+            self._home_of(body)[body.id] = body
+        self._arriving.clear()
+
+    def apply_message(self, message: dict[str, Any]) -> None:
+        match message["type"]:
+            case "kinds":
+                self.kinds = {kind["name"]: kind for kind in message["kinds"]}
+            case "map":
+                self.map = message
+            case "players":
+                for id in message["left"]:
+                    del self.players[id]
+                for fields in message["players"]:
+                    self.players.setdefault(fields["id"], RemotePlayer())._update(fields)
+            case "vehicles":
+                for fields in message["vehicles"]:
+                    self._describe(RemoteVehicle, fields)
+            case "figures":
+                for fields in message["figures"]:
+                    self._describe(Figure, fields)
+            case "planted":
+                id = message["vehicle"]
+                vehicle = self._arriving.get(id) or self.vehicles[id]
+                vars(vehicle)["planted"] = tuple(
+                    Planted(one["id"], one["car"], Vec3(*one["offset"]), one["data"])
+                    for one in message["planted"]
+                )
+            case "gone":
+                for body in map(self._bodies.pop, message["slots"]):
+                    del self._home_of(body)[body.id]
+                    body._freeze()
+
+    def _describe(self, make: type[Body], fields: dict[str, Any]) -> None:
+        slot = fields["slot"]
+        if slot not in self._bodies:
+            body = make(slot, self._rows[slot], raw(self._copy.sizes)[slot : slot + 1])
+            self._bodies[slot] = self._arriving[fields["id"]] = body
+            self._used = max(self._used, slot + 1)
+        self._bodies[slot]._update(fields)
+
+    def _home_of(self, body: Body) -> dict[Any, Any]:
+        return self.vehicles if isinstance(body, RemoteVehicle) else self.figures

@@ -1,0 +1,170 @@
+"""The driver's own vehicle, run ahead of the server on the server's own kernels."""
+
+from __future__ import annotations
+
+from heapq import nsmallest
+from importlib.metadata import version
+from math import dist
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from motorpool.assets.kind import Kind
+from motorpool.client.mirror import Mirror
+from motorpool.client.neighbours import NeighbourSource
+from motorpool.client.things import Pose
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.vectors import ORIGIN, Vec3
+from motorpool.net.exact import take_up
+from motorpool.net.wire import Dashboard, Input
+from motorpool.sim.events import VehicleContact
+from motorpool.sim.rotation import from_yaw
+from motorpool.sim.settings import SimSettings, SurfaceSpec, ZoneSpec
+from motorpool.sim.simulation import Simulation
+from motorpool.sim.specs import Chassis
+from motorpool.sim.world import World
+
+_OWN = 0
+_MOST_NEIGHBOURS = 16
+_NEIGHBOUR_RADIUS = 50.0
+_MOST_CARS = 19
+_FURTHEST_SECONDS = 2.0
+# What is shown catches up with a correction at this rate, unless that is a jump.
+_FADE_A_SECOND = 0.001
+_JUMP_METRES = 5.0
+
+
+class _Geometry(Struct):
+    sim: SimSettings
+    zones: dict[str, ZoneSpec]
+    surfaces: dict[str, SurfaceSpec]
+    files: dict[str, bytes]
+
+
+class Prediction:
+    """`correction` is how far the latest acknowledgement moved the vehicle, in metres.
+
+    Set `neighbours` to a source of your own, or to None to predict as if alone.
+    """
+
+    def __init__(self, geometry: dict[str, Any], mirror: Mirror) -> None:
+        if (theirs := geometry["release"]) != version("motorpool"):
+            raise MotorpoolError(
+                f"Prediction needs the server's release of motorpool, which is {theirs}. "
+                "Install that, or connect without predict."
+            )
+        given = msgspec.convert(geometry, _Geometry)
+        settings = replace(given.sim, max_vehicles=1 + _MOST_NEIGHBOURS, max_train_cars=_MOST_CARS)
+        self._sim = Simulation(
+            settings, World(given.zones, given.surfaces, given.files.__getitem__)
+        )
+        self.neighbours: NeighbourSource | None = None
+        self.vehicle: int | None = None
+        self.tick = 0
+        self.correction = self.largest_correction = 0.0
+        self._mirror = mirror
+        self._kinds: dict[str, Kind] = {}
+        self._kind: Kind | None = None
+        self._inputs: dict[int, Input] = {}
+        self._stand_ins: list[int] = []
+        self._acknowledged = 0
+        self._first_crash: int | None = None
+        self._previous = Pose(ORIGIN, from_yaw(0.0))
+        self._owed = ORIGIN
+
+    @property
+    def pose(self) -> Pose:
+        """At `tick`, which is ahead of the server."""
+        return Pose(self._sim.position(_OWN), self._sim.rotation(_OWN))
+
+    @property
+    def velocity(self) -> Vec3:
+        return self._sim.velocity(_OWN)
+
+    def smooth_pose(self, tick: float) -> Pose:
+        """For drawing: within the last tick, with corrections spread out."""
+        share = min(max(tick - self.tick + 1, 0.0), 1.0)
+        position, rotation = self._previous.toward(self.pose, share)
+        return Pose(Vec3(*(a + b for a, b in zip(position, self._owed, strict=True))), rotation)
+
+    def kind(self, name: str) -> Kind:
+        fields = self._mirror.kinds[name]
+        if fields["kind_hash"] not in self._kinds:
+            self._kinds[fields["kind_hash"]] = msgspec.convert(fields["spec"], Kind)
+        return self._kinds[fields["kind_hash"]]
+
+    def advance(self, given: Input) -> None:
+        """Run on to the tick of an input that is being sent."""
+        self._inputs[given.tick] = given
+        hz = self._sim.settings.tick_hz
+        # With no word from the server, the vehicle waits for it.
+        self._run_to(min(given.tick, self._acknowledged + int(_FURTHEST_SECONDS * hz)))
+        self._owed = Vec3(*(part * _FADE_A_SECOND ** (1 / hz) for part in self._owed))
+
+    def reconcile(self, dashboard: Dashboard, state: bytes, kind: Kind) -> None:
+        """Go back to the server's state, and play the inputs that it has yet to reach."""
+        goes_on = dashboard.vehicle == self.vehicle and kind is self._kind
+        # This state is from after a crash, and the mirror's neighbour is still from before it.
+        if goes_on and self._mirror.tick < dashboard.tick == self._first_crash:
+            return
+        if not goes_on:
+            self.stop()
+            zone = self._sim.world.zone_names[0]
+            place: dict[str, Any] = {"position": ORIGIN, "rotation": from_yaw(0.0)}
+            self._sim.add(dashboard.vehicle, kind, zone=zone, slot=_OWN, **place)
+            self.vehicle, self._kind = dashboard.vehicle, kind
+        expected, until = self.pose.position, self.tick
+        take_up(self._sim, _OWN, state)
+        self.tick = self._acknowledged = dashboard.tick
+        self._previous, self._first_crash = self.pose, None
+        self._inputs = {tick: one for tick, one in self._inputs.items() if tick > self.tick}
+        self._place_neighbours(dashboard.vehicle)
+        self._run_to(until)
+        if goes_on and until >= dashboard.tick:
+            self._note_correction(expected)
+
+    def stop(self) -> None:
+        if self.vehicle is not None:
+            self._sim.remove(_OWN)
+        self.vehicle, self.tick, self._owed = None, 0, ORIGIN
+
+    def _run_to(self, tick: int) -> None:
+        while self.tick < tick:
+            self.tick += 1
+            if given := self._inputs.get(self.tick):
+                self._sim.set_input(_OWN, *given.controls, None)
+            self._previous = self.pose
+            if any(isinstance(event, VehicleContact) for event in self._sim.step()):
+                self._first_crash = self._first_crash or self.tick
+
+    def _note_correction(self, expected: Vec3) -> None:
+        position = self.pose.position
+        self.correction = dist(expected, position)
+        self.largest_correction = max(self.largest_correction, self.correction)
+        parts = zip(self._owed, expected, position, strict=True)
+        owed = Vec3(*(owed + was - now for owed, was, now in parts))
+        self._owed = owed if dist(owed, ORIGIN) < _JUMP_METRES else ORIGIN
+
+    def _place_neighbours(self, own: int) -> None:
+        sim, here = self._sim, self._sim.position(_OWN)
+        while self._stand_ins:
+            sim.remove(self._stand_ins.pop())
+        if self.neighbours is None:
+            return
+        zone = sim.zone(_OWN)
+        found = self.neighbours(own, zone, here.x, here.z, _NEIGHBOUR_RADIUS, self.tick)
+        for one in nsmallest(_MOST_NEIGHBOURS, found, lambda one: dist(one.position, here)):
+            chassis = _stand_in(self.kind(one.kind))
+            slot = sim.add(one.id, chassis, zone=zone, position=one.position, rotation=one.rotation)
+            sim.set_velocity(slot, one.velocity)
+            self._stand_ins.append(slot)
+
+
+def _stand_in(kind: Kind) -> Chassis:
+    """A planar body of its shape and weight, since nothing is known of its driver or its parts."""
+    body = kind.body
+    if kind.model == "rail":
+        body = replace(body, length=kind.rail.car_length, mass=body.mass * kind.rail.cars)
+    return Chassis(body=body, handling=kind.handling, axles=kind.axles)

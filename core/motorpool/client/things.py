@@ -1,0 +1,182 @@
+"""What a mirror holds. Each object follows the server while in view, and then stays as it was."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from motorpool.common.vectors import Quat, Vec3
+from motorpool.manager.vehicle import Planted
+from motorpool.net import wire
+from motorpool.sim import deltas
+from motorpool.sim.records import Array
+from motorpool.sim.rotation import yaw_of
+
+
+class Pose(NamedTuple):
+    position: Vec3
+    rotation: Quat
+
+    @property
+    def yaw(self) -> float:
+        return yaw_of(self.rotation)
+
+    def toward(self, other: Pose, share: float) -> Pose:
+        # A quaternion and its opposite are one rotation, so this takes the shorter way.
+        turns = list(zip(self.rotation, other.rotation, strict=True))
+        sign = 1 if sum(a * b for a, b in turns) >= 0 else -1
+        ends = zip(self.position, other.position, strict=True)
+        position = Vec3(*(a + (b - a) * share for a, b in ends))
+        return Pose(position, _unit([a + (sign * b - a) * share for a, b in turns]))
+
+
+def pose_from(row: Array) -> Pose:
+    values = row[: deltas.ROAD].tolist()
+    position = Vec3(*(value / wire.POSITION_SCALE for value in values[: deltas.ROTATION]))
+    return Pose(position, _unit(values[deltas.ROTATION :]))
+
+
+def _unit(parts: list[float]) -> Quat:
+    size = sum(part * part for part in parts) ** 0.5
+    return Quat(*(part / size for part in parts)) if size else Quat(0.0, 0.0, 0.0, 1.0)
+
+
+class Described:
+    """Takes the fields that its class names, and ignores those that later servers may add."""
+
+    id: Any
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.id}>"
+
+    def _update(self, fields: Mapping[str, Any]) -> None:
+        vars(self).update({name: fields[name] for name in type(self).__annotations__})
+
+
+class RemotePlayer(Described):
+    """Someone online. `vehicle` is an id."""
+
+    id: str
+    name: str
+    zone: str
+    health: int
+    alive: bool
+    vehicle: int | None
+    seat: int | None
+
+
+class Body(Described):
+    """Something with a place, as of the latest batch."""
+
+    def __init__(self, slot: int, row: Array, size: Array) -> None:
+        self._slot, self._row, self._size = slot, row, size
+        # The tick of its first batch, while it is in view.
+        self._since: int | None = None
+
+    @property
+    def pose(self) -> Pose:
+        return pose_from(self._row)
+
+    @property
+    def position(self) -> Vec3:
+        return self.pose.position
+
+    @property
+    def rotation(self) -> Quat:
+        return self.pose.rotation
+
+    @property
+    def yaw(self) -> float:
+        return self.pose.yaw
+
+    def _freeze(self) -> None:
+        self._row, self._size, self._since = self._row.copy(), self._size.copy(), None
+
+
+class Figure(Body):
+    """A player on foot, or a plugin's entity."""
+
+    id: str
+    name: str
+
+
+class RemoteWheel(NamedTuple):
+    """`compression` runs from 0 at full droop to 1 at the stop."""
+
+    compression: float
+    surface: int
+
+
+class _Column:
+    def __init__(self, column: int, scale: int) -> None:
+        self._column, self._scale = column, scale
+
+    def __get__(self, body: Body, _: type) -> float:
+        return int(body._row[self._column]) / self._scale
+
+
+class RemoteVehicle(Body):
+    """Players and other vehicles are named by id, and its kind by name."""
+
+    id: int
+    kind: str
+    health: int
+    exploded: bool
+    locked: bool
+    owner: str | None
+    group: str | None
+    passengers: list[str | None]
+    tires: list[bool]
+    paint: str | None
+    skin: int
+    mythic: int
+    headlights: bool
+    taillights: bool
+    sirens: bool
+    blimp: bool
+    towing: int | None
+    towed_by: int | None
+    track: str | None
+    locomotion: int
+    entity: str | None
+
+    road_position = _Column(deltas.ROAD, wire.POSITION_SCALE)
+    speed = _Column(deltas.SPEED, wire.SPEED_SCALE)
+    forward_speed = _Column(deltas.FORWARD_SPEED, wire.SPEED_SCALE)
+    steer_angle = _Column(deltas.STEER_ANGLE, wire.STEER_SCALE)
+    drive = _Column(deltas.DRIVE, wire.DRIVE_SCALE)
+
+    def __init__(self, slot: int, row: Array, size: Array) -> None:
+        super().__init__(slot, row, size)
+        self.planted: tuple[Planted, ...] = ()
+
+    @property
+    def fuel(self) -> int:
+        return int(self._row[deltas.FUEL])
+
+    @property
+    def battery(self) -> int:
+        return int(self._row[deltas.BATTERY])
+
+    @property
+    def detailed(self) -> bool:
+        """Whether it is near enough for its gear, engine and wheels to be sent."""
+        return bool(self._size[0] > deltas.GEAR)
+
+    @property
+    def gear(self) -> int:
+        """1 unless it is `detailed`."""
+        return int(self._row[deltas.GEAR]) if self.detailed else 1
+
+    @property
+    def rpm_share(self) -> float:
+        """From 0 at idle to 1 at the limiter; idle unless it is `detailed`."""
+        return int(self._row[deltas.RPM_SHARE]) / wire.RPM_SCALE if self.detailed else 0.0
+
+    @property
+    def wheels(self) -> list[RemoteWheel]:
+        """At full droop unless it is `detailed`."""
+        sent = self._row[deltas.WHEELS : self._size[0]].tolist()
+        steps = wire.COMPRESSION_STEPS
+        values = sent + [0] * (len(self.tires) - len(sent))
+        return [RemoteWheel(value % steps / (steps - 1), value // steps) for value in values]
