@@ -24,6 +24,8 @@ COMMANDS = {
     "players": "players:players",
     "panel": "panel:panel",
     "plugins": "plugins:plugins",
+    "record": "record:record",
+    "replay": "replay:replay",
     "run": "run:run",
     "testdrive": "testdrive:testdrive",
     "vehicles": "vehicles:vehicles",

@@ -19,6 +19,12 @@ _OPTIONS = [
     click.option("--ticks", type=click.IntRange(0), metavar="N", help="Stop after N ticks."),
     click.option("--fast", is_flag=True, help="Don't wait for the clock."),
     click.option("--seed", type=int, metavar="N", help="Make chance repeatable."),
+    click.option(
+        "--record",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="FILE",
+        help="Record the whole run, for `motorpool replay`.",
+    ),
 ]
 
 

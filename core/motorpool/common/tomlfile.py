@@ -242,6 +242,10 @@ def flattened(
             yield (*at, key), value
 
 
+def without_comments(text: str) -> str:
+    return _STRING_OR_COMMENT.sub(lambda found: "" if found[0][0] == "#" else found[0], text)
+
+
 def _blank_long_string(match: re.Match[str]) -> str:
     """The lines of a multi-line string may look like keys."""
     return "\n" * match[0].count("\n") or match[0]

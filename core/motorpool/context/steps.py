@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -112,12 +112,21 @@ class Steps:
                 f"A vehicle can have {MAX_SUBSCRIPTIONS} step subscriptions. Subscribe once, say "
                 "in after_spawn, and cancel those that are no longer needed."
             )
-        run = DynamicsRunner(self._guard, self._gate, load, event)
         name = name_of(function)
         function, args = with_ctx(function, args, load)
-        call = partial(run, name, function, *args)
+        call = self.guarded(load, event, name, function, args)
         held.append(subscription := Subscription(self, load, vehicle, event, call))
         return subscription
+
+    def guarded(
+        self,
+        load: Load,
+        event: str,
+        name: str,
+        function: Callable[..., object],
+        args: Iterable[Any],
+    ) -> Callable[[], object]:
+        return partial(DynamicsRunner(self._guard, self._gate, load, event), name, function, *args)
 
     def begin(self, subscription: Subscription) -> None:
         vehicle = subscription._vehicle

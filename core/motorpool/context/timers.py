@@ -88,6 +88,11 @@ class Timers:
         for timer in self.pending.pop(load, {}).values():
             self.remove(timer)
 
+    def clear(self) -> None:
+        self.pending.clear()
+        self._by_number.clear()
+        self._heap.clear()
+
     def run_due(self) -> None:
         heap, tick = self._heap, self._clock.tick
         while heap and heap[0][0] <= tick:

@@ -9,8 +9,6 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-# Items gather for this long, so that one write serves many.
-_GATHER_SECONDS = 0.05
 _MAX_WAITING = 100_000
 _CLOSING_SECONDS = 10.0
 
@@ -18,8 +16,12 @@ _CLOSING_SECONDS = 10.0
 class Spool(Generic[T]):
     """`write` gets items in order, with None wherever some were dropped. It must not raise."""
 
-    def __init__(self, name: str, write: Callable[[list[T | None]], None]) -> None:
+    def __init__(
+        self, name: str, write: Callable[[list[T | None]], None], gather_seconds: float = 0.05
+    ) -> None:
         self._write = write
+        # Items gather for this long, so that one write serves many.
+        self._gather_seconds = gather_seconds
         self._waiting: deque[T | None] = deque()
         self._writing = threading.Lock()
         self._wanted = threading.Event()
@@ -57,7 +59,7 @@ class Spool(Generic[T]):
     def _work(self) -> None:
         while not self._closing.is_set():
             self._wanted.wait()
-            self._closing.wait(_GATHER_SECONDS)
+            self._closing.wait(self._gather_seconds)
             self._wanted.clear()
             self.flush()
         self.flush()

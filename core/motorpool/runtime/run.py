@@ -20,6 +20,7 @@ from motorpool.net.rcon import rcon_endpoint
 from motorpool.net.vitals import Vitals
 from motorpool.net.web import WebServer, address_of
 from motorpool.recorder.history import History
+from motorpool.recorder.recorder import Recorder
 from motorpool.runtime.console import offer_run_commands, start_console
 from motorpool.runtime.logs import server_logs
 from motorpool.runtime.operations import offer_operations
@@ -37,6 +38,7 @@ class RunOptions:
     ticks: int | None = None
     fast: bool = False
     seed: int | None = None
+    record: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,9 @@ class Runtime:
 def attach(runtime: Runtime) -> None:
     """Join the parts to the world. No plugin has run yet, and no socket is open."""
     offer_operations(runtime.depot)
-    History(runtime.depot)
+    depot, history = runtime.depot, History(runtime.depot)
+    recorder = Recorder(depot.engine, history.audit, depot.folder.data, runtime.options.record)
+    runtime.exits.callback(recorder.close)
     offer_run_commands(runtime.depot, runtime.stop)
     runtime.exits.enter_context(play_endpoint(runtime.web, runtime.depot))
     serve_metrics(runtime.web.app, runtime.vitals)

@@ -12,6 +12,7 @@ import pytest
 
 if TYPE_CHECKING:
     from motorpool.server import Server
+    from motorpool.testing.replays import Replayer
 
 
 @pytest.fixture
@@ -21,6 +22,14 @@ def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
 
     with Server(tmp_path_factory.mktemp("server"), seed=0) as running:
         yield running
+
+
+@pytest.fixture
+def replay(request: pytest.FixtureRequest) -> Replayer:
+    """Replays a recording, with plugins left out, put in or set otherwise. This runs its code."""
+    from motorpool.testing.replays import Replayer
+
+    return Replayer(request.path.parent)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,0 +1,52 @@
+"""`motorpool record`."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import click
+
+from motorpool.common.text import printable
+from motorpool_cli.common import Group, say, server_folder
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+_PART = r"(\d{1,9}(?:\.\d{1,9})?) ?([smhd]|$)"
+
+
+def _seconds(ctx: click.Context, parameter: click.Parameter, text: str) -> float:
+    tidy = text.strip().lower()
+    seconds = sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_PART, tidy))
+    if not seconds or not re.fullmatch(f"(?:{_PART} ?)+", tidy):
+        raise click.BadParameter(f'"{printable(text)}" is no length of time. Write 90s, 10m or 2h.')
+    return seconds
+
+
+@click.group(cls=Group)
+def record() -> None:
+    """Work with the rolling recorder."""
+
+
+@record.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--last", default="10m", callback=_seconds, metavar="TIME", help="How much; by default 10m."
+)
+@click.option(
+    "--runs-ago",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="1 is the run before the latest start, such as one that crashed.",
+)
+def save(file: Path, last: float, runs_ago: int) -> None:
+    """Write the latest stretch of play to FILE, for `motorpool replay`."""
+    from motorpool.recorder.cutting import cut
+    from motorpool.runtime.operate import tell_if_live
+
+    folder = server_folder()
+    tell_if_live(folder, "record.flush")
+    made = cut(folder.data, file, last, runs_ago)
+    say(f"{file} holds {made.seconds:,.1f} s: ticks {made.first_tick} to {made.last_tick}.")
+    if made.seconds < last:
+        say("That is all that the recorder has of this run.")

@@ -1,0 +1,146 @@
+"""`motorpool replay`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.text import printable
+from motorpool_cli.common import json_option, say, server_folder, show_json
+
+if TYPE_CHECKING:
+    from motorpool.replay.recording import Recording
+    from motorpool.replay.whatif import WhatIf
+
+_TICKS_A_STEP = 64
+
+
+def _settings(ctx: click.Context, parameter: click.Parameter, pairs: list[str]) -> dict[str, Any]:
+    import tomli
+
+    settings = {}
+    for key, equals, text in (pair.partition("=") for pair in pairs):
+        if not equals:
+            raise click.BadParameter(f'"{printable(key)}" has no value. Write plugin.key=value.')
+        try:
+            settings[key.strip()] = tomli.loads(f"value = {text}")["value"]
+        except (ValueError, RecursionError):
+            settings[key.strip()] = text
+    return settings
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--without", multiple=True, metavar="NAME", help="Leave this plugin out.")
+@click.option("--with", "paths", multiple=True, metavar="PATH", help="Put in this plugin.")
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    callback=_settings,
+    metavar="PLUGIN.KEY=VALUE",
+    help="Change a plugin's setting.",
+)
+@click.option(
+    "--blame",
+    type=click.IntRange(1),
+    metavar="VEHICLE",
+    help="Find the plugins that decide this vehicle's fate.",
+)
+@click.option("--trust", is_flag=True, help="Run plugins that this folder doesn't hold, unasked.")
+@json_option
+def replay(
+    file: Path,
+    without: list[str],
+    paths: list[str],
+    settings: dict[str, Any],
+    blame: int | None,
+    trust: bool,
+    as_json: bool,
+) -> None:
+    """Run a recording again, as it was or with plugins changed. No live data is touched."""
+    if blame is not None and (without or paths or settings):
+        raise click.UsageError("--blame goes alone: leave out --without, --with and --set.")
+    from motorpool.replay.recording import Recording
+    from motorpool.replay.whatif import WhatIf
+    from motorpool.runtime.logs import command_logs
+
+    recording = Recording(file)
+    what_if = WhatIf.of(recording, without, paths, settings)
+    _ask_for_trust(recording, trust)
+    with command_logs():
+        if blame is None:
+            _replay(recording, what_if, as_json)
+        else:
+            _blame(recording, blame, as_json)
+
+
+def _ask_for_trust(recording: Recording, trust: bool) -> None:
+    held = server_folder().read_plugins()
+    strangers = dict.fromkeys(
+        source.name
+        for source in recording.sources
+        if source.files and (source.name not in held or held[source.name].files != source.files)
+    )
+    click.echo(printable(f"It runs these plugins: {', '.join(recording.plugins)}."), err=True)
+    if trust or not strangers:
+        return
+    names = ", ".join(f"{name} (another version)" if name in held else name for name in strangers)
+    warning = printable(f"This folder doesn't hold: {names}. Plugins can do all that you can.")
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise MotorpoolError(f"{warning} If you trust the recording, add --trust.")
+    click.confirm(f"{warning} Run them?", abort=True, err=True)
+
+
+def _replay(recording: Recording, what_if: WhatIf, as_json: bool) -> None:
+    from motorpool.replay import runs, wording
+    from motorpool.sim import kernels
+
+    total, played = (recording.last_tick - recording.first_tick) * (1 + bool(what_if)), count(1)
+    with _progress() as show:
+
+        def watch(*_: object) -> None:
+            if (done := next(played)) % _TICKS_A_STEP == 0:
+                show(done, total)
+
+        kernels.warm_up()
+        began = perf_counter()
+        report = runs.replay(recording, what_if, watch, watch)
+        seconds = perf_counter() - began
+    if as_json:
+        show_json(wording.report_row(report))
+    else:
+        say(wording.what_if_text(report) if what_if else wording.replay_text(report, seconds))
+    if not (what_if or report.identical):
+        sys.exit(1)
+
+
+def _blame(recording: Recording, vehicle: int, as_json: bool) -> None:
+    from motorpool.replay import wording
+    from motorpool.replay.blame import blame
+
+    with _progress() as show:
+        found = blame(recording, vehicle, show)
+    if as_json:
+        show_json(wording.blame_row(vehicle, found))
+    else:
+        say(wording.blame_text(vehicle, found))
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Replaying", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,95 @@
+"""Cuts a recording that stands alone out of the rolling files, by copying frames."""
+
+from __future__ import annotations
+
+import os
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from motorpool.common.errors import FileError, MotorpoolError
+from motorpool.recorder.frames import HEAD, SHELF, SIGNATURE, SNAPSHOT, TICKS, Frame, FrameReader
+from motorpool.recorder.records import Head
+from motorpool.recorder.series import create_private, write_all
+from motorpool.recorder.tapes import check_replaceable, rolling_series
+
+
+class Cut(NamedTuple):
+    first_tick: int
+    last_tick: int
+    seconds: float
+
+
+class _Piece(NamedTuple):
+    reader: FrameReader
+    frame: Frame
+
+
+def cut(data: Path, target: Path, seconds: float, runs_ago: int = 0) -> Cut:
+    """The last `seconds` of a run, from the snapshot before them; or all that there is."""
+    check_replaceable(target)
+    with ExitStack() as files:
+        runs = _runs(data, files)
+        if not runs:
+            raise MotorpoolError(
+                "Nothing has been recorded here yet. `motorpool run` records, unless "
+                "rolling_mb is 0 under [recorder] in motorpool.toml."
+            )
+        if runs_ago >= len(runs):
+            raise MotorpoolError(
+                f"The recorder holds no run that old. Go back {len(runs) - 1} or fewer."
+            )
+        head, pieces = runs[-1 - runs_ago]
+        pieces = _unbroken(pieces)
+        last = pieces[-1].frame.last
+        starts = [place for place, piece in enumerate(pieces) if piece.frame.kind == SNAPSHOT]
+        early = [at for at in starts if pieces[at].frame.first <= last - seconds * head.tick_hz]
+        start = early[-1] if early else starts[0]
+        latest = {piece.frame.kind: piece for piece in pieces[: start + 1]}
+        ticks = [piece for piece in pieces[start:] if piece.frame.kind == TICKS]
+        _write(target, [latest[HEAD], latest[SHELF], latest[SNAPSHOT], *ticks])
+    first = pieces[start].frame.first
+    return Cut(first, last, (last - first) / head.tick_hz)
+
+
+def _runs(data: Path, files: ExitStack) -> list[tuple[Head, list[_Piece]]]:
+    """Oldest first. All files are opened at once, since a running server deletes old ones."""
+    runs: dict[str, tuple[Head, list[_Piece]]] = {}
+    for path in rolling_series(data).files():
+        pieces = []
+        with suppress(FileError):
+            reader = files.enter_context(closing(FrameReader(path)))
+            for frame in reader:
+                if frame.end <= reader.size:
+                    pieces.append(_Piece(reader, frame))
+        if [piece.frame.kind for piece in pieces[:3]] == [HEAD, SHELF, SNAPSHOT]:
+            with suppress(FileError, msgspec.MsgspecError, StopIteration):
+                head = msgspec.msgpack.decode(next(reader.records(pieces[0].frame)), type=Head)
+                runs.setdefault(head.run, (head, []))[1].extend(pieces)
+    return list(runs.values())
+
+
+def _unbroken(pieces: list[_Piece]) -> list[_Piece]:
+    """What follows the last gap. A gap always ends with a new file."""
+    for place in range(len(pieces) - 1, 0, -1):
+        if pieces[place].frame.first != pieces[place - 1].frame.last:
+            return pieces[place:]
+    return pieces
+
+
+def _write(target: Path, pieces: list[_Piece]) -> None:
+    scratch = target.parent / f".{target.name}.{os.getpid()}.tmp"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with create_private(scratch) as file:
+            write_all(file, SIGNATURE)
+            for reader, frame in pieces:
+                write_all(file, reader.read(frame.start, frame.end))
+        scratch.replace(target)
+    except OSError as error:
+        with suppress(OSError):
+            scratch.unlink()
+        problem = f"can't be written: {error.strerror}. Check the path and the free space."
+        raise FileError(target, problem) from None

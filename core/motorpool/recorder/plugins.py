@@ -1,0 +1,133 @@
+"""A plugin in a snapshot: how the host sees it, and all the objects that it holds."""
+
+from __future__ import annotations
+
+from types import BuiltinFunctionType, FunctionType, ModuleType
+from typing import Any
+
+from msgspec import Struct
+
+from motorpool.engine.engine import Engine
+from motorpool.host.plugin import Load, Plugin, State
+from motorpool.host.sources import PluginSource
+from motorpool.recorder.names import Names
+from motorpool.recorder.packing import Packer
+from motorpool.recorder.redaction import Redactor
+from motorpool.recorder.shelving import portable
+
+# A global of a type from one of these is as good as new after an import.
+_UNCHANGING = frozenset(
+    ("__future__", "functools", "logging", "pathlib", "pluggy", "re", "struct", "types", "typing")
+)
+
+
+class PluginImage(Struct, kw_only=True):
+    state: State
+    error: str | None
+    guards: tuple[str, ...]
+    waits_for_dependency: bool
+    running: bool
+    # The version that runs, where it isn't the shelf's.
+    source: PluginSource | None = None
+    last_good: PluginSource | None = None
+    # Packed, by itself.
+    config: Any = None
+    # For each handler in order, then for other sites by name: calls, errors, streak, failed_at.
+    handlers: list[tuple[int, int, int, int]] = []
+    sites: dict[str, tuple[int, int, int, int]] = {}
+    recent_failures: list[float] = []
+    # Each is a role, a name, whether it is whole, and the object. One `Packer` made them in order.
+    holdings: list[tuple[str, Any, bool, Any]] = []
+    lost: list[str] = []
+
+
+def image_of_plugin(
+    engine: Engine, plugin: Plugin, names: Names, redactor: Redactor
+) -> PluginImage:
+    services, name, load = engine.services, plugin.name, plugin.load
+    image = PluginImage(
+        state=plugin.state,
+        error=plugin.error and plugin.error.encode(errors="replace").decode(),
+        guards=plugin.guards,
+        waits_for_dependency=plugin.waits_for_dependency,
+        running=load is not None,
+        last_good=plugin.last_good and portable(plugin.last_good),
+    )
+    if name in services.last_good_configs:
+        config = redactor.table(services.last_good_configs[name])
+        image.config = Packer(engine, names, name).pack(config)
+    packer = Packer(engine, names, name)
+
+    def hold(role: str, label: Any, value: Any, where: str | None) -> None:
+        packed = packer.pack(value)
+        image.holdings.append((role, label, not packer.lost, packed))
+        if packer.lost and where is not None:
+            image.lost.append(f"{where} holds {packer.lost[0]}")
+        packer.lost.clear()
+
+    if name in services.states:
+        hold("state", None, services.states[name], "ctx.state")
+    if name in services.randoms:
+        hold("random", None, services.randoms[name], None)
+    if load is not None:
+        image.source = None if load.source == plugin.source else portable(load.source)
+        image.handlers = [_counts(handler) for handler in load.handlers]
+        image.sites = {label: _counts(site) for label, site in load.sites.items()}
+        image.recent_failures = list(load.recent_failures)
+        for holding in (*_registrations(engine, load), *_globals(load)):
+            hold(*holding)
+    image.lost = list(dict.fromkeys(image.lost))
+    return image
+
+
+def _counts(site: Any) -> tuple[int, int, int, int]:
+    return site.calls, site.errors, site.streak, site.failed_at
+
+
+def _registrations(engine: Engine, load: Load) -> list[tuple[str, Any, Any, str | None]]:
+    services = engine.services
+    timers = services.timers.pending.get(load, {}).values()
+    steps = [each for held in services.steps.by_vehicle.values() for each in held]
+    commands = [each for rivals in services.commands.by_name.values() for each in rivals]
+    return [
+        *(("timer", None, timer, "a timer") for timer in timers),
+        *(("step", None, each, "a step subscription") for each in steps if each._load is load),
+        *(
+            ("job", None, (job.function, job.then, job.on_error), "a background job")
+            for job in services.background.jobs.values()
+            if job.load is load
+        ),
+        *(
+            ("command", [c.name, c.help, c.permission, c.everyone], c.function, f'"{c.name}"')
+            for c in commands
+            if c.load is load
+        ),
+        *(
+            ("service", name, service, f'the service "{name}"')
+            for name, (owner, service) in services.provided.items()
+            if owner is load
+        ),
+    ]
+
+
+def _globals(load: Load) -> list[tuple[str, Any, Any, str | None]]:
+    assert load.package is not None
+    return [
+        # A name in capitals is a constant, which the import will make again.
+        ("global", [module.__name__.partition(".")[2], name], value, _unless_constant(name))
+        for module in load.package.modules().values()
+        for name, value in list(vars(module).items())
+        if not name.startswith("__") and _may_have_changed(name, value)
+    ]
+
+
+def _unless_constant(name: str) -> str | None:
+    return None if name.isupper() else f"the global {name}"
+
+
+def _may_have_changed(name: str, value: Any) -> bool:
+    if isinstance(value, ModuleType | type | BuiltinFunctionType):
+        return False
+    if type(value) is FunctionType:
+        return value.__qualname__ != name
+    return type(value).__module__.partition(".")[0] not in _UNCHANGING

@@ -1,0 +1,194 @@
+"""Notes all that enters an engine, for the rolling recorder and for `run --record`."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from msgspec.msgpack import encode
+
+from motorpool.context.functions import name_of
+from motorpool.engine.engine import Engine
+from motorpool.folder.settings import SETTINGS_FILE
+from motorpool.host.sites import Site
+from motorpool.recorder.audit import Audit
+from motorpool.recorder.names import Names
+from motorpool.recorder.packing import Packer
+from motorpool.recorder.records import (
+    Change,
+    Fault,
+    Head,
+    Interruption,
+    Operation,
+    Result,
+    Step,
+    Tick,
+)
+from motorpool.recorder.redaction import Redactor
+from motorpool.recorder.series import MEGABYTE
+from motorpool.recorder.shelving import Shelver
+from motorpool.recorder.snapshots import take_snapshot
+from motorpool.recorder.spool import Spool
+from motorpool.recorder.tapes import Keyframe, Tapes
+from motorpool.recorder.witness import Witness
+
+log = logging.getLogger("motorpool.recorder")
+
+# A crash loses this much, at most.
+_GATHER_SECONDS = 0.25
+_TICKS_A_CHECK = 200
+# A check that costs more than this much for each tick is made less often.
+_CHECK_SECONDS_A_TICK = 25e-6
+
+
+class Recorder:
+    """Make it before any plugin runs, and close it before they unload."""
+
+    def __init__(self, engine: Engine, audit: Audit, data: Path, file: Path | None = None) -> None:
+        self._engine = engine
+        settings = engine.settings.recorder
+        self._rolls = settings.rolling_mb > 0
+        self._recording = self._rolls or file is not None
+        engine.inbox.offer("record.flush", self.flush, changes=False)
+        if not self._recording:
+            return
+        self._steps: list[Step] = []
+        self._interruptions: list[Interruption] = []
+        self._losses: list[tuple[str, str]] = []
+        self._told: set[tuple[str, str]] = set()
+        self._redactor = Redactor()
+        self._shelver = Shelver(engine, self._redactor, self._note_file)
+        head = Head(
+            run=secrets.token_hex(8),
+            version=own_version(),
+            tick_hz=engine.settings.sim.tick_hz,
+            settings=self._shelver.shelf().settings.get(SETTINGS_FILE),
+        )
+        room = int(settings.rolling_mb * MEGABYTE)
+        self._tapes = Tapes(head, engine.map_files, self._redactor.wipe, data, room, file)
+        self._spool = Spool("recorder", self._tapes.write, _GATHER_SECONDS)
+        self._witness = Witness(engine, audit)
+        self._ticks_a_snapshot = engine.clock.ticks_in(settings.snapshot_seconds)
+        self._next_check = engine.clock.tick + 1
+        self._next_snapshot = 0
+        self._safely(self._snapshot)
+        engine.files.observers.append(self._shelver)
+        engine.inbox.listeners.append(self._note_operation)
+        engine.host.guard.on_timeout.append(self._note_timeout)
+        # First, so that what other listeners perform counts toward the next tick.
+        engine.after_tick.insert(0, self._after_tick)
+
+    def flush(self) -> None:
+        """Write all up to this moment."""
+        if self._recording:
+            self._safely(self._end_record, False)
+            self._spool.flush()
+
+    def close(self) -> None:
+        if self._recording:
+            self._safely(self._end_record, False)
+            self._stop()
+
+    def _stop(self) -> None:
+        if self._recording:
+            self._recording = False
+            self._witness.close()
+            if self._shelver in self._engine.files.observers:
+                self._engine.files.observers.remove(self._shelver)
+            if self._spool.close():
+                self._tapes.close()
+
+    def _safely(self, work: Callable[..., None], *args: Any) -> None:
+        """No fault of the recorder's may cost the owner their server."""
+        try:
+            work(*args)
+        except Exception:
+            log.exception("Recording has stopped, and the server runs on. This is our fault.")
+            self._stop()
+
+    def _after_tick(self) -> None:
+        if self._recording:
+            self._safely(self._end_record, True)
+
+    def _end_record(self, ran: bool) -> None:
+        tick, check = self._engine.clock.tick, None
+        if tick >= self._next_check or not ran:
+            began = time.thread_time()
+            check = self._witness.check(self._redactor.wipe)
+            ticks = int((time.thread_time() - began) / _CHECK_SECONDS_A_TICK)
+            self._next_check = tick + max(_TICKS_A_CHECK, ticks)
+        seen = self._witness.take()
+        self._spool.put(
+            Tick(tick, ran, self._steps, self._interruptions, *seen, check, self._losses)
+        )
+        self._steps, self._interruptions, self._losses = [], [], []
+        if ran and self._rolls and (tick >= self._next_snapshot or self._tapes.wants_snapshot):
+            self._snapshot()
+
+    def _snapshot(self) -> None:
+        shelf = self._shelver.shelf()
+        snapshot = take_snapshot(self._engine, self._redactor, time.time())
+        self._tapes.wants_snapshot = False
+        self._spool.put(Keyframe(snapshot.tick, shelf, encode(snapshot)))
+        self._next_snapshot = snapshot.tick + self._ticks_a_snapshot
+        for plugin, lost in snapshot.losses:
+            self._tell_once(plugin, lost)
+
+    def _tell_once(self, plugin: str, lost: str) -> None:
+        if (plugin, lost) not in self._told and len(self._told) < 1000:
+            self._told.add((plugin, lost))
+            log.info("%s can't be recorded in full: %s. Its replay may differ.", plugin, lost)
+
+    def _note_operation(self, name: str, arguments: dict[str, Any]) -> None:
+        # One that a plugin or a tick sets off will happen again by itself.
+        if self._recording and self._engine.at_rest:
+            self._safely(self._note_step, name, arguments)
+
+    def _note_step(self, name: str, arguments: dict[str, Any]) -> None:
+        if name == "background.finish":
+            self._note_result(**arguments)
+            return
+        try:
+            self._steps.append(Operation(name, encode(arguments)))
+        except (TypeError, ValueError, OverflowError, RecursionError):
+            packed = Packer(self._engine, Names(self._engine), "").pack(arguments)
+            self._steps.append(Operation(name, encode(packed), packed=True))
+
+    def _note_result(self, number: int, value: Any, error: BaseException | None) -> None:
+        jobs = self._engine.services.background.jobs
+        if (job := jobs.get(number)) is None:
+            return
+        plugin, function = job.load.name, name_of(job.function)
+        alike = [
+            n for n, j in jobs.items() if j.load is job.load and name_of(j.function) == function
+        ]
+        packer = Packer(self._engine, Names(self._engine), plugin)
+        outcome = packer.pack((value if job.then else None, error))
+        self._steps.append(Result(plugin, function, alike.index(number), outcome))
+        if packer.lost:
+            self._losses.append((plugin, f"the result of {function} holds {packer.lost[0]}"))
+            self._tell_once(*self._losses[-1])
+
+    def _note_file(self, step: Change | Fault) -> None:
+        """A replay must know of it before the operation that came upon it."""
+        if self._engine.inbox.changing is not None and self._steps:
+            self._steps.insert(-1, step)
+        elif isinstance(step, Change) or not self._engine.at_rest:
+            self._steps.append(step)
+
+    def _note_timeout(self, site: Site) -> None:
+        if self._recording:
+            calls = self._witness.api_calls.get(site, 0)
+            self._interruptions.append(Interruption(site.load.name, site.name, site.calls, calls))
+
+
+def own_version() -> str:
+    try:
+        return version("motorpool")
+    except PackageNotFoundError:
+        return "unknown"

@@ -1,0 +1,96 @@
+"""What a recording's frames hold. This is a stored format: add fields last, with a default."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Struct
+
+from motorpool.folder.contents import OwnerFiles
+from motorpool.host.sources import PluginSource
+from motorpool.recorder.actions import Action
+
+
+class Head(Struct, kw_only=True):
+    """What stays the same for a whole run."""
+
+    run: str
+    version: str
+    tick_hz: int
+    # `motorpool.toml` as it was at the start.
+    settings: bytes
+
+
+class Shelf(Struct, kw_only=True):
+    """The files that may change during a run. A SHELF frame holds one."""
+
+    settings: OwnerFiles
+    plugins: dict[str, PluginSource]
+    vehicles: dict[str, bytes]
+
+
+class Operation(Struct, array_like=True, tag=0, gc=False):
+    name: str
+    # MessagePack; or, with `packed`, what a `Packer` made of arguments that it can't hold.
+    arguments: bytes
+    packed: bool = False
+
+
+class Change(Struct, array_like=True, tag=1):
+    """The next read finds these files changed. None stands for one that has gone."""
+
+    settings: OwnerFiles | None
+    plugins: dict[str, PluginSource | None]
+    vehicles: dict[str, bytes | None]
+
+
+class Fault(Struct, array_like=True, tag=2):
+    """The next "read" or "write" fails."""
+
+    call: str
+    problem: str
+
+
+class Result(Struct, array_like=True, tag=3):
+    """A background job ended: the plugin's pending job number `place` among those of `function`."""
+
+    plugin: str
+    function: str
+    place: int
+    # Its value and its error, packed.
+    outcome: Any
+
+
+Step = Operation | Change | Fault | Result
+
+
+class Interruption(Struct, array_like=True):
+    """A site's call number `call` ran out of time, after `api_calls` by that site in this tick."""
+
+    plugin: str
+    site: str
+    call: int
+    api_calls: int
+
+
+class Check(Struct, array_like=True):
+    """Digests of the whole world, and of each running plugin's state, stores and chance."""
+
+    world: bytes
+    plugins: dict[str, bytes]
+
+
+class Tick(Struct, array_like=True, gc=False):
+    """What came from outside, then the tick if `ran`, and what came of both."""
+
+    number: int
+    ran: bool
+    steps: list[Step]
+    interruptions: list[Interruption]
+    actions: list[Action]
+    api_calls: dict[str, int]
+    # A checksum of where the moving vehicles are.
+    motion: int
+    check: Check | None
+    # Each is a plugin, and what of it could not be captured.
+    losses: list[tuple[str, str]]

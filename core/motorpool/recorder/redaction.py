@@ -1,0 +1,111 @@
+"""Keeps the owner's passwords and keys out of recordings."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from motorpool.common.errors import FileError
+from motorpool.common.tomlfile import TomlFile, fold_key, without_comments
+from motorpool.folder.contents import PERMISSIONS_FILE, OwnerFiles
+
+_PASSWORD = re.compile(r"(passw(or)?d|passphrase|passcode|secret|credential)s?$")
+_TOKEN = re.compile(r"(token|key|(^|_)auth|dsn)s?$|webhook")
+_LOGIN_IN_URL = re.compile(r"://[^/\s@]*:[^/\s@]+@")
+_SCHEME = re.compile(r"[a-z+]{2,12}://")
+_WORD = re.compile(rb"[a-z_]+")
+# A shorter "key" is one on a keyboard, and a shorter password turns up in other text by chance.
+_SHORTEST_TOKEN, _SHORTEST_WIPED = 8, 6
+_BROKEN = b"This file was not valid TOML, so it is left out."
+
+
+class Redactor:
+    """A secret gets the same stand-in everywhere, so that comparisons come out as they did."""
+
+    def __init__(self) -> None:
+        self._stand_ins: dict[str, str] = {}
+        # Replaced, never changed, since the writer's thread reads it.
+        self._wiped: tuple[tuple[bytes, bytes], ...] = ()
+        self._done: dict[str, tuple[bytes, bytes]] = {}
+
+    def files(self, files: OwnerFiles) -> OwnerFiles:
+        for name, data in files.files.items():
+            if name not in self._done or self._done[name][0] != data:
+                self._done[name] = data, self._file(name, data)
+        return OwnerFiles({name: self._done[name][1] for name in files.files}, files.unreadable)
+
+    def table(self, values: dict[str, Any]) -> dict[str, Any]:
+        values = copy.deepcopy(values)
+        self._hide(values)
+        return values
+
+    def spare_words_of(self, texts: Iterable[bytes]) -> None:
+        """Wiping a password such as "damage" out of code and keys would ruin the recording."""
+        known = b"\n".join([*texts, *(redacted for _, redacted in self._done.values())])
+        pairs = [(old.encode(), new.encode()) for old, new in self._stand_ins.items()]
+        self._wiped = tuple(
+            (old, new)
+            for old, new in sorted(pairs, key=lambda pair: -len(pair[0]))
+            if len(old) >= _SHORTEST_WIPED and not (_WORD.fullmatch(old) and old in known)
+        )
+
+    def wipe(self, encoded: bytes) -> bytes:
+        """Replace copies in commands, stores and the like. Lengths stay, so encodings hold."""
+        for secret, stand_in in self._wiped:
+            encoded = encoded.replace(secret, stand_in)
+        return encoded
+
+    def _file(self, name: str, data: bytes) -> bytes:
+        try:
+            file = TomlFile(data, name)
+        except FileError:
+            return _BROKEN
+        # A comment may hold last month's password.
+        text = without_comments(file.text)
+        has_no_settings = name == PERMISSIONS_FILE or "/lang/" in name
+        if has_no_settings or not any(_secrets_in(file.table)):
+            return text.encode()
+        import tomlkit
+
+        try:
+            document = tomlkit.parse(text)
+        except tomlkit.exceptions.TOMLKitError:
+            return tomlkit.dumps(self.table(file.table)).encode()
+        self._hide(document)
+        return tomlkit.dumps(document).encode()
+
+    def _hide(self, table: Any) -> None:
+        for holder, place in list(_secrets_in(table)):
+            secret = holder[place]
+            holder[place] = self._stand_in(str(secret)) if isinstance(secret, str) else 0
+
+    def _stand_in(self, secret: str) -> str:
+        if secret not in self._stand_ins:
+            length, name = len(secret.encode()), f"hid{len(self._stand_ins):x}"
+            scheme = _SCHEME.match(secret)
+            if scheme and scheme.end() + len(name) <= length:
+                name = scheme[0] + name
+            self._stand_ins[secret] = name.ljust(length, "x")
+        return self._stand_ins[secret]
+
+
+def _secrets_in(holder: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[Any, Any]]:
+    """Each as its table or list, and its place there."""
+    for place in holder if isinstance(holder, dict) else range(len(holder)):
+        value = holder[place]
+        path = (*keys, fold_key(place)) if isinstance(place, str) else keys
+        if isinstance(value, dict | list):
+            yield from _secrets_in(value, path)
+        elif _is_secret(value, path):
+            yield holder, place
+
+
+def _is_secret(value: Any, keys: tuple[str, ...]) -> bool:
+    if not isinstance(value, str):
+        is_number = isinstance(value, int) and not isinstance(value, bool)
+        return is_number and bool(_PASSWORD.search(keys[-1]))
+    if any(map(_PASSWORD.search, keys)) or _LOGIN_IN_URL.search(value):
+        return bool(value)
+    return len(value) >= _SHORTEST_TOKEN and any(map(_TOKEN.search, keys))

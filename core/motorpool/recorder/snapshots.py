@@ -1,0 +1,145 @@
+"""An engine at rest, as plain data. The replay package takes it up again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from motorpool.context.permissions import Holder
+from motorpool.engine.engine import Engine
+from motorpool.manager.entity import Entity, Player
+from motorpool.manager.records import Group, SavedVehicle, VehicleRecord
+from motorpool.recorder.names import Names
+from motorpool.recorder.plugins import PluginImage, image_of_plugin
+from motorpool.recorder.redaction import Redactor
+
+
+class VehicleImage(Struct, array_like=True, gc=False):
+    record: VehicleRecord
+    slot: int
+    # Position and rotation.
+    pose: list[float]
+    fuel: float
+    battery: float
+
+
+class EntityImage(Struct, array_like=True, gc=False):
+    """A player has `health`, and another entity has none."""
+
+    id: str
+    name: str
+    zone: str
+    position: tuple[float, float, float]
+    yaw: float
+    present: bool
+    vehicle: int | None
+    registered: bool
+    health: int | None = None
+    seat: int | None = None
+    group: Group | None = None
+    language: str | None = None
+    messages: list[str] = []
+
+
+class WorldImage(Struct, kw_only=True):
+    vehicles: list[VehicleImage]
+    dormant: list[SavedVehicle]
+    trains: list[int]
+    last_vehicle_id: int
+    entities: list[EntityImage]
+    online: list[str]
+    last_entity_number: int
+    fuses: list[tuple[float, int]]
+    random: tuple[int, tuple[int, ...], float | None]
+    sim: dict[str, Any]
+    room_was_made: bool
+
+
+class Snapshot(Struct, kw_only=True):
+    tick: int
+    # Seconds since 1970.
+    time: float
+    seed: int
+    # False before any plugin has run.
+    started: bool
+    world: WorldImage
+    # Plugin, vehicle, key and JSON.
+    stores: list[tuple[str, int, str, bytes]]
+    plugins: dict[str, PluginImage]
+    last_timer: int
+    # What is in force, which is the last good version wherever the shelf's file is broken.
+    disabled: tuple[str, ...]
+    groups: dict[str, Holder]
+    players: dict[str, Holder]
+    vehicle_files: dict[str, bytes]
+
+    @property
+    def losses(self) -> Iterator[tuple[str, str]]:
+        return ((name, lost) for name, image in self.plugins.items() for lost in image.lost)
+
+
+def take_snapshot(engine: Engine, redactor: Redactor, time: float) -> Snapshot:
+    """It shares objects with the engine, so encode it at once."""
+    services, names = engine.services, Names(engine)
+    in_force = engine.manager.catalog.files
+    return Snapshot(
+        tick=engine.clock.tick,
+        time=time,
+        seed=engine.seed,
+        started=engine.started,
+        world=_image_of_world(engine),
+        stores=[(*key, value) for key, value in services.stores.rows().items()],
+        plugins={
+            name: image_of_plugin(engine, plugin, names, redactor)
+            for name, plugin in engine.host.plugins.items()
+        },
+        last_timer=services.timers._last_number,
+        disabled=engine._settings_on_disk.plugins.disabled,
+        groups=services.rules.groups,
+        players=services.rules.players,
+        vehicle_files={n: d for n, d in in_force.items() if engine._asset_files.get(n) != d},
+    )
+
+
+def _image_of_world(engine: Engine) -> WorldImage:
+    manager = engine.manager
+    fleet, census, vehicles = manager.fleet, manager.census, list(manager.fleet)
+    slots = np.array([vehicle._slot for vehicle in vehicles], np.int64)
+    poses = engine.sim.poses(slots)[:, :7].tolist()
+    fuels, batteries = (column.tolist() for column in fleet.energy.columns(slots))
+    return WorldImage(
+        vehicles=[
+            VehicleImage(vehicle._record, vehicle._slot, *rest)
+            for vehicle, *rest in zip(vehicles, poses, fuels, batteries, strict=True)
+        ],
+        dormant=list(fleet.dormant.values()),
+        trains=list(fleet.trains),
+        last_vehicle_id=fleet.last_id,
+        entities=[
+            image_of_entity(entity)
+            for entity in (*census.players.values(), *census.entities.values())
+        ],
+        online=list(census.online),
+        last_entity_number=census.last_entity_number,
+        fuses=manager.shared.fuses,
+        random=manager.shared.random.getstate(),
+        sim=engine.sim.snapshot(),
+        room_was_made=engine._room_was_made,
+    )
+
+
+def image_of_entity(entity: Entity, *, messages: bool = True) -> EntityImage:
+    vehicle = entity._vehicle
+    image = EntityImage(
+        *(entity._id, entity._name, entity._zone, entity._position, entity._yaw, entity._present),
+        None if vehicle is None else vehicle._id,
+        entity.registered,
+    )
+    if isinstance(entity, Player):
+        image.health, image.seat = entity._health, entity._seat
+        image.group, image.language = entity._group, entity._language
+        image.messages = list(entity._messages) if messages and entity._present else []
+    return image

@@ -1,0 +1,90 @@
+"""Notes what comes of each tick, in the same way for a recording and for its replay."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from zlib import crc32
+
+import numpy as np
+from msgspec.msgpack import encode
+
+from motorpool.engine.engine import Engine
+from motorpool.host.sites import Site
+from motorpool.recorder.actions import Action
+from motorpool.recorder.audit import Audit
+from motorpool.recorder.names import Names
+from motorpool.recorder.packing import Packer
+from motorpool.recorder.records import Check
+from motorpool.recorder.snapshots import image_of_entity
+from motorpool.sim.records import raw, row_bytes
+
+_DIGEST_BYTES = 12
+# A body's record opens with its x, y and z.
+_POSITION_BYTES = 24
+
+
+class Witness:
+    def __init__(self, engine: Engine, audit: Audit) -> None:
+        self.actions: list[Action] = []
+        self.api_calls: dict[Site, int] = {}
+        self._engine, self._audit = engine, audit
+        self._budget = engine.host.guard.budget
+        arrays = engine.sim.arrays
+        self._positions = row_bytes(arrays.bodies)[:, :_POSITION_BYTES].view(f"V{_POSITION_BYTES}")[
+            :, 0
+        ]
+        self._awake = raw(arrays.awake)
+        engine.gate.on_call = self.count_call
+        audit.listeners.append(self.actions.append)
+
+    def close(self) -> None:
+        self._engine.gate.on_call = None
+        self._audit.listeners.remove(self.actions.append)
+
+    def count_call(self) -> None:
+        if (site := self._budget.running) is not None:
+            self.api_calls[site] = self.api_calls.get(site, 0) + 1
+
+    def take(self) -> tuple[list[Action], dict[str, int], int]:
+        """The actions and each plugin's API calls since the last time, and a checksum of motion."""
+        actions, calls = self.actions.copy(), dict[str, int]()
+        for site, count in self.api_calls.items():
+            calls[site.load.name] = calls.get(site.load.name, 0) + count
+        self.actions.clear()
+        self.api_calls.clear()
+        awake = self._engine.sim.awake_count
+        return actions, calls, crc32(self._positions[self._awake[:awake]].data) if awake else 0
+
+    def check(self, wipe: Callable[[bytes], bytes] = bytes) -> Check:
+        engine, services = self._engine, self._engine.services
+        names, stored = Names(engine), dict[str, list[tuple[int, str, bytes]]]()
+        for (plugin, vehicle, key), value in services.stores.rows().items():
+            stored.setdefault(plugin, []).append((vehicle, key, value))
+        digests = {}
+        for name in (load.name for load in engine.host.loads()):
+            state = Packer(engine, names, name, ordered=True).pack(services.states.get(name, {}))
+            # A tuple of whole numbers hashes alike in every process.
+            chance = hash(services.randoms[name].getstate()[1]) if name in services.randoms else 0
+            digests[name] = _digest(wipe(encode([state, sorted(stored.get(name, ())), chance])))
+        return Check(self.world_digest(wipe), digests)
+
+    def world_digest(self, wipe: Callable[[bytes], bytes] = bytes) -> bytes:
+        manager = self._engine.manager
+        fleet, census = manager.fleet, manager.census
+        present = (*census.online.values(), *census.entities.values())
+        world = [
+            self._engine.sim.state_hash(),
+            [vehicle._record for _, vehicle in sorted(fleet.live.items())],
+            [
+                column.tobytes()
+                for column in fleet.energy.columns(np.flatnonzero(fleet.ids_by_slot))
+            ],
+            [image_of_entity(entity, messages=False) for entity in present],
+            [fleet.last_id, sorted(fleet.dormant), hash(manager.shared.random.getstate()[1])],
+        ]
+        return _digest(wipe(encode(world)))
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:_DIGEST_BYTES]

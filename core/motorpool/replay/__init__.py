@@ -1,0 +1,1 @@
+"""Playing a recording again, as it was or with plugins changed. Importing this loads nothing."""

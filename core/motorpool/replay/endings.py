@@ -1,0 +1,103 @@
+"""The world as a replay leaves it, and how two such endings differ."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from msgspec import Struct, json
+
+from motorpool.common.text import printable
+from motorpool.engine.engine import Engine
+from motorpool.manager.vehicle import Vehicle
+from motorpool.recorder.wording import shown
+from motorpool.replay.differences import Difference
+
+Row = dict[str, Any]
+
+_MAX_SHOWN = 80
+
+
+class Ending(Struct, frozen=True):
+    tick: int
+    digest: bytes
+    vehicles: dict[int, Row]
+    players: dict[str, Row]
+    # By plugin and vehicle.
+    stores: dict[tuple[str, int], Row]
+
+
+def ending_of(engine: Engine, digest: bytes) -> Ending:
+    stores: dict[tuple[str, int], Row] = {}
+    for (plugin, vehicle, key), value in engine.services.stores.rows().items():
+        stores.setdefault((plugin, vehicle), {})[key] = json.decode(value)
+    players = {
+        player.id: {
+            "online": player.online,
+            "health": player.health,
+            "vehicle": player.vehicle and player.vehicle.id,
+            "seat": player.seat,
+        }
+        for player in engine.manager.players.known
+    }
+    vehicles = {vehicle.id: vehicle_row(vehicle) for vehicle in engine.manager.fleet}
+    return Ending(engine.clock.tick, digest, vehicles, players, stores)
+
+
+def vehicle_row(vehicle: Vehicle) -> Row:
+    return {
+        "kind": vehicle.kind.name,
+        "health": vehicle.health,
+        "exploded": vehicle.exploded,
+        "fuel": vehicle.fuel,
+        "tires": list(vehicle.tires),
+        "locked": vehicle.locked,
+        "owner": vehicle._record.owner,
+        "paint": vehicle.paint,
+        "zone": vehicle.zone,
+        "position": list(vehicle.position),
+    }
+
+
+def compare_endings(old: Ending, new: Ending, ignored: Collection[str]) -> Iterator[Difference]:
+    """What the plugins in `ignored` have stored doesn't count."""
+    found = False
+    for id, text, was, now in _differing(old.vehicles, new.vehicles):
+        found = True
+        yield _difference(new, "vehicle", f"vehicle {id}: {text}", was, now, vehicle=id)
+    for id, text, was, now in _differing(old.players, new.players):
+        found = True
+        yield _difference(new, "player", f"{id.removeprefix('local:')}: {text}", was, now)
+    if old.digest != new.digest and not found:
+        text = "the world differs in a detail, such as a heading, a battery or a lamp"
+        yield Difference(tick=new.tick, what="world", text=text)
+    empty: dict[tuple[str, int], Row] = {key: {} for key in (*old.stores, *new.stores)}
+    for (plugin, id), text, was, now in _differing(empty | old.stores, empty | new.stores):
+        if plugin not in ignored:
+            where = f"{plugin}'s data for vehicle {id}" if id else f"{plugin}'s store"
+            yield _difference(new, "store", f"{where}: {text}", was, now, plugins=[plugin])
+
+
+def contrast(was: Row | None, now: Row | None) -> str:
+    if was is None or now is None:
+        return "now exists" if was is None else "no longer exists"
+    changed = [name for name in {**was, **now} if was.get(name) != now.get(name)]
+    parts = [f"{name} {_brief(was.get(name))} -> {_brief(now.get(name))}" for name in changed[:8]]
+    return printable(", ".join(parts + ["and more"] * (len(changed) > len(parts))))
+
+
+def _differing(old: dict[Any, Row], new: dict[Any, Row]) -> Iterator[tuple[Any, str, Any, Any]]:
+    for key in sorted({*old, *new}):
+        if (was := old.get(key)) != (now := new.get(key)):
+            yield key, contrast(was, now), was, now
+
+
+def _difference(
+    ending: Ending, what: Any, text: str, was: Any, now: Any, **rest: Any
+) -> Difference:
+    return Difference(tick=ending.tick, what=what, text=text, recorded=was, replayed=now, **rest)
+
+
+def _brief(value: Any) -> str:
+    text = shown(value)
+    return text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]}..."

@@ -1,0 +1,78 @@
+"""A recording's files, as an engine reads them. Writes stay in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from motorpool.common.errors import FileError
+from motorpool.folder.contents import AREAS, Area, FolderContents
+from motorpool.host.sources import PluginSource
+from motorpool.recorder.records import Change, Fault, Shelf
+from motorpool.replay.whatif import WhatIf
+
+T = TypeVar("T")
+
+
+class RecordedFiles:
+    def __init__(self, map_files: dict[str, bytes], shelf: Shelf, scratch: Path) -> None:
+        self.shelf = shelf
+        self.what_if = WhatIf()
+        self.faults: list[Fault] = []
+        self._map_files, self._scratch = map_files, scratch
+        self._on_disk: dict[str, dict[str, bytes]] = {}
+
+    def read(self, areas: Collection[Area] = AREAS) -> FolderContents:
+        self._fail_if_due("read", "plugins")
+        shelf, plugins = self.shelf, None
+        if "plugins" in areas:
+            sources = sorted(self.what_if.plugins_over(shelf.plugins).items())
+            plugins = {name: self.housed(source) for name, source in sources}
+        return FolderContents(
+            self.what_if.settings_over(shelf) if "settings" in areas else None,
+            plugins,
+            shelf.vehicles if "vehicles" in areas else None,
+        )
+
+    def read_map(self, name: str) -> bytes:
+        if name not in self._map_files:
+            raise FileError(name, "the recording lacks this file of the map.")
+        return self._map_files[name]
+
+    def write(self, name: str, data: bytes) -> None:
+        self._fail_if_due("write", name)
+        self.shelf = replace(self.shelf, settings=self.shelf.settings.with_file(name, data))
+
+    def apply(self, change: Change) -> None:
+        shelf = self.shelf
+        self.shelf = Shelf(
+            settings=change.settings or shelf.settings,
+            plugins=_changed(shelf.plugins, change.plugins),
+            vehicles=_changed(shelf.vehicles, change.vehicles),
+        )
+
+    def housed(self, source: PluginSource) -> PluginSource:
+        """With a home in the scratch folder, for a plugin that looks beside its `__file__`."""
+        source = replace(source, path=str(self._scratch / "plugins" / Path(source.path).name))
+        if self._on_disk.get(source.name) != source.files:
+            self._on_disk[source.name] = source.files
+            for file, data in source.files.items():
+                # Its code is imported from memory, so a name that can't be written costs little.
+                with suppress(OSError, ValueError):
+                    path = Path(source.path_of(file)).resolve()
+                    if path.is_relative_to(self._scratch):
+                        path.parent.mkdir(parents=True, exist_ok=True)
+                        path.write_bytes(data)
+        return source
+
+    def _fail_if_due(self, call: str, name: str) -> None:
+        if self.faults and self.faults[0].call == call:
+            raise FileError(name, self.faults.pop(0).problem)
+
+
+def _changed(old: Mapping[str, T], changes: Mapping[str, T | None]) -> dict[str, T]:
+    return {name: item for name, item in {**old, **changes}.items() if item is not None}

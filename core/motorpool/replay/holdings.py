@@ -1,0 +1,127 @@
+"""Puts each plugin back as a snapshot has it: loaded, and holding what it held."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from motorpool.context.background import Job
+from motorpool.context.scope import PluginScope
+from motorpool.context.steps import Subscription
+from motorpool.engine.engine import Engine
+from motorpool.host.plugin import Load, Plugin
+from motorpool.host.sites import Site
+from motorpool.recorder.names import Names
+from motorpool.recorder.plugins import PluginImage
+from motorpool.recorder.snapshots import Snapshot
+from motorpool.replay.files import RecordedFiles
+from motorpool.replay.unpacking import Unpacker
+
+
+def load_plugins(engine: Engine, snapshot: Snapshot, files: RecordedFiles) -> None:
+    """Each is imported and gets `on_load`. What `on_start` did is in the snapshot."""
+    host, images = engine.host, snapshot.plugins
+    for name, image in images.items():
+        if image.config is not None:
+            config = Unpacker(engine, Names(engine), name).unpack(image.config)
+            engine.services.last_good_configs[name] = config
+    running = {
+        name: files.housed(image.source) if image.source else engine.sources[name]
+        for name, image in images.items()
+        if image.running
+    }
+    engine.started = True
+    host.resume(running)
+    loaded = dict(host.plugins)
+    host.plugins.clear()
+    for name, image in images.items():
+        host.plugins[name] = plugin = loaded.get(name) or Plugin(engine.sources[name])
+        plugin.offer(engine.sources[name])
+        plugin.guards, plugin.last_good = (
+            image.guards,
+            image.last_good and files.housed(image.last_good),
+        )
+        if image.running == (plugin.load is not None):
+            plugin.state, plugin.error = image.state, image.error
+            plugin.waits_for_dependency = image.waits_for_dependency
+    host._disabled = frozenset(engine.disabled)
+    host._arrange()
+
+
+def restore_holdings(engine: Engine, snapshot: Snapshot) -> None:
+    services, names = engine.services, Names(engine)
+    services.timers.clear()
+    services.background.jobs.clear()
+    services.states.clear()
+    services.randoms.clear()
+    waiting = dict(snapshot.plugins)
+    subscriptions: list[tuple[int, Subscription]] = []
+
+    def restore(name: str) -> None:
+        image = waiting.pop(name, None)
+        if image is not None and image.running == (engine.host.plugins[name].load is not None):
+            unpacker = Unpacker(engine, names, name, restore)
+            _restore_plugin(engine, names, engine.host.plugins[name], image, unpacker)
+            subscriptions.extend(unpacker.subscriptions)
+
+    while waiting:
+        restore(next(iter(waiting)))
+    services.timers._last_number = snapshot.last_timer
+    for _, subscription in sorted(subscriptions, key=lambda pair: pair[0]):
+        services.steps.by_vehicle.setdefault(subscription._vehicle.id, []).append(subscription)
+        services.steps.begin(subscription)
+
+
+def _restore_plugin(
+    engine: Engine, names: Names, plugin: Plugin, image: PluginImage, unpacker: Unpacker
+) -> None:
+    services, load = engine.services, plugin.load
+    for role, label, whole, packed in image.holdings:
+        # Timers and subscriptions take effect as they are unpacked.
+        value = unpacker.unpack(packed)
+        if role == "state":
+            services.states[plugin.name] = value
+        elif role == "random":
+            services.randoms[plugin.name] = value
+        elif load is not None and role == "job":
+            services.background.start(Job(load, value[0], (), *value[1:]))
+        # What isn't whole is better left as the import and `on_load` made it.
+        elif load is not None and whole:
+            if role == "global":
+                vars(names.module(plugin.name, label[0]))[label[1]] = value
+            elif role == "command":
+                _restore_command(engine, load, value, *label)
+            elif role == "service":
+                _restore_service(engine, load, value, label)
+    if load is not None:
+        load.recent_failures.extend(image.recent_failures)
+        for handler, counts in zip(load.handlers, image.handlers, strict=False):
+            _set_counts(handler, counts)
+        for name, counts in image.sites.items():
+            _set_counts(engine.host.guard.site(load, name), counts)
+
+
+def _restore_command(
+    engine: Engine, load: Load, function: Any, name: str, help: str, permission: str, everyone: bool
+) -> None:
+    for command in engine.services.commands.by_name.get(name, ()):
+        if command.load is load:
+            command.function = function
+            return
+    _scope_of(load).ctx.command(name, function, help=help, permission=permission, everyone=everyone)
+
+
+def _restore_service(engine: Engine, load: Load, service: Any, name: str) -> None:
+    scope = _scope_of(load)
+    if name in scope.provided:
+        scope.provided[name], engine.services.provided[name] = service, (load, service)
+    else:
+        scope.ctx.provide(name, service)
+
+
+def _scope_of(load: Load) -> PluginScope:
+    assert isinstance(load.scope, PluginScope)
+    return load.scope
+
+
+def _set_counts(site: Site, counts: tuple[int, int, int, int]) -> None:
+    site.calls, site.errors, site.streak, site.failed_at = counts

@@ -1,0 +1,90 @@
+"""Repeats the stops that the time budget made, however fast the plugin runs this time."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import perf_counter
+from typing import Any
+
+from msgspec.structs import replace
+
+from motorpool.engine.engine import Engine
+from motorpool.host.budget import PluginTimeout, run_as_plugin
+from motorpool.host.importer import PACKAGE_PREFIX
+from motorpool.host.sites import Site
+from motorpool.recorder.records import Interruption
+from motorpool.recorder.witness import Witness
+
+# The budget is off, but for this: a call that never ends must not hang the replay.
+_ENDLESS_BUDGETS, _ENDLESS_MS = 40, 10_000.0
+
+
+def relax_budget(engine: Engine) -> None:
+    guard = engine.host.guard
+    limits = {
+        name: max(getattr(guard.settings, name) * _ENDLESS_BUDGETS, _ENDLESS_MS)
+        for name in ("call_budget_ms", "load_budget_ms")
+    }
+    guard.settings = replace(guard.settings, **limits)
+
+
+class Interrupter:
+    """A doomed call ends at its first API call too many, on its return, or after one budget."""
+
+    def __init__(self, engine: Engine, witness: Witness) -> None:
+        self._engine, self._witness = engine, witness
+        self._budget = engine.host.guard.budget
+        self._due: list[Interruption] = []
+        # The calls under way that are to be stopped.
+        self._doomed: dict[Site, Interruption] = {}
+        engine.host.guard.on_timeout.append(self._forget)
+
+    @contextmanager
+    def repeating(self, interruptions: list[Interruption]) -> Iterator[None]:
+        """The dispatch loop has no place to ask us, so for this one tick we watch every call."""
+        self._due, profiler = list(interruptions), sys.getprofile()
+        self._engine.gate.on_call = self._on_api_call
+        sys.setprofile(self._look)
+        try:
+            yield
+        finally:
+            sys.setprofile(profiler)
+            self._engine.gate.on_call = self._witness.count_call
+
+    def _look(self, frame: Any, event: str, arg: Any) -> None:
+        site = self._budget.running
+        if site is None or event != "call" or site in self._doomed:
+            return
+        # `running` outlasts a handler's return by a little.
+        module = str(frame.f_globals.get("__name__"))
+        if frame.f_code is not run_as_plugin.__code__ and not module.startswith(PACKAGE_PREFIX):
+            return
+        for due in self._due:
+            if (due.plugin, due.site, due.call) == (site.load.name, site.name, site.calls + 1):
+                self._due.remove(due)
+                self._doomed[site] = due
+                # With a strike against it, it has timed out however it ends.
+                self._budget.strikes += 1
+                self._start_clock_if_spent(site)
+                return
+
+    def _on_api_call(self) -> None:
+        site = self._budget.running
+        if site in self._doomed and self._is_spent(site):
+            raise PluginTimeout
+        self._witness.count_call()
+        if site in self._doomed:
+            self._start_clock_if_spent(site)
+
+    def _is_spent(self, site: Site) -> bool:
+        return self._witness.api_calls.get(site, 0) >= self._doomed[site].api_calls
+
+    def _start_clock_if_spent(self, site: Site) -> None:
+        if self._is_spent(site):
+            site.limit, self._budget.started = self._budget.seconds, perf_counter()
+
+    def _forget(self, site: Site) -> None:
+        self._doomed.pop(site, None)
+        site.limit = self._engine.host.guard.limit_of(site.name)

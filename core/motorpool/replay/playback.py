@@ -1,0 +1,136 @@
+"""Feeds a recording to a new engine, tick by tick."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import msgpack
+
+from motorpool.common.errors import FileError
+from motorpool.context.functions import name_of
+from motorpool.engine.console import Console
+from motorpool.engine.engine import Engine
+from motorpool.engine.owner import OwnerOperations
+from motorpool.net.operations import offer_client_operations
+from motorpool.recorder.audit import Audit
+from motorpool.recorder.names import Names
+from motorpool.recorder.records import Change, Fault, Operation, Result, Step, Tick
+from motorpool.recorder.witness import Witness
+from motorpool.replay.files import RecordedFiles
+from motorpool.replay.interruptions import Interrupter, relax_budget
+from motorpool.replay.recording import Recording
+from motorpool.replay.restoring import build_engine, restore
+from motorpool.replay.unpacking import Unpacker
+from motorpool.replay.whatif import WhatIf
+
+# What data of the wrong shape raises on its way into an engine.
+_MISFITS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+
+
+class Playback:
+    def __init__(self, engine: Engine, files: RecordedFiles, what_if: WhatIf) -> None:
+        self.engine = engine
+        self.witness = Witness(engine, Audit(engine))
+        # What the owner should know about this run, each once.
+        self.notes: dict[str, None] = {}
+        self._files, self._what_if = files, what_if
+        self._interrupter = Interrupter(engine, self.witness)
+        self._begun = False
+
+    def play(self, tick: Tick) -> None:
+        stops = [each for each in tick.interruptions if each.plugin not in self._what_if.plugins]
+        with self._interrupter.repeating(stops) if stops else nullcontext():
+            self.begin()
+            for step in tick.steps:
+                self._take(step)
+            if tick.ran:
+                self.engine.tick()
+        self._files.faults.clear()
+        for plugin, lost in tick.losses:
+            self.note_loss(plugin, lost)
+
+    def begin(self) -> None:
+        """In the middle of a run, a what-if takes effect as the owner's edit would have."""
+        if not self._begun:
+            self._begun = True
+            if self._what_if:
+                self._files.what_if = self._what_if
+                self.engine.scan(["settings", "plugins"])
+            if not self.engine.started:
+                self.engine.start()
+
+    def note_loss(self, plugin: str, lost: str) -> None:
+        self.notes[f"{plugin} was not recorded in full: {lost}."] = None
+
+    def _take(self, step: Step) -> None:
+        if isinstance(step, Change):
+            self._files.apply(step)
+        elif isinstance(step, Fault):
+            self._files.faults.append(step)
+        else:
+            # A request that fails here failed on the server too, or else a difference shows.
+            with suppress(Exception):
+                if isinstance(step, Result):
+                    self._deliver(step)
+                else:
+                    self._perform(step)
+
+    def _perform(self, step: Operation) -> None:
+        inbox = self.engine.inbox
+        if step.name not in inbox.operations:
+            self.notes[f'The operation "{step.name}" can\'t be replayed, and was skipped.'] = None
+            return
+        arguments = msgpack.decode(step.arguments)
+        inbox.perform(step.name, **(self._unpack("", arguments) if step.packed else arguments))
+
+    def _deliver(self, step: Result) -> None:
+        alike = [
+            job.number
+            for job in self.engine.services.background.jobs.values()
+            if (job.load.name, name_of(job.function)) == (step.plugin, step.function)
+        ]
+        number = alike[step.place]
+        value, error = self._unpack(step.plugin, step.outcome)
+        self.engine.inbox.perform("background.finish", number=number, value=value, error=error)
+
+    def _unpack(self, plugin: str, packed: Any) -> Any:
+        return Unpacker(self.engine, Names(self.engine), plugin).unpack(packed)
+
+
+@contextmanager
+def playing(recording: Recording, what_if: WhatIf) -> Iterator[Playback]:
+    """This runs the recording's plugins, in an empty folder, and none of their background work."""
+    with ExitStack() as exits:
+        scratch = exits.enter_context(
+            tempfile.TemporaryDirectory(prefix="motorpool-replay-", ignore_cleanup_errors=True)
+        )
+        exits.enter_context(chdir(scratch))
+        files = RecordedFiles(recording.map_files, recording.shelf, Path(scratch).resolve())
+        try:
+            engine = build_engine(recording, files)
+            exits.callback(engine.stop)
+            engine.services.background.launch = lambda job: None
+            relax_budget(engine)
+            _offer_operations(engine)
+            restore(engine, recording.snapshot, files)
+        except _MISFITS as error:
+            problem = (
+                f"its snapshot can't be taken up ({error!r:.200}). "
+                f"It is from motorpool {recording.head.version}: replay it with that version."
+            )
+            raise FileError(recording.path, problem) from error
+        playback = Playback(engine, files, what_if)
+        for loss in recording.snapshot.losses:
+            playback.note_loss(*loss)
+        yield playback
+
+
+def _offer_operations(engine: Engine) -> None:
+    """All that change a world under `run`."""
+    Console(engine)
+    OwnerOperations(engine)
+    offer_client_operations(engine)

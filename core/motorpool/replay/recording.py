@@ -1,0 +1,87 @@
+"""A recording, opened for reading. Opening one runs nothing that it holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from motorpool.common.errors import FileError
+from motorpool.host.sources import PluginSource
+from motorpool.recorder.frames import HEAD, SHELF, SNAPSHOT, TICKS, Frame, FrameReader
+from motorpool.recorder.records import Change, Head, Shelf, Tick
+from motorpool.recorder.snapshots import Snapshot
+
+
+class Recording:
+    """Ticks are read as they are played, so a long one needs no more memory than a short one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        with closing(FrameReader(path)) as reader:
+            frames = iter(reader)
+            self.head, self.map_files = _read(
+                reader, next(frames, None), HEAD, Head, dict[str, bytes]
+            )
+            [self.shelf] = _read(reader, next(frames, None), SHELF, Shelf)
+            [self.snapshot] = _read(reader, next(frames, None), SNAPSHOT, Snapshot)
+            self.first_tick: int = self.snapshot.tick
+            # A guess, if the last frame is cut short.
+            self.last_tick = max((frame.last for frame in frames), default=self.first_tick)
+            self.cut_short = reader.cut_short
+
+    head: Head
+    map_files: dict[str, bytes]
+    shelf: Shelf
+    snapshot: Snapshot
+
+    def ticks(self) -> Iterator[Tick]:
+        decoder, number = msgspec.msgpack.Decoder(Tick), self.first_tick
+        with closing(FrameReader(self.path)) as reader:
+            for frame in (frame for frame in reader if frame.kind == TICKS):
+                for record in reader.records(frame):
+                    try:
+                        tick = decoder.decode(record)
+                    except (ValueError, RecursionError):
+                        raise reader.damaged(frame.start) from None
+                    number += tick.ran
+                    if tick.number != number:
+                        raise reader.damaged(frame.start)
+                    yield tick
+
+    @cached_property
+    def sources(self) -> list[PluginSource]:
+        """Every version of every plugin that it holds."""
+        found: list[PluginSource | None] = [*self.shelf.plugins.values()]
+        for image in self.snapshot.plugins.values():
+            found += [image.source, image.last_good]
+        for tick in self.ticks():
+            for step in tick.steps:
+                if isinstance(step, Change):
+                    found += step.plugins.values()
+        distinct: dict[str, list[PluginSource]] = {}
+        for source in filter(None, found):
+            versions = distinct.setdefault(source.name, [])
+            if all(source.files != other.files for other in versions):
+                versions.append(source)
+        return [source for _, versions in sorted(distinct.items()) for source in versions]
+
+    @property
+    def plugins(self) -> list[str]:
+        return list(dict.fromkeys(source.name for source in self.sources))
+
+
+def _read(reader: FrameReader, frame: Frame | None, kind: bytes, *shapes: Any) -> list[Any]:
+    if frame is None or frame.end > reader.size:
+        raise FileError(reader.path, "the recording ends before its first tick. Copy all of it.")
+    try:
+        pairs = zip(reader.records(frame), shapes, strict=True)
+        if frame.kind == kind:
+            return [msgspec.msgpack.decode(record, type=shape) for record, shape in pairs]
+    except (ValueError, RecursionError):
+        pass
+    raise reader.damaged(frame.start)

@@ -1,0 +1,120 @@
+"""Builds an engine that is where a snapshot was taken."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.vectors import Quat, Vec3
+from motorpool.engine.engine import Engine
+from motorpool.folder.contents import OwnerFiles
+from motorpool.folder.settings import SETTINGS_FILE
+from motorpool.manager.entity import Entity, Player
+from motorpool.manager.records import Motion, PlayerRecord, SavedVehicle
+from motorpool.recorder.snapshots import EntityImage, Snapshot, VehicleImage, WorldImage
+from motorpool.replay.files import RecordedFiles
+from motorpool.replay.holdings import load_plugins, restore_holdings
+from motorpool.replay.recording import Recording
+from motorpool.storage.rows import SavedWorld
+
+
+def build_engine(recording: Recording, files: RecordedFiles) -> Engine:
+    """As a server starts from its save, with the files that were in force. No plugin runs yet."""
+    snapshot, shelf, world = recording.snapshot, recording.shelf, recording.snapshot.world
+    files.shelf = replace(
+        shelf,
+        settings=OwnerFiles({SETTINGS_FILE: recording.head.settings}),
+        vehicles={**shelf.vehicles, **snapshot.vehicle_files},
+    )
+    saved = SavedWorld(
+        now=snapshot.tick / recording.head.tick_hz,
+        vehicles=list(map(_saved, world.vehicles)),
+        players=[
+            PlayerRecord(id=e.id, name=e.name) for e in world.entities if e.health is not None
+        ],
+        data=_rows(snapshot),
+    )
+    engine = Engine(files, saved, snapshot.seed)
+    files.shelf = shelf
+    engine.scan()
+    on_disk = engine._settings_on_disk
+    plugins = replace(on_disk.plugins, disabled=snapshot.disabled)
+    engine._settings_on_disk = replace(on_disk, plugins=plugins)
+    engine.services.rules.groups = dict(snapshot.groups)
+    engine.services.rules.players = dict(snapshot.players)
+    return engine
+
+
+def restore(engine: Engine, snapshot: Snapshot, files: RecordedFiles) -> None:
+    """Plugins load on a likeness of the world, since they may add its kinds; then it is redone."""
+    if snapshot.started:
+        load_plugins(engine, snapshot, files)
+    _restore_vehicles(engine, snapshot.world)
+    _restore_entities(engine, snapshot.world)
+    engine.services.stores.reset(_rows(snapshot))
+    engine.sim.restore(snapshot.world.sim)
+    engine.manager.shared.fuses[:] = snapshot.world.fuses
+    engine.manager.shared.random.setstate(snapshot.world.random)
+    engine._room_was_made = snapshot.world.room_was_made
+    restore_holdings(engine, snapshot)
+
+
+def _rows(snapshot: Snapshot) -> dict[tuple[str, int, str], bytes]:
+    return {(plugin, vehicle, key): value for plugin, vehicle, key, value in snapshot.stores}
+
+
+def _saved(image: VehicleImage) -> SavedVehicle:
+    place, turn = Vec3(*image.pose[:3]), Quat(*image.pose[3:])
+    motion = Motion(position=place, rotation=turn, fuel=image.fuel, battery=image.battery)
+    return SavedVehicle(replace(image.record), motion)
+
+
+def _restore_vehicles(engine: Engine, world: WorldImage) -> None:
+    fleet = engine.manager.fleet
+    for vehicle in list(fleet):
+        fleet.unlist(vehicle)
+        fleet.release(vehicle)
+    for image in world.vehicles:
+        record = image.record
+        if (kind := engine.manager.catalog.find(record.guid, record.kind)) is None:
+            raise MotorpoolError(
+                f'Vehicle {record.id} is a "{record.kind}", and no plugin that loads here adds '
+                "that kind. Install what its plugin needs."
+            )
+        fleet.place(_saved(image), kind, image.slot)
+    for vehicle in fleet:
+        if tower := vehicle.towed_by:
+            tower._towing = vehicle
+    fleet.dormant = {s.record.id: SavedVehicle(replace(s.record), s.motion) for s in world.dormant}
+    fleet.trains = {id: fleet.live[id] for id in world.trains}
+    fleet.last_id = world.last_vehicle_id
+
+
+def _restore_entities(engine: Engine, world: WorldImage) -> None:
+    fleet, census = engine.manager.fleet, engine.manager.census
+    players, census.players = census.players, {}
+    for image in world.entities:
+        entity: Entity
+        if image.health is None:
+            entity = census.entities[image.id] = Entity(image.id, image.name, image.zone)
+        else:
+            entity = census.players[image.id] = players[image.id]
+        _restore_entity(entity, image)
+        if image.vehicle is not None:
+            entity._vehicle = vehicle = fleet.live[image.vehicle]
+            if image.registered:
+                vehicle._entity = entity
+            if isinstance(entity, Player) and image.seat is not None:
+                vehicle._seats[image.seat] = entity
+            fleet.refresh(vehicle)
+    census.online = {id: census.players[id] for id in world.online}
+    census.last_entity_number = world.last_entity_number
+
+
+def _restore_entity(entity: Entity, image: EntityImage) -> None:
+    entity._zone, entity._position, entity._yaw = image.zone, Vec3(*image.position), image.yaw
+    entity._present = image.present
+    if isinstance(entity, Player) and image.health is not None:
+        entity._health, entity._seat = image.health, image.seat
+        entity._group, entity._language = image.group, image.language
+        entity._messages.extend(image.messages)

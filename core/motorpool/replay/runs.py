@@ -1,0 +1,121 @@
+"""Replays a recording, and reports what came of it."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from motorpool.common.errors import MotorpoolError
+from motorpool.engine.engine import Engine
+from motorpool.recorder.actions import Action
+from motorpool.recorder.recorder import own_version
+from motorpool.replay.differences import Difference, compare_actions
+from motorpool.replay.endings import Ending, compare_endings, ending_of
+from motorpool.replay.playback import playing
+from motorpool.replay.recording import Recording
+from motorpool.replay.verifier import Verifier
+from motorpool.replay.whatif import WhatIf
+
+MAX_DIFFERENCES = 1000
+
+# Told of each tick that has been played, with its actions.
+Watch = Callable[[Engine, list[Action]], object]
+
+
+@dataclass
+class Report:
+    first_tick: int
+    tick_hz: int
+    ending: Ending = field(init=False)
+    # The first `MAX_DIFFERENCES` on the way, and as many of the final state.
+    differences: list[Difference] = field(default_factory=list)
+    changed_outcomes: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def identical(self) -> bool:
+        return not self.differences
+
+    @property
+    def ticks(self) -> int:
+        return self.ending.tick - self.first_tick
+
+    def add(self, differences: Iterable[Difference]) -> None:
+        for difference in differences:
+            self.changed_outcomes += difference.what == "action"
+            if len(self.differences) < MAX_DIFFERENCES:
+                self.differences.append(difference)
+
+
+def play(recording: Recording, what_if: WhatIf, watch: Watch) -> Report:
+    """One pass. With no what-if, all is checked; with one, the outcomes are compared."""
+    report = Report(recording.first_tick, recording.head.tick_hz)
+    with playing(recording, what_if) as playback:
+        engine, verifier = playback.engine, Verifier(playback, recording.first_tick)
+        unproven = set(what_if.plugins)
+        for tick in recording.ticks():
+            playback.play(tick)
+            actions, calls, motion = playback.witness.take()
+            if not what_if:
+                report.add(verifier.check(tick, actions, calls, motion))
+            elif actions or tick.actions:
+                report.add(compare_actions(tick.number, tick.actions, actions, exact=False))
+            if unproven:
+                unproven -= set(_running(engine, unproven))
+            watch(engine, actions)
+        report.ending = ending_of(engine, playback.witness.world_digest())
+        report.notes = [*_notes_on(recording), *playback.notes]
+        report.notes += [f"{name} never ran: it is switched off." for name in sorted(unproven)]
+    return report
+
+
+def replay(recording: Recording, what_if: WhatIf, watch: Watch, watch_first: Watch) -> Report:
+    """A what-if takes two passes: the first finds how the recording itself ends."""
+    if not what_if:
+        return play(recording, what_if, watch)
+    with quietly():
+        baseline = play(recording, WhatIf(), watch_first)
+    report = play(recording, what_if, watch)
+    final = compare_endings(baseline.ending, report.ending, what_if.without)
+    report.differences += list(final)[:MAX_DIFFERENCES]
+    report.notes += doubts_about(baseline)
+    return report
+
+
+def doubts_about(baseline: Report) -> list[str]:
+    if baseline.identical:
+        return []
+    first = baseline.differences[0]
+    blamed = f" ({', '.join(first.plugins)})" if first.plugins else ""
+    return [f"Even unchanged, the replay differs from tick {first.tick} on{blamed}."]
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    before = logging.root.manager.disable
+    logging.disable()
+    try:
+        yield
+    finally:
+        logging.disable(before)
+
+
+def _running(engine: Engine, names: Iterable[str]) -> Iterator[str]:
+    """Of the plugins that a what-if puts in. One that can't load makes the answer worthless."""
+    for plugin in map(engine.host.plugins.__getitem__, names):
+        if plugin.state == "disabled":
+            continue
+        is_old = plugin.load is not None and plugin.load.source != plugin.source
+        if is_old or (plugin.state == "failed" and not plugin.waits_for_dependency):
+            raise MotorpoolError(plugin.error or f"{plugin.name} did not load.")
+        if plugin.state != "failed":
+            yield plugin.name
+
+
+def _notes_on(recording: Recording) -> Iterator[str]:
+    if recording.cut_short:
+        yield "The file is cut short, so it was played to its last whole tick."
+    if recording.head.version != own_version():
+        yield f"It was recorded by motorpool {recording.head.version}, and this is {own_version()}."

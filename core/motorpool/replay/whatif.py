@@ -1,0 +1,100 @@
+"""Changes to try on a recording: plugins left out, plugins put in, and settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
+from motorpool.context.config import config_file, with_setting
+from motorpool.folder.contents import OwnerFiles
+from motorpool.folder.settings import SETTINGS_FILE, with_toggle
+from motorpool.host.manifest import read_manifest
+from motorpool.host.sources import ENTRY, PluginSource, read_plugin
+from motorpool.recorder.records import Shelf
+from motorpool.recorder.shelving import portable
+from motorpool.replay.recording import Recording
+
+
+@dataclass
+class WhatIf:
+    """They hold for the whole replay, whatever the owner did to that plugin meanwhile."""
+
+    without: list[str] = field(default_factory=list)
+    plugins: dict[str, PluginSource] = field(default_factory=dict)
+    # A plugin, a dotted key and its value.
+    settings: list[tuple[str, str, Any]] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        recording: Recording,
+        without: Iterable[str] = (),
+        paths: Iterable[str | PathLike[str]] = (),
+        settings: Mapping[str, Any] | None = None,
+    ) -> WhatIf:
+        """`settings` has keys such as "armour.factor"."""
+        plugins = {source.name: source for source in map(_read, paths)}
+        what_if = cls([_named(name, recording.plugins) for name in without], plugins)
+        if both := plugins.keys() & set(what_if.without):
+            raise MotorpoolError(f"{min(both)} is both put in and left out. Choose one.")
+        sources = {**{source.name: source for source in recording.sources}, **plugins}
+        for dotted, value in (settings or {}).items():
+            name, _, key = dotted.partition(".")
+            if not key:
+                raise MotorpoolError(f'"{dotted}" names no setting. Write it as plugin.key.')
+            name = _named(name, sources)
+            with_setting(name, read_manifest(sources[name]).config, b"", key, value)
+            what_if.settings.append((name, key, value))
+        return what_if
+
+    def __bool__(self) -> bool:
+        return bool(self.without or self.plugins or self.settings)
+
+    def plugins_over(self, recorded: dict[str, PluginSource]) -> dict[str, PluginSource]:
+        """The same code again is no reload."""
+        new = {
+            name: source
+            for name, source in self.plugins.items()
+            if name not in recorded or recorded[name].files != source.files
+        }
+        return {**recorded, **new}
+
+    def settings_over(self, shelf: Shelf) -> OwnerFiles:
+        """Left out means switched off, so that those who require it go off too, and don't fail."""
+        files, sources = shelf.settings, self.plugins_over(shelf.plugins)
+        for name in self.without:
+            with suppress(FileError):
+                toggled = with_toggle(files.get(SETTINGS_FILE), name, enabled=False)
+                files = files.with_file(SETTINGS_FILE, toggled)
+        for name, key, value in self.settings:
+            # This version may not have the setting yet.
+            with suppress(MotorpoolError, KeyError):
+                defaults, file = read_manifest(sources[name]).config, config_file(name)
+                data = with_setting(name, defaults, files.get(file), key, value)
+                files = files.with_file(file, data)
+        return files
+
+
+def _read(place: str | PathLike[str]) -> PluginSource:
+    path = Path(place)
+    if not path.exists():
+        raise FileError(path, "there is no plugin here. Give its folder, .py file or .zip.")
+    path = path.resolve()
+    source = read_plugin(path.parent if path.name == ENTRY else path, str(place))
+    if source.problem:
+        raise MotorpoolError(source.problem)
+    return portable(source)
+
+
+def _named(name: str, known: Iterable[str]) -> str:
+    known = list(known)
+    for candidate in sorted(known, key=lambda candidate: candidate != name):
+        if candidate.casefold() == name.casefold():
+            return candidate
+    hint = did_you_mean(name, known, f"It has: {', '.join(known)}.")
+    raise MotorpoolError(f'The recording has no plugin "{name}".{hint}')

@@ -1,0 +1,56 @@
+"""What the `replay` fixture gives a test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from motorpool.recorder.actions import Action
+from motorpool.replay.differences import Difference
+from motorpool.replay.recording import Recording
+from motorpool.replay.runs import replay
+from motorpool.replay.whatif import WhatIf
+
+Place = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """`vehicles` and `players` are as the replay left them, before its plugins unloaded."""
+
+    identical: bool
+    differences: list[Difference]
+    notes: list[str]
+    actions: list[Action] = field(repr=False)
+    vehicles: dict[int, dict[str, Any]] = field(repr=False)
+    players: dict[str, dict[str, Any]] = field(repr=False)
+    # By plugin.
+    stores: dict[str, dict[str, Any]] = field(repr=False)
+
+
+class Replayer:
+    def __init__(self, home: Path) -> None:
+        self._home = home
+
+    def __call__(
+        self,
+        file: Place,
+        *,
+        without: str | Iterable[str] = (),
+        plugins: Place | Iterable[Place] = (),
+        settings: Mapping[str, Any] | None = None,
+    ) -> Replayed:
+        """Relative paths start at the test's folder."""
+        recording = Recording(self._home / file)
+        names = [without] if isinstance(without, str) else without
+        paths = [plugins] if isinstance(plugins, str | PathLike) else plugins
+        what_if = WhatIf.of(recording, names, [self._home / path for path in paths], settings)
+        actions: list[Action] = []
+        report = replay(recording, what_if, lambda _, new: actions.extend(new), lambda *_: None)
+        ending = report.ending
+        stores = {plugin: row for (plugin, vehicle), row in ending.stores.items() if not vehicle}
+        found = report.identical, report.differences, report.notes
+        return Replayed(*found, actions, ending.vehicles, ending.players, stores)

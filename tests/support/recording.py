@@ -1,0 +1,57 @@
+"""A world that is recorded as `motorpool run` records it, but on a virtual clock."""
+
+from motorpool.engine.depot import Depot
+from motorpool.net.operations import offer_client_operations
+from motorpool.recorder.cutting import cut
+from motorpool.recorder.history import History
+from motorpool.recorder.recorder import Recorder
+from motorpool.runtime.operations import offer_operations
+
+from .plugins import write
+
+SNAPSHOT_EACH_SECOND = "[recorder]\nsnapshot_seconds = 1\n"
+
+
+class Studio:
+    """All is asked through the inbox. Once the block ends, `file` holds the whole run."""
+
+    def __init__(self, folder, settings=SNAPSHOT_EACH_SECOND):
+        self.folder, self.file = folder, folder / "whole.rec"
+        write(folder / "motorpool.toml", settings)
+        self._depot = depot = Depot(folder, seed=1, run_plugins=False)
+        self.engine = depot.engine
+        offer_operations(depot)
+        offer_client_operations(depot.engine)
+        self.recorder = Recorder(depot.engine, History(depot).audit, depot.folder.data, self.file)
+        self.engine.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.recorder.close()
+        self._depot.close()
+
+    def perform(self, operation, /, **arguments):
+        return self.engine.inbox.perform(operation, **arguments)
+
+    def execute(self, line):
+        return self.perform("exec", line=line)
+
+    def spawn(self, kind="sedan", **options):
+        id = self.perform("vehicles.spawn", kind=kind, **options)["id"]
+        return self.engine.manager.vehicles.get(id)
+
+    def tick(self, count=1):
+        for _ in range(count):
+            self.engine.tick()
+
+    def finish_background(self):
+        while self.engine.services.background.jobs:
+            self.engine.inbox.drain(wait=1)
+
+    def cut(self, seconds):
+        """A file of the last `seconds`, which starts in the middle of the run."""
+        self.recorder.flush()
+        assert cut(self.folder / "data", self.folder / "cut.rec", seconds).first_tick > 0
+        return self.folder / "cut.rec"
