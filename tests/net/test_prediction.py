@@ -103,9 +103,12 @@ async def test_prediction_follows_a_change_of_kind_car_and_seat(tmp_path):
         car = lan.vehicles.spawn("hatch")
         ada = await lan.drive("ada", car, predict=True)
         await joyride(ada, 1)
-        write(tmp_path / "vehicles/hatch.toml", hatch.format("dynamics"))
-        lan.server.plugins.scan()
-        await joyride(ada, 2)
+        # A change in each phase of the ticks that send a batch.
+        for model in ["planar", "dynamics"] * 4:
+            write(tmp_path / "vehicles/hatch.toml", hatch.format(model))
+            lan.server.plugins.scan()
+            await asyncio.sleep(0.15)
+        await joyride(ada, 1)
         assert ada.dashboard.rpm > 0 and ada.prediction.largest_correction == 0
 
         assert await ada.request("swap", seat=1)
@@ -152,3 +155,17 @@ async def test_the_documented_example_drives(tmp_path, capsys):
         lan.vehicles.spawn("sedan")
         await example["main"](lan.address)
     assert "Driving at" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("sample", ["nitro", "tank"])
+@played
+async def test_a_plugins_own_controller_is_followed_without_its_code(tmp_path, sample):
+    async with Lan(tmp_path) as lan:
+        before = lan.vehicles.kinds()
+        lan.server.plugins.load(Path(__file__).parents[2] / "sample_plugins" / sample)
+        car = lan.vehicles.spawn(next(kind for kind in lan.vehicles.kinds() if kind not in before))
+        ada = await lan.drive("ada", car, predict=True)
+        assert await ada.request("horn")
+        await joyride(ada, 3)
+        assert car.speed > 1
+        assert dist(ada.pose(ada.vehicle).position, car.position) < 0.5 + 0.3 * car.speed

@@ -87,7 +87,7 @@ class Connection:
 
     def receive(self, scene: Scene | None, parcel: Parcel) -> None:
         if scene is not None and parcel.viewpoint is not None:
-            self._view = scene, parcel.viewpoint
+            self._view, self._ack = (scene, parcel.viewpoint), None
             if self._farewell is None:
                 self._deadline.cancel()
         self._ack, self._joined = parcel.ack or self._ack, parcel.joined or self._joined

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from motorpool.assets.kind import Kind
 from motorpool.engine.engine import Engine
 from motorpool.manager.entity import Player
 from motorpool.net import requests as asks
@@ -57,6 +58,7 @@ class _Visit:
     inputs: deque[Input] = field(default_factory=deque)
     walk: asks.Walk | None = None
     walks_until: int = 0
+    kind: Kind | None = None
 
 
 class Gateway:
@@ -198,9 +200,11 @@ class Gateway:
         acks = self._acks() if self._is_due(settings.sim.state_send_rate_hz) else {}
         parcels = {}
         for number, visit in visits.items():
-            # A letter never overtakes the changes that it tells of.
-            viewpoint = self._viewpoint(visit) if is_due or visit.letters else None
-            ack = acks.get(visit)
+            ack, car = acks.get(visit), visit.player.vehicle if visit.player else None
+            was, visit.kind = visit.kind, car.kind if car else None
+            # Neither a letter nor an acknowledgement overtakes the changes that it builds on.
+            is_urgent = visit.letters or visit.kind is not was
+            viewpoint = self._viewpoint(visit) if is_due or is_urgent else None
             parcels[number] = Parcel(visit.joined, visit.letters, viewpoint, ack, visit.farewell)
             visit.joined, visit.letters = None, []
         is_seen = any(parcel.viewpoint for parcel in parcels.values())
