@@ -79,6 +79,7 @@ def test_a_signal_unloads_the_plugins_and_saves(tmp_path, how):
     assert [row["kind"] for row in cli.rows("vehicles", "list")] == ["truck"]
 
 
+@pytest.mark.slow
 def test_neither_an_unread_stderr_nor_a_plugins_thread_holds_the_server_up(tmp_path):
     code = """
         import threading
@@ -95,6 +96,7 @@ def test_neither_an_unread_stderr_nor_a_plugins_thread_holds_the_server_up(tmp_p
         assert server.stop() == 0
 
 
+@pytest.mark.slow
 def test_after_a_kill_commands_act_on_the_files_and_the_next_start_works(tmp_path):
     with RunningServer(tmp_path) as server:
         server.stop(signal.SIGKILL)
