@@ -26,9 +26,13 @@ class Tally:
         draft.touched = False
         for name, before in draft.undo.items():
             after = self._fields[name]
-            if after != before:
-                changes = self._entry(plugin).changes
+            if after == before:
+                continue
+            if plugin in self.trace:
+                changes = self.trace[plugin].changes
                 changes[name] = (changes[name][0] if name in changes else before, after)
+            else:
+                self.trace[plugin] = TraceEntry(plugin, {name: (before, after)})
         draft.undo.clear()
         if draft.cancel_reason is not None and self.reason is None:
             self._cancel(plugin, draft.cancel_reason or f"The {plugin} plugin doesn't allow that.")

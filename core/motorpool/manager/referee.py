@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any, Protocol, TypeVar
 
 from motorpool.common import checks
@@ -149,8 +149,9 @@ class Referee:
 
 @cache
 def _checks_of(event_type: type[ActionEvent]) -> FieldChecks:
-    return {name: partial(_checked, name) for name in event_type.changeable}
+    return {name: _check_of(name) for name in event_type.changeable}
 
 
-def _checked(name: str, value: Any) -> Any:
-    return _FIELD_CHECKS[name](value, f"event.{name}")
+def _check_of(name: str) -> Callable[[Any], Any]:
+    check, label = _FIELD_CHECKS[name], f"event.{name}"
+    return lambda value: check(value, label)
