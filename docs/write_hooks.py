@@ -19,7 +19,7 @@ OPENING = """\
 
 # Hooks
 
-A [handler](plugins.md#handlers) takes any of `event` and `ctx`. Import event types from `motorpool`.
+A [handler](plugins.md#handlers) takes any of `event` and `ctx`. Event types are in `motorpool`.
 
 - `before_*` runs once the manager's own checks pass. It may change the fields marked so, or call
   `event.cancel(reason)`, which is final and ends the chain. A wrong value, or setting any other
@@ -31,8 +31,8 @@ A handler may call the manager, up to 32 actions deep.
 
 ## Coming from Unturned
 
-In place of `shouldAllow = false`, call `event.cancel(reason)`. In place of a `ref` argument, set the
-event's field. Hooks that are not in this table stand for no delegate of `VehicleManager`.
+In place of `shouldAllow = false`, call `event.cancel(reason)`. In place of a `ref` argument, set
+the event's field. Hooks that are not in this table stand for no delegate of `VehicleManager`.
 
 | `VehicleManager` delegate | Hook | May change |
 |---|---|---|
@@ -63,7 +63,9 @@ def section(event: Any) -> str:
     lines = [f"## {event.__name__}", ""]
     for hook, spec in CORE_SPECS.items():
         if event_of(spec) is event:
-            lines.append(textwrap.fill(f"- **`{hook}`**: {prose(spec)}", 100, subsequent_indent="  "))
+            lines.append(
+                textwrap.fill(f"- **`{hook}`**: {prose(spec)}", 100, subsequent_indent="  ")
+            )
     lines += ["", textwrap.fill(prose(event), 100), "", "| Field | Type | |", "|---|---|---|"]
     for name, annotation in inspect.get_annotations(event).items():
         note = "may change" if name in getattr(event, "changeable", ()) else ""

@@ -114,3 +114,21 @@ def test_load_checks_the_settings_against_the_version_that_it_loads(server, ctx)
     write(home / "plugin.toml", "[config]\ntax = 0.2")
     server.plugins.load(home, {"tax": 0.5})
     assert server.plugins.context("shop").config == {"tax": 0.5}
+
+
+def test_a_plugin_that_a_setting_brought_down_returns_when_that_is_mended(server):
+    save(server, "slots = 0")
+    plugin = drop_in(
+        server, "shop", "@hookimpl\ndef on_load(ctx): 1 / ctx.config['slots']", MANIFEST
+    )
+    assert plugin.state == "failed"
+    save(server, "slots = 1")
+    assert (plugin.state, plugin.error) == ("running", None)
+
+    run_plugin(server, "shop", "@hookimpl\ndef on_tick(ctx): 1 / ctx.config['slots']", MANIFEST)
+    save(server, "slots = 0")
+    server.tick(20)
+    server.permissions.grant("ada", "unrelated")
+    assert plugin.state == "quarantined"
+    save(server, "slots = 1")
+    assert (plugin.state, plugin.error) == ("running", None)

@@ -9,6 +9,7 @@ from typing import Any
 from motorpool.common.errors import FileError
 from motorpool.context.background import Background, Deliver
 from motorpool.context.commands import Commands
+from motorpool.context.config import config_file
 from motorpool.context.kinds import Kinds
 from motorpool.context.permissions import Rules
 from motorpool.context.steps import Steps
@@ -68,6 +69,16 @@ class Services:
             self.rules = Rules(files.get(PERMISSIONS_FILE))
         except FileError as error:
             complain(error)
+
+    def due_another_try(self, files: OwnerFiles) -> list[str]:
+        """The plugins whose newest version isn't running, and whose settings `files` changes."""
+        old, new = self.owner_files.files, files.files
+        return [
+            name
+            for name, plugin in self.host.plugins.items()
+            if (plugin.load is None or plugin.load.source != plugin.source)
+            and old.get(file := config_file(name).casefold()) != new.get(file)
+        ]
 
     def forget_removed_plugins(self) -> None:
         """Stores stay: removing a plugin keeps its data."""

@@ -153,6 +153,7 @@ class Engine:
             self._follow_kinds(contents.vehicles)
         new_settings = contents.settings not in (None, self.services.owner_files)
         if new_settings and contents.settings is not None:
+            force = [*force, *self.services.due_another_try(contents.settings)]
             self._follow_settings(contents.settings)
         if contents.plugins is not None:
             self.sources = contents.plugins
