@@ -24,6 +24,7 @@ class NitroCar(VehicleBase):
         assert driveline is not None, "Nitro needs a kind with a driven axle."
         self.engine, self.nitro = driveline.source, Nitro()
         self.insert(self.nitro, after=driveline.clutch or driveline.source)
+        self.do_update_data()  # A parked car takes no steps.
 
     def fire(self) -> None:
         if self.since_fired() >= self.ctx.config["refill_seconds"]:

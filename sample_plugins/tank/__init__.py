@@ -12,6 +12,7 @@ STOPPED = 0.5
 class Tank(VehicleBase):
     def on_initialize(self) -> None:
         self.motors = self.build_track(LEFT), self.build_track(RIGHT)
+        self.do_update_data()  # A parked tank takes no steps.
 
     def build_track(self, side: int) -> ElectricMotor:
         """Locked differentials make all the wheels of a side turn as one."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,7 +36,6 @@ def testdrive(kind: str, radius: float, out: Path | None, as_json: bool) -> None
     """
     from motorpool.testdrive.report import drive
 
-    logging.basicConfig(level=logging.WARNING, format="%(message)s")
     folder = server_folder()
     report = drive(folder, kind, radius)
     table, plot = report.save(out or folder.data / "testdrives")

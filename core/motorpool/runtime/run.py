@@ -79,7 +79,7 @@ def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> N
         if stop.asked:
             return
         with stop.at_once():
-            _warm_up()
+            kernels.warm_up()
         # Compiling takes long enough for the owner to have edited or disabled a plugin.
         engine.scan(["settings", "plugins"])
         web = WebServer(engine.inbox)
@@ -100,11 +100,3 @@ def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> N
         start_console(engine.inbox)
         pacer.run(until=options.ticks)
         log.info("Stopping, and saving the world.")
-
-
-def _warm_up() -> None:
-    def report(label: str, done: int, total: int) -> None:
-        if done < total:
-            log.info("Compiling the simulation, once only: %s (%d of %d).", label, done + 1, total)
-
-    kernels.warm_up(None if kernels.is_cached() else report)

@@ -1,8 +1,9 @@
-"""Compiles the kernels, or loads them from the cache. Only this module imports numba."""
+"""Compiles the kernels, or loads them from the cache. Nothing else brings numba in."""
 
 from __future__ import annotations
 
 import hashlib
+import logging
 import os
 import sys
 import tempfile
@@ -16,11 +17,15 @@ from typing import Any
 
 from motorpool.sim.jit import MARKED, Function, call_back
 
-Progress = Callable[[str, int, int], None]
+log = logging.getLogger("motorpool.sim")
 
 # Kernels allocate nothing, so they need no runtime, and array arguments are not reference counted.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS["no_rewrites"] = True  # They are for array expressions.
 _COMPLETE = "complete"
+_COMPILING = "Compiling the simulation, once only: %s (%d of %d)."
+# These hold no kernel or record, and still have a say in the compiled code.
+_SHAPE_KERNELS = ("jit.py", "prefetch.py", "shortcuts.py", "specs.py")
 _lock = threading.Lock()
 _compiled: dict[Callable[..., Any], Any] = {}
 
@@ -68,42 +73,49 @@ def compiled(function: Function) -> Function:
     return twin
 
 
-def warm_up(progress: Progress | None = None) -> None:
-    """Compile or load every kernel. `progress` gets a label, the number done, and the total."""
+def warm_up() -> None:
+    """Compile or load every kernel. After this, nothing is ever compiled."""
     with _lock:
         if _compiled:
             return
         import numba
+
+        from motorpool.sim.shortcuts import in_a_hurry
 
         entries = _entry_points()
         twins = _twins({function for _, function, _ in entries})
         folder = _cache_folder()
         ready = {}
         for done, (label, function, arguments) in enumerate(entries):
-            if progress:
-                progress(label, done, len(entries))
+            if not is_cached():
+                # A program that has not set up logging shows warnings alone.
+                level = logging.INFO if log.hasHandlers() else logging.WARNING
+                log.log(level, _COMPILING, label, done + 1, len(entries))
             ready[function] = twin = twins[function]
             if folder is not None:
                 _cache_in(folder, twin)
-            twin.compile(tuple(numba.typeof(argument) for argument in arguments))
+            with in_a_hurry():
+                twin.compile(tuple(numba.typeof(argument) for argument in arguments))
             twin.disable_compile()
         if folder is not None:
             (folder / _COMPLETE).touch()
         _compiled.update(ready)
-        if progress:
-            progress("ready", len(entries), len(entries))
 
 
 def _twins(entries: set[Callable[..., Any]]) -> dict[Callable[..., Any], Any]:
     """Copy each kernel into a namespace where the kernels that it names are the copies."""
     import numba
 
+    from motorpool.sim.shortcuts import inner_pipeline
+
     namespaces: dict[str, dict[str, Any]] = {}
     twins: dict[Callable[..., Any], Any] = {call_back: _compiled_call_back()}
     for function, inline in MARKED.items():
         namespace = namespaces.setdefault(function.__module__, dict(function.__globals__))
         copy = FunctionType(function.__code__, namespace, None, function.__defaults__)
-        options = {"forceinline": inline, "no_cpython_wrapper": function not in entries}
+        options: dict[str, Any] = {"forceinline": inline}
+        if function not in entries:
+            options |= {"no_cpython_wrapper": True, "pipeline_class": inner_pipeline()}
         twins[function] = numba.njit(**_OPTIONS, **options)(copy)
         _ignore_literals(twins[function])
     for namespace in namespaces.values():
@@ -156,7 +168,7 @@ def _cache_folder() -> Path | None:
     digest = hashlib.sha256(repr((sys.version, version("numba"), str(package), target)).encode())
     for path in sorted(package.rglob("*.py")):
         source = path.read_bytes()
-        if b"motorpool.sim.jit" in source or b"@record" in source:
+        if path.name in _SHAPE_KERNELS or b"motorpool.sim.jit" in source or b"@record" in source:
             digest.update(source)
     home = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
     root = os.environ.get("MOTORPOOL_CACHE") or os.path.join(home, "motorpool")

@@ -101,7 +101,8 @@ def circle(driver: Driver, radius: float) -> SkidPad:
             best, held_at = max(best or steady, steady), now.time
         patience = _LOST_SECONDS if best else 2 * _LOST_SECONDS
         limit = _limit(driver, wanted, lost=now.time - held_at > patience)
-    return SkidPad(radius, *(best or (None, None)), limit)
+    lateral, speed = best or (None, None)
+    return SkidPad(radius, lateral, speed, limit)
 
 
 def _steady(samples: list[Sample], radius: float) -> tuple[float, float] | None:

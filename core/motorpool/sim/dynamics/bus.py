@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from motorpool.common import checks
 from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.sim.dynamics.blocks import within
 from motorpool.sim.dynamics.parts import CLUTCH, CONVERTER, BlockRecord
 from motorpool.sim.dynamics.specs import MAX_GEARS, RPM
 from motorpool.sim.dynamics.state import Rig
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 FULL, MILLI = 10_000, 1000
 MAX_PUBLISHED = 256
+_LARGEST = 1e15
 _FUEL_GRAMS_PER_LITRE = 745.0
 
 # Each id's field of the rig, its range, and the value that stands for 1.
@@ -139,7 +141,8 @@ class DataBus:
                 raise MotorpoolError('The "vehicle" channel is written in do_update_data alone.')
             if name not in mount.published and len(mount.published) == MAX_PUBLISHED:
                 raise MotorpoolError(f"A vehicle may publish at most {MAX_PUBLISHED} ids.")
-            mount.published[checks.word(name, "id")] = round(checks.number(value, name))
+            number = round(within(value, name, -_LARGEST, _LARGEST))
+            mount.published[checks.word(name, "id")] = number
             return
         field, low, high, scale = _entry(channel, name)
         number = min(max(round(checks.number(value, name)), low), high)

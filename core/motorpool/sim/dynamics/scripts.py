@@ -26,6 +26,9 @@ from motorpool.sim.jit import Callback
 if TYPE_CHECKING:
     from motorpool.sim.dynamics.model import DynamicsModel
 
+# A controller's `state`, and what it has published on the bus.
+_Kept = tuple[dict[str, Any], dict[str, int]]
+
 
 def assembled(rig: Rig, wheels: list[WheelRecord], layout: Layout) -> Image:
     """The vehicle with this driveline in place of any other."""
@@ -116,17 +119,19 @@ class Scripts:
             mount.bind()
 
     def get_state(self, slot: int) -> bytes:
-        state = self.mounts[slot].state if slot in self.mounts else None
-        try:
-            return msgspec.json.encode(plain_copy(state, "state")) if state else b""
-        except MotorpoolError:
-            # One plugin's slip must not stop a snapshot of the world.
+        mount = self.mounts.get(slot)
+        if mount is None or not (mount.state or mount.published):
             return b""
+        try:
+            state = plain_copy(mount.state, "state")
+        except MotorpoolError:
+            state = {}  # One plugin's slip must not stop a snapshot of the world.
+        return msgspec.json.encode((state, mount.published))
 
     def set_state(self, slot: int, image: Image, rest: bytes) -> None:
         pools, mount = self.model.pools, self.mounts.get(slot)
         try:
-            state = msgspec.json.decode(rest or b"{}", type=dict[str, Any])
+            state, published = msgspec.json.decode(rest or b"[{},{}]", type=_Kept)
         except (msgspec.DecodeError, RecursionError):
             raise MotorpoolError("This state is damaged, or from another version.") from None
         if mount and len(mount.parts.blocks) != image.counts[1]:
@@ -134,11 +139,12 @@ class Scripts:
                 raise MotorpoolError("This state is from a vehicle with another driveline.")
             mount.release_blocks()
         pools.write(slot, image)
-        if mount or state:
+        if mount or state or published:
             mount = self.mount(slot)
             mount.bind()
             mount.state.clear()
             mount.state.update(state)
+            mount.published = published
 
     def check_idle(self, what: str) -> None:
         if self.stepping:
