@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from motorpool.server import Server
     from motorpool.sim.dynamics.base import VehicleBase
     from motorpool.sim.dynamics.blocks import Block
+    from motorpool.sim.seams import GroundQuery, HandlingQuery, SweepQuery
     from motorpool.sim.settings import SpawnPoint
     from motorpool.sim.wheels import WheelState
     from motorpool_hookspecs.actions import (
@@ -76,6 +77,8 @@ __all__ = [
     "Entity",
     "ExitEvent",
     "ExplodeEvent",
+    "GroundQuery",
+    "HandlingQuery",
     "HornEvent",
     "ImpactEvent",
     "JoinEvent",
@@ -104,6 +107,7 @@ __all__ = [
     "SpawnRefused",
     "Subscription",
     "SwapEvent",
+    "SweepQuery",
     "SwitchEvent",
     "TickEvent",
     "Timer",
@@ -137,6 +141,7 @@ _HOMES = (
     "motorpool.manager.referee",
     "motorpool.sim.wheels",
     "motorpool.sim.settings",
+    "motorpool.sim.seams",
     "motorpool.assets.kind",
     "motorpool.host.plugin",
     "motorpool.sim.dynamics.base",

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from motorpool.manager.vehicle import Vehicle
     from motorpool.manager.vehicles import Vehicles
     from motorpool.sim.dynamics.base import VehicleBase
+    from motorpool.sim.seams import SeamName
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -165,6 +166,21 @@ class Context:
         kinds = self._services.kinds
         added = kinds.declare(self._scope.load, name, controller, file, keys)
         self._scope.when_live(partial(kinds.publish, added))
+
+    def add_seam(
+        self, name: SeamName, fn: Callable[..., object], *, zone: str | None = None
+    ) -> None:
+        """Answer for planar vehicles' "ground", "sweep" or "handling", in one zone or in all.
+
+        `fn(query)` is called once a substep, with arrays. It may also take `ctx`.
+        """
+        self._scope.check("ctx.add_seam")
+        if self._scope.committed:
+            raise MotorpoolError("ctx.add_seam can only be called in on_load.")
+        check_function("ctx.add_seam", fn)
+        seams, load = self._services.seams, self._scope.load
+        seams.declare(load, name, fn, zone)
+        self._scope.when_live(partial(seams.publish, load))
 
     def on_step(
         self, vehicle: Vehicle, event: StepEvent, fn: Callable[..., object], *args: Any

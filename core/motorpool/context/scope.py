@@ -112,6 +112,7 @@ class PluginScope:
         # First, so that a controller's `on_finalize` can still use `ctx`.
         self.services.kinds.withdraw_all_of(self.load)
         self.services.steps.remove_all_of(self.load)
+        self.services.seams.withdraw_all_of(self.load)
         self.closed = True
         self._at_commit.clear()
         while self._at_close:

@@ -12,6 +12,7 @@ from motorpool.context.commands import Commands
 from motorpool.context.config import config_file
 from motorpool.context.kinds import Kinds
 from motorpool.context.permissions import Rules
+from motorpool.context.seams import Seams
 from motorpool.context.steps import Steps
 from motorpool.context.stores import Stores
 from motorpool.context.timers import Timers
@@ -45,6 +46,7 @@ class Services:
         self.commands = Commands(manager, host.guard, self.allows)
         self.background = Background(host.guard, deliver)
         self.kinds = Kinds(manager, host.guard)
+        self.seams = Seams(manager, host.guard)
         self.steps = Steps(manager, host.guard)
         self.provided: dict[str, tuple[Load, Any]] = {}
         # By plugin name: these outlast its versions.

@@ -27,6 +27,8 @@ class DynamicsRunner:
     A quarantine's unloading stays in `guard.deferred`: here, a kernel or a spawn is under way.
     """
 
+    closed_because = IN_DYNAMICS
+
     def __init__(self, guard: Guard, gate: Gate, load: Load, label: str) -> None:
         self._guard, self._gate, self._load, self._label = guard, gate, load, label
 
@@ -48,7 +50,7 @@ class DynamicsRunner:
     ) -> Attempt:
         guard, gate = self._guard, self._gate
         site = guard.site(self._load, f"{self._label} {name}")
-        closed_before, gate.closed_because = gate.closed_because, IN_DYNAMICS
+        closed_before, gate.closed_because = gate.closed_because, self.closed_because
         outer = guard.budget.open()
         try:
             attempt = guard.attempt(site, function, args)

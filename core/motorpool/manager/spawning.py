@@ -134,7 +134,8 @@ class Spawning(Condition):
         tilted = False
         if vehicle.kind.model == "dynamics":
             ground, tilted = ground or 0.0, bool(vehicle.rotation.x or vehicle.rotation.z)
-        if tilted or (ground is not None and abs(ground - y) > _RESTING_GAP):
+        off_the_ground = ground is not None and abs(ground - y) > _RESTING_GAP
+        if tilted or off_the_ground or self._sim.has_own_ground(vehicle._slot):
             self._sim.wake(vehicle._slot)
 
 

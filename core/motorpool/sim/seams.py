@@ -1,19 +1,20 @@
 """Where a game can answer for planar bodies in place of the baked world.
 
-Each seam is called once a substep, with one row for each awake planar body. `zones` holds indices
-of `World.zone_names`. An answer that is not finite counts as no answer. A seam may read the
-simulation, but must not change it.
+Each seam is called once a substep, with one row for each awake planar body. `ids` are vehicle ids,
+and `zones` are indices of `world.zones`. An answer that is not finite counts as no answer. A seam
+may read the simulation, but must not change it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from motorpool.common.errors import MotorpoolError
+from motorpool.sim.dynamics.mounts import Runner, unguarded
 from motorpool.sim.records import Array, raw
 from motorpool.sim.state import (
     COLLIDE,
@@ -29,6 +30,9 @@ from motorpool.sim.state import (
     Fleet,
 )
 
+SeamName = Literal["ground", "sweep", "handling"]
+SEAM_NAMES = get_args(SeamName)
+
 _MAX_SLOPE = 10.0
 _MAX_HEIGHT = 1e9
 
@@ -36,7 +40,7 @@ _MAX_HEIGHT = 1e9
 class HandlingQuery(NamedTuple):
     """Answer with (n, 4) multipliers of speed, acceleration, grip and steering."""
 
-    slots: Array
+    ids: Array
     zones: Array
     positions: Array
     surfaces: Array
@@ -48,7 +52,7 @@ class SweepQuery(NamedTuple):
     `starts` and `ends` are the middle of a capsule, and `axes` half of the line within it.
     """
 
-    slots: Array
+    ids: Array
     zones: Array
     starts: Array
     ends: Array
@@ -60,102 +64,117 @@ class SweepQuery(NamedTuple):
 class GroundQuery(NamedTuple):
     """Answer with the height of the ground below each point (NaN if none), and (n, 3) normals."""
 
-    slots: Array
+    ids: Array
     zones: Array
     points: Array
 
 
-class Seams(NamedTuple):
-    handling: Callable[[HandlingQuery], ArrayLike] | None = None
-    sweep: Callable[[SweepQuery], tuple[ArrayLike, ArrayLike]] | None = None
-    ground: Callable[[GroundQuery], tuple[ArrayLike, ArrayLike]] | None = None
+class Seam(NamedTuple):
+    """With no `zone` it answers in all of them. `answer` is called through `run`."""
+
+    name: SeamName
+    answer: Callable[[Any], Any]
+    zone: int | None = None
+    run: Runner = unguarded
 
 
-def substep_with(seams: Seams, fleet: Fleet, run: Callable[[int], None]) -> None:
-    """One substep in stages. If a seam raises, the substep ends on the baked world's answers."""
-    bodies = raw(fleet.bodies)
-    own = (OWN_SWEEP if seams.sweep else 0) | (OWN_GROUND if seams.ground else 0)
-
-    def asked(needs: str | None = None) -> Array:
-        slots: Array = np.sort(raw(fleet.awake)[: raw(fleet.tally)["awake"][0]])
-        wanted = (bodies["model"][slots] == PLANAR) & (bodies["carrier"][slots] == NOBODY)
-        if needs is not None:
-            wanted &= raw(fleet.builds)[needs][slots] != 0
-        return slots.compress(wanted)
-
-    remaining = CONTROL | MOVE | SETTLE
+def substep_with(seams: Sequence[Seam], fleet: Fleet, run: Callable[[int], None]) -> None:
+    """One substep in stages. Where a seam fails, the baked world answers."""
+    bodies, answered = raw(fleet.bodies), raw(fleet.seams)["answered"]
+    run(COLLIDE)
+    awake: Array = np.sort(raw(fleet.awake)[: raw(fleet.tally)["awake"][0]])
+    planar = awake[(bodies["model"][awake] == PLANAR) & (bodies["carrier"][awake] == NOBODY)]
+    answered[planar], remaining = 0, CONTROL | MOVE | SETTLE
     try:
-        run(COLLIDE)
-        if seams.handling:
-            _ask_handling(seams.handling, fleet, asked())
-            own |= OWN_HANDLING
-        run(CONTROL | own)
-        remaining = MOVE | SETTLE
-        if seams.sweep:
-            _ask_sweep(seams.sweep, fleet, asked("obstacle_radius"))
-        run(MOVE | own)
-        remaining = SETTLE
-        if seams.ground:
-            _ask_ground(seams.ground, fleet, asked("grounded"))
-        remaining |= own
+        _ask(seams, "handling", fleet, planar)
+        # A bit that is set in the stage before makes the kernel write down the question.
+        answered[planar] |= OWN_SWEEP
+        run(CONTROL | OWN_HANDLING | OWN_SWEEP)
+        answered[planar], remaining = OWN_GROUND, MOVE | SETTLE
+        _ask(seams, "sweep", fleet, planar[raw(fleet.builds)["obstacle_radius"][planar] != 0])
+        run(MOVE | OWN_SWEEP | OWN_GROUND)
+        answered[planar], remaining = 0, SETTLE
+        _ask(seams, "ground", fleet, planar[raw(fleet.builds)["grounded"][planar] != 0])
+        remaining |= OWN_GROUND
     finally:
         run(remaining)
 
 
-def _ask_handling(seam: Callable[[HandlingQuery], ArrayLike], fleet: Fleet, slots: Array) -> None:
-    if not len(slots):
-        return
-    bodies, rows = raw(fleet.bodies), raw(fleet.seams)
+def _ask(seams: Sequence[Seam], name: SeamName, fleet: Fleet, among: Array) -> None:
+    query_of, take, bit = _EXCHANGES[name]
+    for seam in (seam for seam in seams if seam.name == name):
+        slots = among if seam.zone is None else among[raw(fleet.bodies)["zone"][among] == seam.zone]
+        if not len(slots):
+            continue
+        # Called bare, because a call that is overdue can't be stopped through a frame of ours.
+        answer, error = seam.run(name, seam.answer, query_of(fleet, slots))
+        # Through `run` too, so that a misshapen answer counts against its author.
+        if error is None and seam.run(f"{name} answer", take, answer, fleet, slots)[1] is None:
+            raw(fleet.seams)["answered"][slots] |= bit
+
+
+def _handling_query(fleet: Fleet, slots: Array) -> HandlingQuery:
+    bodies = raw(fleet.bodies)
     positions = np.stack([bodies[axis][slots] for axis in "xyz"], axis=1)
-    query = HandlingQuery(slots.copy(), bodies["zone"][slots], positions, bodies["surface"][slots])
-    scales = _shaped(seam(query), (len(slots), 4), "handling")
+    return HandlingQuery(*_who(bodies, slots), positions, bodies["surface"][slots])
+
+
+def _take_handling(answer: Any, fleet: Fleet, slots: Array) -> None:
+    rows, scales = raw(fleet.seams), _shaped(answer, (len(slots), 4), "handling")
     scales = np.where(np.isfinite(scales), np.clip(scales, 0.0, MAX_MULTIPLIER), 1.0)
+    stacks = rows["answered"][slots] & OWN_HANDLING
     for name, values in zip(("speed", "acceleration", "grip", "steering"), scales.T, strict=True):
-        rows[name][slots] = values
+        so_far = np.where(stacks, rows[name][slots], 1.0)
+        rows[name][slots] = np.minimum(so_far * values, MAX_MULTIPLIER)
 
 
-def _ask_sweep(
-    seam: Callable[[SweepQuery], tuple[ArrayLike, ArrayLike]], fleet: Fleet, slots: Array
-) -> None:
-    if not len(slots):
-        return
-    bodies, rows = raw(fleet.bodies), raw(fleet.seams)
-    asked, level = rows[slots], np.zeros(len(slots))
+def _sweep_query(fleet: Fleet, slots: Array) -> SweepQuery:
+    bodies, asked, level = raw(fleet.bodies), raw(fleet.seams)[slots], np.zeros(len(slots))
     middle = asked["bottom"] + asked["height"] / 2
     starts = np.stack([bodies["x"][slots], middle, bodies["z"][slots]], axis=1)
     ends = starts + np.stack([asked["move_x"], level, asked["move_z"]], axis=1)
     axes = np.stack([asked["axis_x"], level, asked["axis_z"]], axis=1)
     masks = raw(fleet.builds)["obstacle_mask"][slots]
-    zones = bodies["zone"][slots]
-    query = SweepQuery(slots.copy(), zones, starts, ends, asked["radius"], axes, masks)
-    shares, (x, _, z) = _with_normals(seam(query), len(slots), "sweep")
+    return SweepQuery(*_who(bodies, slots), starts, ends, asked["radius"], axes, masks)
+
+
+def _take_sweep(answer: Any, fleet: Fleet, slots: Array) -> None:
+    shares, (x, _, z) = _with_normals(answer, len(slots), "sweep")
     with np.errstate(all="ignore"):
         size = np.sqrt(x * x + z * z)
         hit = np.isfinite(shares) & np.isfinite(size) & (size > 1e-9)
-    slots = slots[hit]
+    rows, slots = raw(fleet.seams), slots[hit]
     rows["fraction"][slots] = np.clip(shares[hit], 0.0, 1.0)
     rows["normal_x"][slots], rows["normal_z"][slots] = x[hit] / size[hit], z[hit] / size[hit]
 
 
-def _ask_ground(
-    seam: Callable[[GroundQuery], tuple[ArrayLike, ArrayLike]], fleet: Fleet, slots: Array
-) -> None:
-    if not len(slots):
-        return
+def _ground_query(fleet: Fleet, slots: Array) -> GroundQuery:
     bodies, rows = raw(fleet.bodies), raw(fleet.seams)
     points = np.stack([bodies["x"][slots], rows["from_y"][slots], bodies["z"][slots]], axis=1)
-    query = GroundQuery(slots.copy(), bodies["zone"][slots], points)
-    heights, (x, y, z) = _with_normals(seam(query), len(slots), "ground")
-    found = np.isfinite(heights)
+    return GroundQuery(*_who(bodies, slots), points)
+
+
+def _take_ground(answer: Any, fleet: Fleet, slots: Array) -> None:
+    heights, (x, y, z) = _with_normals(answer, len(slots), "ground")
+    rows, found = raw(fleet.seams), np.isfinite(heights)
     rows["ground"][slots] = np.where(found, np.clip(heights, -_MAX_HEIGHT, _MAX_HEIGHT), -np.inf)
     with np.errstate(all="ignore"):
         for name, slopes in (("slope_x", -x / y), ("slope_z", -z / y)):
             rows[name][slots] = np.where(found & (abs(slopes) < _MAX_SLOPE), slopes, 0.0)
 
 
-def _with_normals(
-    answer: tuple[ArrayLike, ArrayLike], count: int, seam: str
-) -> tuple[Array, Array]:
+_EXCHANGES = {
+    "handling": (_handling_query, _take_handling, OWN_HANDLING),
+    "sweep": (_sweep_query, _take_sweep, OWN_SWEEP),
+    "ground": (_ground_query, _take_ground, OWN_GROUND),
+}
+
+
+def _who(bodies: Array, slots: Array) -> tuple[Array, Array]:
+    return bodies["entity_id"][slots], bodies["zone"][slots]
+
+
+def _with_normals(answer: Any, count: int, seam: str) -> tuple[Array, Array]:
     try:
         values, normals = answer
     except (TypeError, ValueError):

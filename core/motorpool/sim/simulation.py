@@ -15,7 +15,7 @@ from motorpool.sim import kernels
 from motorpool.sim.dynamics.gauges import Gauges, gauges_of
 from motorpool.sim.events import Event, VehicleContact, WallContact
 from motorpool.sim.records import raw
-from motorpool.sim.seams import Seams, substep_with
+from motorpool.sim.seams import Seam, substep_with
 from motorpool.sim.snapshots import Snapshots
 from motorpool.sim.state import IMPACT_EVENT, WALL_EVENT, WHOLE
 from motorpool.sim.tick import advance
@@ -38,8 +38,20 @@ class Counters(NamedTuple):
 class Simulation(Snapshots):
     """Its methods are in layers, a file each: `roster`, `readings`, `controls`, `snapshots`."""
 
-    seams = Seams()
-    """Assign a `Seams` to supply the game's own handling, sweep or ground."""
+    seams: tuple[Seam, ...] = ()
+
+    def set_seams(self, seams: Sequence[Seam]) -> None:
+        """Let the game supply handling, sweeps or ground. Bodies wake where the ground changes."""
+        changed = set(seams).symmetric_difference(self.seams)
+        zones = {seam.zone for seam in changed if seam.name == "ground"}
+        self.seams = tuple(seams)
+        for slot in sorted(self._chassis) if zones else ():
+            if None in zones or self._bodies[slot].zone in zones:
+                self.wake(slot)
+
+    def has_own_ground(self, slot: int) -> bool:
+        zone = self._bodies[slot].zone
+        return any(seam.name == "ground" and seam.zone in (None, zone) for seam in self.seams)
 
     @property
     def counters(self) -> Counters:
@@ -54,7 +66,7 @@ class Simulation(Snapshots):
         scripts = self.dynamics.scripts
         scripts.check_idle("step")
         substeps = self._substeps_due(seconds)
-        if self._tally.awake and any(self.seams):
+        if self._tally.awake and self.seams:
             for _ in range(substeps):
                 substep_with(self.seams, self.arrays, partial(self._advance, 1))
         elif self._tally.awake and substeps:

@@ -18,6 +18,7 @@ MAX_MULTIPLIER = 100.0
 COLLIDE, CONTROL, MOVE, SETTLE = 1, 2, 4, 8
 WHOLE = COLLIDE | CONTROL | MOVE | SETTLE
 OWN_HANDLING, OWN_SWEEP, OWN_GROUND = 16, 32, 64
+OWN_ANY = OWN_HANDLING | OWN_SWEEP | OWN_GROUND
 
 
 @record
@@ -235,6 +236,7 @@ class EventRecord(Record):
 class SeamRecord(Record):
     """What the game's seams are asked about one body in this substep, and what they answer."""
 
+    answered: int  # The `OWN_*` bits of the seams that answer for it.
     speed: float
     acceleration: float
     grip: float

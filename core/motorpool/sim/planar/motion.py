@@ -20,6 +20,7 @@ from motorpool.sim.rotation import sin_cos
 from motorpool.sim.state import (
     CONTROL,
     MOVE,
+    OWN_ANY,
     OWN_GROUND,
     OWN_HANDLING,
     OWN_SWEEP,
@@ -42,6 +43,8 @@ def step_planar(fleet: Fleet, terrain: Terrain, slot: int, stages: int) -> bool:
     body, build = fleet.bodies[slot], fleet.builds[slot]
     dt = fleet.tuning[0].dt
     prefetch_coming(fleet, terrain, body.awake_index)
+    if stages & OWN_ANY:
+        stages &= ~OWN_ANY | fleet.seams[slot].answered
     if stages & CONTROL:
         control(fleet, terrain, slot, stages)
         if stages & OWN_SWEEP:
