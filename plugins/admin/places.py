@@ -10,7 +10,7 @@ from motorpool import CommandError, Vec3
 if TYPE_CHECKING:
     from motorpool import Context, Kind, Player
 
-ROWS = 12
+ROWS = 8
 GAP = 1.5
 HEADROOM = 2.0
 EYE_HEIGHT = 1.0

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from motorpool import MotorpoolError, hookimpl
 
-from .roster import dismiss, look_after, muster, recruit
+from .roster import begin_round, disband_all_but, muster, remove_dismissed
 from .squads import read_squad
 from .steering import COLUMNS, give_up_hopeless_goals, let_go, steer
 
@@ -18,14 +18,13 @@ ROUND_SECONDS = 1.0
 
 @hookimpl
 def on_load(ctx: Context) -> None:
-    ctx.state.update(squads={}, problems={}, driving=False, next_round=0.0)
     ctx.command("bots", report)
 
 
 @hookimpl
 def on_start(ctx: Context) -> None:
-    # What the last version did since `on_load` has been laid over the state.
-    ctx.state.update(squads={}, driving=False)
+    # The last version's timers ended with it.
+    ctx.state.update(squads={}, on_round=[], driving=False)
     on_config(ctx)
 
 
@@ -33,8 +32,7 @@ def on_start(ctx: Context) -> None:
 def on_config(ctx: Context) -> None:
     state, tables = ctx.state, ctx.config["squads"]
     before, state["squads"], state["problems"] = state["squads"], {}, {}
-    for name in [name for name in ctx.store if name not in tables]:
-        dismiss(ctx, ctx.store.pop(name))
+    disband_all_but(ctx, tables)
     for name, table in tables.items():
         try:
             settings = read_squad(ctx, table)
@@ -51,6 +49,7 @@ def on_config(ctx: Context) -> None:
     state["next_round"] = ctx.now
     if not state["driving"]:
         drive(ctx)
+    remove_dismissed(ctx)
 
 
 def drive(ctx: Context) -> None:
@@ -63,8 +62,7 @@ def drive(ctx: Context) -> None:
     if ctx.now >= state["next_round"]:
         state["next_round"] = ctx.now + ROUND_SECONDS
         for name, squad in state["squads"].items():
-            look_after(ctx, name, squad)
-            recruit(ctx, name, squad)
+            begin_round(ctx, name)
             give_up_hopeless_goals(ctx, squad)
     for squad in state["squads"].values():
         if squad["ids"]:
@@ -82,7 +80,7 @@ def after_swap(event: SwapEvent, ctx: Context) -> None:
 
 
 def yield_to_driver(ctx: Context, vehicle: Vehicle) -> None:
-    for squad in ctx.state["squads"].values():
+    for squad in ctx.state.get("squads", {}).values():
         if vehicle.driver is not None:
             let_go(squad, vehicle.id)
 

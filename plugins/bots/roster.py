@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from math import atan2
 from typing import TYPE_CHECKING
 
@@ -12,9 +13,11 @@ from .steering import Squad, let_go, somewhere_in, take_wheel
 if TYPE_CHECKING:
     from motorpool import Context, Vehicle
 
-# For one squad in one round, so that a large one never stalls a tick.
-SPAWNS_A_ROUND = 128
-CHECKS_A_ROUND = 64
+_SQUAD = "squad:"
+
+# So that a large squad neither stalls a tick nor runs out of its time budget.
+SPAWNS_A_TICK = 8
+CHECKS_A_TICK = 32
 
 TRIES_FOR_A_PLACE = 8
 # Enough to clear a kerb, and too little to reach a roof.
@@ -26,37 +29,71 @@ def is_free(vehicle: Vehicle) -> bool:
     return vehicle.driver is None and vehicle.owner is None and not vehicle.exploded
 
 
+def members_of(ctx: Context, name: str) -> list[int]:
+    members: list[int] = ctx.store.setdefault(_SQUAD + name, [])
+    return members
+
+
+def disband_all_but(ctx: Context, names: Collection[str]) -> None:
+    for key in list(ctx.store):
+        if key.startswith(_SQUAD) and key.removeprefix(_SQUAD) not in names:
+            dismiss(ctx, ctx.store.pop(key))
+
+
 def muster(ctx: Context, name: str, squad: Squad) -> None:
-    """Take up the vehicles that a squad has already, and dismiss those that no longer fit."""
-    members = list(filter(None, map(ctx.vehicles.get, ctx.store.get(name, ()))))
-    fitting = [v for v in members if (v.kind.name, v.zone) == (squad["kind"], squad["zone"])]
-    kept = fitting[: squad["count"]]
-    ctx.store[name] = [vehicle.id for vehicle in kept]
-    for vehicle in filter(is_free, kept):
-        take_wheel(ctx, squad, vehicle.id, vehicle.position.x, vehicle.position.z)
-    dismiss(ctx, sorted({vehicle.id for vehicle in members} - set(ctx.store[name])))
+    """Keep the vehicles that a squad has already, and dismiss those that no longer fit."""
+    members = list(filter(None, map(ctx.vehicles.get, members_of(ctx, name))))
+    fitting = [v.id for v in members if (v.kind.name, v.zone) == (squad["kind"], squad["zone"])]
+    ctx.store[_SQUAD + name] = kept = fitting[: squad["count"]]
+    dismiss(ctx, sorted({vehicle.id for vehicle in members} - set(kept)))
 
 
 def dismiss(ctx: Context, ids: list[int]) -> None:
+    if ids:
+        ctx.store.setdefault("dismissed", []).extend(ids)
+
+
+def remove_dismissed(ctx: Context) -> None:
     """One that a player sits in, or owns, stays as an ordinary vehicle."""
-    for vehicle in map(ctx.vehicles.get, ids):
+    if not (dismissed := ctx.store.get("dismissed")):
+        return
+    turn = dismissed[:SPAWNS_A_TICK]
+    del dismissed[:SPAWNS_A_TICK]
+    ctx.after(0, remove_dismissed)
+    for vehicle in map(ctx.vehicles.get, turn):
         if vehicle is not None and vehicle.empty and vehicle.owner is None:
             ctx.vehicles.destroy(vehicle, reason="bot dismissed")
 
 
-def look_after(ctx: Context, name: str, squad: Squad) -> None:
-    """Check on the next few members, round robin."""
-    members, first = ctx.store[name], squad["next_check"]
-    turn, driven = members[first : first + CHECKS_A_ROUND], set(squad["ids"])
-    squad["next_check"] = first + CHECKS_A_ROUND if first + CHECKS_A_ROUND < len(members) else 0
+def make_round(ctx: Context, name: str) -> None:
+    """Check on every member and then fill the gaps, a few in each tick."""
+    ctx.state["on_round"].remove(name)
+    if (squad := ctx.state["squads"].get(name)) is None:
+        return
+    if look_after(ctx, name, squad) or recruit(ctx, name, squad):
+        begin_round(ctx, name)
+    else:
+        squad["next_check"] = 0
+
+
+def begin_round(ctx: Context, name: str) -> None:
+    if name not in ctx.state["on_round"]:
+        ctx.state["on_round"].append(name)
+        ctx.after(0, make_round, name)
+
+
+def look_after(ctx: Context, name: str, squad: Squad) -> bool:
+    """Check on the next few members. True if there are more."""
+    members, first = members_of(ctx, name), squad["next_check"]
+    turn, driven = members[first : first + CHECKS_A_TICK], set(squad["ids"])
+    squad["next_check"] += len(turn)
     for id in turn:
         vehicle = ctx.vehicles.get(id)
-        exploded_at = vehicle and vehicle.exploded_at
-        if exploded_at is not None and ctx.now >= exploded_at + ctx.config["replace_seconds"]:
-            assert vehicle is not None
+        if vehicle is not None and _is_old_wreck(ctx, vehicle):
             ctx.vehicles.destroy(vehicle, reason="bot replaced")
         if vehicle is None or not vehicle.exists:
             members.remove(id)
+            squad["next_check"] -= 1
             let_go(squad, id)
         elif not is_free(vehicle):
             let_go(squad, id)
@@ -65,6 +102,12 @@ def look_after(ctx: Context, name: str, squad: Squad) -> None:
                 take_wheel(ctx, squad, id, vehicle.position.x, vehicle.position.z)
             if ctx.config["upkeep"]:
                 _top_up(ctx, vehicle)
+    return bool(squad["next_check"] < len(members))
+
+
+def _is_old_wreck(ctx: Context, vehicle: Vehicle) -> bool:
+    since = vehicle.exploded_at
+    return since is not None and ctx.now >= since + ctx.config["replace_seconds"]
 
 
 def _top_up(ctx: Context, vehicle: Vehicle) -> None:
@@ -75,20 +118,24 @@ def _top_up(ctx: Context, vehicle: Vehicle) -> None:
         ctx.vehicles.repair(vehicle, kind.max_health)
 
 
-def recruit(ctx: Context, name: str, squad: Squad) -> None:
-    for _ in range(min(squad["count"] - len(ctx.store[name]), SPAWNS_A_ROUND)):
+def recruit(ctx: Context, name: str, squad: Squad) -> bool:
+    """Spawn the next few. True if any found a place."""
+    members = members_of(ctx, name)
+    before = len(members)
+    for _ in range(min(squad["count"] - before, SPAWNS_A_TICK)):
         try:
-            vehicle = _spawn(ctx, squad, len(ctx.store[name]))
+            vehicle = _spawn(ctx, squad, len(members))
         except MotorpoolError as error:
             problem = str(error.outcome.reason if isinstance(error, SpawnRefused) else error)
             if problem != squad["shortage"]:
                 ctx.log.warning("The squad %s is short of bots. %s", name, problem)
             squad["shortage"] = problem
-            return
+            return False
         if vehicle is not None and vehicle.exists:
-            ctx.store[name].append(vehicle.id)
+            members.append(vehicle.id)
             if is_free(vehicle):
                 take_wheel(ctx, squad, vehicle.id, vehicle.position.x, vehicle.position.z)
+    return len(members) > before
 
 
 def _spawn(ctx: Context, squad: Squad, number: int) -> Vehicle | None:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from motorpool import hookimpl
 
 if TYPE_CHECKING:
-    from motorpool import Context, Vehicle, VehicleContactEvent, WallContactEvent
+    from motorpool import Context, Player, Vehicle, VehicleContactEvent, WallContactEvent
 
 
 @hookimpl
 def on_wall_contact(event: WallContactEvent, ctx: Context) -> None:
     if ctx.config["walls"]:
-        dent(ctx, event.vehicle, event.speed, event.what)
+        dent(ctx, event.vehicle, event.speed, event.what, event.vehicle.driver)
 
 
 @hookimpl
@@ -23,8 +23,10 @@ def on_vehicle_contact(event: VehicleContactEvent, ctx: Context) -> None:
     first, second = event.vehicle, event.other
     # The lighter vehicle changes speed the more. Against a wall that share would be 1.
     share = mass(second) / (mass(first) + mass(second))
-    dent(ctx, first, event.magnitude * share, second)
-    dent(ctx, second, event.magnitude * (1 - share), first)
+    # Read first, because a hook on the first dent may destroy either.
+    drivers = first.driver, second.driver
+    dent(ctx, first, event.magnitude * share, second, drivers[1])
+    dent(ctx, second, event.magnitude * (1 - share), first, drivers[0])
 
 
 def mass(vehicle: Vehicle) -> float:
@@ -32,7 +34,9 @@ def mass(vehicle: Vehicle) -> float:
     return kind.body.mass * (kind.rail.cars if kind.model == "rail" else 1)
 
 
-def dent(ctx: Context, vehicle: Vehicle, speed: float, hit: Vehicle | str) -> None:
+def dent(
+    ctx: Context, vehicle: Vehicle, speed: float, hit: Vehicle | str, culprit: Player | None
+) -> None:
     config = ctx.config
     if speed < config["min_speed"] or not vehicle.exists or not vehicle.health:
         return
@@ -41,8 +45,5 @@ def dent(ctx: Context, vehicle: Vehicle, speed: float, hit: Vehicle | str) -> No
     amount *= kind.crash_damage_multiplier
     if amount < 1 or kind.invulnerable.crashes:
         return
-    if isinstance(hit, str):
-        origin, culprit = "vehicle_collision_self_damage", vehicle.driver
-    else:
-        origin, culprit = "vehicle_bumper", hit.driver
+    origin = "vehicle_collision_self_damage" if isinstance(hit, str) else "vehicle_bumper"
     ctx.vehicles.damage(vehicle, amount, player=culprit, origin=origin, source=hit)

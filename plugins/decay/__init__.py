@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 LONGEST_PAUSE = 60.0
 # More in one tick would stall it, since each passes every plugin's damage hook.
-VEHICLES_A_TICK = 128
+VEHICLES_A_TICK = 32
 MOST_PER_SECOND = 65_535.0
 
 

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 
 from motorpool import MotorpoolError, SpawnRefused, hookimpl
 
+from .places import Places
 from .rules import cap, draw
 
 if TYPE_CHECKING:
     from motorpool import Context, ExplodeEvent, SpawnPoint, Vehicle
 
-POINTS_A_SECOND = 64
+# Few enough that a visit never stalls a tick.
+POINTS_A_SECOND, SPAWNS_A_SECOND = 64, 16
 
 
 @hookimpl
@@ -55,24 +57,21 @@ def clear_wreck(ctx: Context, id: int) -> None:
 
 
 def visit_points(ctx: Context) -> None:
-    """Look at the next few points, round robin."""
-    zones = [(zone, ctx.world.spawn_points(zone)) for zone in ctx.world.zones]
-    count = sum(len(points) for _, points in zones)
-    first = ctx.state.get("next_point", 0)
+    """Look at the next few points, round robin, so that under a cap each gets its turn."""
     try:
-        room = room_for_more(ctx)
+        room = min(room_for_more(ctx), SPAWNS_A_SECOND)
     except MotorpoolError as problem:
         complain(ctx, str(problem))
         return
-    for turn in range(first, first + min(count, POINTS_A_SECOND)):
-        index = turn % count
-        for zone, points in zones:
-            if 0 <= index < len(points) and is_due(ctx, key_of(zone, points[index])) and room > 0:
-                room -= fill(ctx, zone, points[index]) is not None
-                # The next free place goes to the next point, so that every point gets its turn.
-                first = turn + 1
-            index -= len(points)
-    ctx.state["next_point"] = (turn + 1 if room > 0 or count > POINTS_A_SECOND else first) % count
+    places = Places(ctx)
+    for _ in range(min(len(places), POINTS_A_SECOND)):
+        if room <= 0:
+            return
+        index = ctx.state.get("next_point", 0) % len(places)
+        ctx.state["next_point"] = index + 1
+        zone, point = places[index]
+        if is_due(ctx, key_of(zone, point)) and fill(ctx, places, zone, point):
+            room -= 1
 
 
 def room_for_more(ctx: Context) -> int:
@@ -97,15 +96,16 @@ def is_due(ctx: Context, key: str) -> bool:
     return due <= ctx.now
 
 
-def fill(ctx: Context, zone: str, point: SpawnPoint) -> Vehicle | None:
+def fill(ctx: Context, places: Places, zone: str, point: SpawnPoint) -> Vehicle | None:
     table = point.table or ctx.config["default_table"]
-    if not table or ctx.vehicles.near(point.position, max(ctx.config["clearance"], 0), zone=zone):
+    position = places.above_ground(zone, point)
+    if not table or not places.is_free(zone, position):
         return None
     try:
         if (drawn := draw(ctx, table)) is None:
             return None
         vehicle = ctx.vehicles.spawn(
-            drawn, position=point.position, yaw=point.yaw, zone=zone, natural=True
+            drawn, position=position, yaw=point.yaw, zone=zone, natural=True
         )
     except SpawnRefused:
         return None
@@ -116,6 +116,7 @@ def fill(ctx: Context, zone: str, point: SpawnPoint) -> Vehicle | None:
     ctx.store[key] = {"vehicle": vehicle.id}
     if vehicle.exists:
         ctx.data(vehicle)["point"] = key
+        places.note(vehicle)
     return vehicle
 
 
