@@ -161,9 +161,9 @@ async def test_the_documented_example_drives(tmp_path, capsys):
 @played
 async def test_a_plugins_own_controller_is_followed_without_its_code(tmp_path, sample):
     async with Lan(tmp_path) as lan:
-        before = lan.vehicles.kinds()
+        before = lan.vehicles.kinds
         lan.server.plugins.load(Path(__file__).parents[2] / "sample_plugins" / sample)
-        car = lan.vehicles.spawn(next(kind for kind in lan.vehicles.kinds() if kind not in before))
+        car = lan.vehicles.spawn(next(kind for kind in lan.vehicles.kinds if kind not in before))
         ada = await lan.drive("ada", car, predict=True)
         assert await ada.request("horn")
         await joyride(ada, 3)
