@@ -112,7 +112,7 @@ export class Actions {
       seated,
       driving: seated && mirror.me.seat === 0,
       kind: mirror.kindOf(vehicle),
-      neighbour: mirror.nearest(Math.max(mirror.server.reach, mirror.server.enter_reach)),
+      neighbour: mirror.nearest(mirror.server.reach, mirror.kindOf(vehicle).length / 2),
       server: mirror.server,
     };
   }

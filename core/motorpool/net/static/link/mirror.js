@@ -8,6 +8,8 @@ export class Mirror {
   map = null;
   myId = null;
   acknowledgement = null;
+  /** Goes up whenever something that is drawn may have changed. */
+  edition = 0;
   kinds = new Map();
   players = new Map();
   /** By slot. Each has a `trail`, and a `pose` once it can be drawn. */
@@ -30,11 +32,14 @@ export class Mirror {
       figures: ({ figures }) => figures.forEach((thing) => this.#describe(thing, false)),
       planted: ({ vehicle, planted }) => Object.assign(this.vehicle(vehicle) ?? {}, { planted }),
       gone: ({ slots }) => slots.forEach((slot) => this.things.delete(slot)),
-      batch: (view) => this.#apply(view),
-      acknowledgement: (latest) => (this.acknowledgement = latest),
       state: ({ state }) => state !== "live" && (this.myId = null),
     };
-    for (const [type, handler] of Object.entries(handlers)) connection.on(type, handler);
+    for (const [type, handler] of Object.entries(handlers)) {
+      connection.on(type, handler);
+      connection.on(type, () => this.edition++);
+    }
+    connection.on("batch", (view) => this.#apply(view));
+    connection.on("acknowledgement", (latest) => (this.acknowledgement = latest));
   }
 
   get me() {
@@ -70,12 +75,15 @@ export class Mirror {
     return this.players.get(playerId)?.name ?? playerId.replace(/^local:/, "");
   }
 
-  /** The nearest other vehicle whose body is within `reach` of me. */
-  nearest(reach) {
+  /** The nearest other vehicle whose body is within `reach` of me, or of a point `behind` me. */
+  nearest(reach, behind = 0) {
     const body = this.myBody;
+    if (!body) return undefined;
+    const { x, z, yaw } = body.pose;
+    const from = { x: x - Math.sin(yaw) * behind, z: z - Math.cos(yaw) * behind };
     let found;
-    for (const vehicle of body ? this.vehicles : []) {
-      const gap = distanceToBody(body.pose, vehicle.pose, this.kindOf(vehicle));
+    for (const vehicle of this.vehicles) {
+      const gap = distanceToBody(from, vehicle.pose, this.kindOf(vehicle));
       if (vehicle !== body && gap <= reach) [found, reach] = [vehicle, gap];
     }
     return found;
@@ -109,6 +117,7 @@ export class Mirror {
       const thing = this.things.get(slot);
       if (!thing) continue;
       thing.trail.add(stateOf(this.#rows.get(slot)), tick, apart);
+      this.edition++;
       thing.pose ??= thing.trail.latest;
     }
   }

@@ -19,7 +19,12 @@ const BURSTS = {
 export class Effects {
   #puffs = [];
   #marks = [];
+  #flashing = false;
   #last = new WeakMap();
+
+  get isBusy() {
+    return this.#puffs.length + this.#marks.length > 0 || this.#flashing;
+  }
 
   happen({ name }, { x, z }) {
     if (name === "horn")
@@ -38,15 +43,18 @@ export class Effects {
       z - side * kind.width * sin - kind.length * 0.3 * cos,
     ]);
     this.#last.set(vehicle, { x, z, tires });
+    this.#flashing ||= vehicle.sirens;
     const isHurt = vehicle.health < kind.max_health * SMOKING_HEALTH;
-    if (isHurt && Math.random() < seconds * 9)
+    if (isHurt && (!this.#puffs.length || Math.random() < seconds * 9))
       this.#puff(x + sin, z + cos, vehicle.exploded ? "30 30 34" : "190 190 196", 1, 1.8, 2);
     if (!last || kind.engine !== "car" || Math.hypot(x - last.x, z - last.z) > 6) return;
     if (Math.abs((x - last.x) * cos - (z - last.z) * sin) < SLIDING * seconds) return;
     tires.forEach((to, side) => this.#marks.push({ from: last.tires[side], to, age: 0 }));
   }
 
+  /** This begins a frame. */
   drawMarks(pen, seconds) {
+    this.#flashing = false;
     this.#marks = this.#marks
       .filter((mark) => (mark.age += seconds) < MARK_SECONDS)
       .slice(-MOST_MARKS);

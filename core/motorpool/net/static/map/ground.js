@@ -6,6 +6,8 @@ const SPARE_TILES = 100;
 const COARSER = 4;
 
 export class Ground {
+  /** Whether the last frame had to do with a coarser tile. */
+  isRough = false;
   #terrain;
   #tiles = new Map();
   #deadline = 0;
@@ -25,6 +27,7 @@ export class Ground {
     const fromMiddle = ([column, row]) =>
       Math.hypot(column - (minX + maxX) / 2, row - (minZ + maxZ) / 2);
     this.#deadline = performance.now() + PAINT_MS;
+    this.isRough = false;
     pen.save();
     pen.setTransform(1, 0, 0, -1, 0, 0);
     for (const [column, row] of places.sort((a, b) => fromMiddle(a) - fromMiddle(b))) {
@@ -57,6 +60,7 @@ export class Ground {
       ];
       const mustPaint = times === COARSER || (times === 1 && performance.now() < this.#deadline);
       const tile = this.#tile(u, v, metres * times, mustPaint);
+      this.isRough ||= !tile;
       if (tile) return [tile, (column - u * times) * size, (row - v * times) * size, size, size];
     }
   }

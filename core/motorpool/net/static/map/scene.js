@@ -16,6 +16,7 @@ import { drawVehicle } from "./vehicles.js";
 
 const MOST_DENSITY = 2;
 const ALOFT_METRES = 2;
+const [SETTLE_SECONDS, RESTING_FRAME_SECONDS] = [0.5, 1];
 const BARE = {
   bounds: null,
   boxes: [],
@@ -32,6 +33,9 @@ export class Scene {
   #mirror;
   #zone;
   #effects;
+  #view = "";
+  #stirredAt = 0;
+  #drawnAt = 0;
 
   constructor(connection, mirror) {
     this.#mirror = mirror;
@@ -50,6 +54,7 @@ export class Scene {
     const [pen, camera, mirror, zone] = [this.#pen, this.camera, this.#mirror, this.#zone];
     const density = this.#fit();
     camera.follow(mirror.myBody, seconds);
+    if (!this.#isDue(now, target)) return;
     zone.ground.draw(pen, camera, density);
     pen.setTransform(density, 0, 0, density, 0, 0);
     pen.save();
@@ -76,6 +81,19 @@ export class Scene {
     pen.restore();
     drawLabels(pen, camera, mirror, buildings);
     zone.minimap.draw(camera, mirror);
+  }
+
+  /** A picture in which nothing moves is rarely drawn again, which spares a battery. */
+  #isDue(now, target) {
+    const { x, z, scale, width, height } = this.camera;
+    const place = [x, z, scale].map((value) => value.toFixed(2));
+    const view = [place, width, height, devicePixelRatio, this.#mirror.edition, target?.id].join();
+    const isAnimated = this.#effects.isBusy || this.#zone.ground.isRough;
+    if (view !== this.#view || isAnimated) [this.#view, this.#stirredAt] = [view, now];
+    if (now - this.#stirredAt > SETTLE_SECONDS && now - this.#drawnAt < RESTING_FRAME_SECONDS)
+      return false;
+    this.#drawnAt = now;
+    return true;
   }
 
   #enter(map) {

@@ -1,0 +1,79 @@
+"""The system's headless Chromium, and a person at the web page."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 60_000
+
+
+@contextmanager
+def chromium():
+    """Keep it to one test module: while it is open, Playwright holds the thread's event loop."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("Chromium is not installed. On Debian: apt-get install chromium.")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+
+class Visitor:
+    """One browser with its own storage. `faults` gathers what a sound page never does."""
+
+    def __init__(self, browser, link, width=900, height=600, **options):
+        self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.page = page = self.context.new_page()
+        self.keys = page.keyboard
+        self.faults = []
+        self._home = link.partition("/#")[0]
+        page.on("pageerror", self.faults.append)
+        page.on("dialog", self.faults.append)
+        page.on("console", self._note_message)
+        page.on("request", self._note_request)
+        page.goto(link)
+
+    def __getitem__(self, selector):
+        return self.page.locator(selector)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def ask_to_join(self, name):
+        """By keyboard alone: the name's field has the focus."""
+        expect(self["[name=player]"]).to_be_focused()
+        self.keys.insert_text(name)
+        self.keys.press("Enter")
+
+    def join(self, name):
+        self.ask_to_join(name)
+        expect(self["#chat-input"]).to_be_visible()
+        expect(self["#map"]).to_be_focused()
+
+    def say(self, text):
+        self.keys.press("Enter")
+        self.keys.insert_text(text)
+        self.keys.press("Enter")
+
+    @contextmanager
+    def holding(self, *keys):
+        for key in keys:
+            self.keys.down(key)
+        yield
+        for key in keys:
+            self.keys.up(key)
+
+    def _note_message(self, message):
+        # Chromium also logs each refused or failed connection, which some tests bring about.
+        expected = message.text.startswith(("Failed to load resource", "WebSocket connection"))
+        if message.type == "error" and not expected:
+            self.faults.append(message.text)
+
+    def _note_request(self, request):
+        if not request.url.startswith(self._home):
+            self.faults.append(request.url)
