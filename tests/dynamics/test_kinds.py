@@ -218,3 +218,60 @@ def test_a_controller_changes_the_world_by_a_timer(server):
     car.dynamics.data["input", "throttle"] = 10_000
     server.advance(2)
     assert len(server.vehicles) == 0
+
+
+def test_a_controller_that_fails_on_one_vehicle_leaves_it_the_standard_one(server):
+    code = FAULTY.replace("do_update_blocks", "on_initialize")
+    run_plugin(server, "faults", code.format("self.ratio = 1 / self.vehicle.fuel"))
+    car = server.vehicles.spawn("faulty", fuel=0)
+    assert "ZeroDivisionError" in server.plugins["faults"].error
+
+    server.vehicles.refuel(car, 100)
+    drive(server, car, 1, drive=1)
+    assert (type(car.dynamics), car.speed > 2) == (VehicleBase, True)
+
+
+@pytest.mark.parametrize("method", ["on_initialize", "on_finalize", "on_update"])
+def test_a_hang_outside_the_solver_is_stopped_too(server, method):
+    code = FAULTY.replace("do_update_blocks", method)
+    run_plugin(server, "faults", code.format("while self.vehicle: pass"))
+    kept = server.vehicles.spawn("faulty", position=(9, 0, 0)).id
+    server.tick()
+    if method == "on_finalize":
+        server.vehicles.destroy(server.vehicles.spawn("faulty"))
+        server.tick()
+    assert server.plugins["faults"].state == "quarantined"
+
+    run_plugin(server, "faults", FAULTY.format("pass"))
+    assert [car.id for car in server.vehicles] == [kept]
+
+
+def test_a_plugin_that_is_quarantined_inside_an_action_on_its_own_vehicle(server):
+    run_plugin(
+        server, "buggies", BUGGY + "\n@hookimpl\ndef before_enter(event):\n    while True: 0"
+    )
+    ada, car = server.players.join("ada"), server.vehicles.spawn("buggy")
+    server.vehicles.enter(car, ada)
+    server.tick()
+    assert (server.plugins["buggies"].state, ada.vehicle) == ("quarantined", None)
+
+    run_plugin(server, "buggies", BUGGY)
+    assert server.vehicles.enter(server.vehicles.get(car.id), ada)
+
+
+def test_a_block_that_fails_passes_its_torque_through(server):
+    code = BUGGY.replace("Gear(1.0)", "Broken()") + (
+        "\nclass Broken(Block):\n"
+        "    def evaluate_torque_downstream(self):\n"
+        "        if self.controller.state.pop('break', False):\n"
+        "            self.outputs[0].torque = float('inf')\n"
+    )
+    run_plugin(server, "buggies", code)
+    car, plain = server.vehicles.spawn("buggy"), server.vehicles.spawn("coupe", position=(9, 0, 0))
+    for _ in range(5):
+        car.dynamics.state["break"] = True
+        for each in (car, plain):
+            server.vehicles.set_input(each, steer=0, drive=1)
+        server.tick()
+    assert "torque must be" in server.plugins["buggies"].error
+    assert car.speed == pytest.approx(plain.speed)

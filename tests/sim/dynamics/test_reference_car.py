@@ -1,6 +1,7 @@
 """A BMW 320i, built from its physical figures, against the CommonRoad vehicle models."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,13 @@ def test_steady_cornering_matches_both_models(row):
 def test_it_steers_neutrally(speed, steer):
     wheelbase = BMW.axles[0].offset - BMW.axles[1].offset
     assert cornering(speed, steer).yaw_rate == pytest.approx(speed * steer / wheelbase, rel=0.02)
+
+
+def test_the_table_in_the_docs_is_what_it_does():
+    page = DOCS.read_text(encoding="utf-8").replace("\N{MINUS SIGN}", "-")
+    table = [line.split("|") for line in page.splitlines() if re.match(r"\| \d+ \|", line)]
+    assert len(table) == 12
+    for cells in table:
+        speed, steer, *shown = (float(cells[column]) for column in (1, 2, 3, 6, 8))
+        car = cornering(speed, steer)
+        assert [car.yaw_rate, car.dynamics.speed_angle, car.roll] == pytest.approx(shown, abs=1e-4)
