@@ -114,6 +114,13 @@ def test_any_save_comes_back_byte_for_byte_whatever_waking_changes(
     assert owner.exported() == write_save(vehicles)
 
 
+def test_a_level_of_65535_is_unknown_until_waking_rolls_it(owner):
+    bring(owner, replace(PARKED, fuel=65535))
+    assert owner.rows()[0]["fuel"] is None
+    install(owner)
+    assert 10 <= owner.rows()[0]["fuel"] < 20 and written(owner)[0].fuel == 65535
+
+
 def test_what_play_changes_goes_out_and_nothing_else(owner):
     install(owner)
     bring(owner, stored := replace(PARKED, guid=BLUE_VAN, fuel=9000, locked=1, tire_mask=3))

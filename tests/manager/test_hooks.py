@@ -1,6 +1,7 @@
 """Every hook is documented, is fired by the real manager, and survives a destroy from inside."""
 
 import contextlib
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ from motorpool import MotorpoolError
 from motorpool_hookspecs import hooks
 from support.puppet import HOOKS, Puppet
 
+DOCS = Path(__file__).parents[2] / "docs"
 WALL = "[[zones.main.boxes]]\ncenter = [100, 1, 5]\nsize = [40, 4, 1]"
 # The host fires these, to one plugin alone.
 LIFECYCLE = ["on_config", "on_load", "on_start", "on_unload"]
@@ -85,6 +87,7 @@ def stage(start):
 @pytest.mark.parametrize("hook", HOOKS)
 def test_every_hook_has_docs(hook):
     assert getattr(hooks, hook).__doc__
+    assert any(f"`{hook}`" in page.read_text("utf-8") for page in DOCS.glob("*.md"))
 
 
 def test_every_before_has_an_after():

@@ -181,9 +181,12 @@ def test_a_player_looks_at_the_nearest_vehicle_ahead(server):
 
 
 @needs_corpus
-def test_every_real_vehicle_loads_and_spawns_and_the_cars_drive(server):
+def test_every_real_vehicle_loads_and_spawns_and_the_cars_drive(server, caplog):
     (server.folder / "vehicles").symlink_to(CORPUS / "assets")
     server.plugins.scan()
+    clashes = [line for line in caplog.messages if " shares " in line]
+    assert [sum(f"the {what} " in line for line in clashes) for what in ("GUID", "id")] == [2, 2]
+    assert all(line.count("vehicles/") == 2 for line in clashes)
     kinds = [kind for kind in server.vehicles.kinds if kind.unturned]
     rows = expected("assets", "vehicle")
     assert sorted((k.display_name, k.max_fuel, k.max_health) for k in kinds) == sorted(

@@ -12,7 +12,7 @@ from motorpool.engine.engine import Engine
 from motorpool.engine.plugins import Plugins
 from motorpool.engine.transfers import Transfers
 from motorpool.host.plugin import plugin_row
-from motorpool.manager.records import SavedVehicle
+from motorpool.manager.records import ROLL, SavedVehicle
 
 Row = dict[str, Any]
 
@@ -84,8 +84,9 @@ def _saved_row(saved: SavedVehicle) -> Row:
     return {
         "id": record.id,
         "kind": record.kind or record.guid or str(record.legacy_id),
-        "health": record.health,
-        "fuel": round(motion.fuel),
+        # An import may leave these to be rolled when the vehicle wakes.
+        "health": None if record.health == ROLL else record.health,
+        "fuel": None if motion.fuel == ROLL else round(motion.fuel),
         "locked": record.locked,
         "position": list(motion.position),
         "zone": record.zone,
