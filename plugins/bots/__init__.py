@@ -24,43 +24,57 @@ def on_load(ctx: Context) -> None:
 @hookimpl
 def on_start(ctx: Context) -> None:
     # The last version's timers ended with it.
-    ctx.state.update(squads={}, on_round=[], driving=False)
-    on_config(ctx)
+    ctx.state.update(squads={}, problems={}, on_round=[], driving=False)
+    if ctx.config["squads"] or ctx.store:
+        # By the next tick, other plugins have added their kinds.
+        ctx.after(0, follow_settings)
 
 
 @hookimpl
 def on_config(ctx: Context) -> None:
+    follow_settings(ctx)
+
+
+def follow_settings(ctx: Context) -> None:
     state, tables = ctx.state, ctx.config["squads"]
-    before, state["squads"], state["problems"] = state["squads"], {}, {}
+    state["squads"] = {name: squad for name, squad in state["squads"].items() if name in tables}
+    state["problems"], state["next_round"] = {}, ctx.now
     disband_all_but(ctx, tables)
-    for name, table in tables.items():
-        try:
-            settings = read_squad(ctx, table)
-        except MotorpoolError as problem:
-            # A slip in the file costs no vehicle: the squad goes on as it was.
-            state["problems"][name] = f"config/bots.toml: [squads.{name}]: {problem}"
-            ctx.log.error("%s", state["problems"][name])
-            if name in before:
-                state["squads"][name] = before[name]
-            continue
-        squad = {**settings, **{column: [] for column in COLUMNS}}
-        state["squads"][name] = squad | {"next_check": 0, "shortage": None}
-        muster(ctx, name, state["squads"][name])
-    state["next_round"] = ctx.now
+    for name in tables:
+        take_up(ctx, name)
     if not state["driving"]:
         drive(ctx)
     remove_dismissed(ctx)
 
 
+def take_up(ctx: Context, name: str) -> None:
+    """A slip in the file costs no vehicle: the squad goes on as it was."""
+    state = ctx.state
+    try:
+        settings = read_squad(ctx, ctx.config["squads"][name])
+    except MotorpoolError as problem:
+        if name not in state["problems"]:
+            state["problems"][name] = f"config/bots.toml: [squads.{name}]: {problem}"
+            ctx.log.error("%s", state["problems"][name])
+        return
+    state["problems"].pop(name, None)
+    squad = {**settings, **{column: [] for column in COLUMNS}, "next_check": 0, "shortage": None}
+    state["squads"][name] = squad
+    muster(ctx, name, squad)
+
+
 def drive(ctx: Context) -> None:
     """Sets its own next timer, so that with no squad nothing runs at all."""
     state = ctx.state
-    state["driving"] = bool(state["squads"])
+    state["driving"] = bool(ctx.config["squads"])
     if not state["driving"]:
         return
     ctx.after(min(max(ctx.config["steer_seconds"], 0.0), ROUND_SECONDS), drive)
     if ctx.now >= state["next_round"]:
         state["next_round"] = ctx.now + ROUND_SECONDS
+        # A kind that was missing may have come since.
+        for name in list(state["problems"]):
+            take_up(ctx, name)
         for name, squad in state["squads"].items():
             begin_round(ctx, name)
             give_up_hopeless_goals(ctx, squad)

@@ -68,12 +68,22 @@ def remove_dismissed(ctx: Context) -> None:
 def make_round(ctx: Context, name: str) -> None:
     """Check on every member and then fill the gaps, a few in each tick."""
     ctx.state["on_round"].remove(name)
-    if (squad := ctx.state["squads"].get(name)) is None:
+    squad = ctx.state["squads"].get(name)
+    # Without their kind the members are dormant, not lost.
+    if squad is None or not _has_kind(ctx, squad):
         return
     if look_after(ctx, name, squad) or recruit(ctx, name, squad):
         begin_round(ctx, name)
     else:
         squad["next_check"] = 0
+
+
+def _has_kind(ctx: Context, squad: Squad) -> bool:
+    try:
+        ctx.vehicles.kind(squad["kind"])
+    except MotorpoolError:
+        return False
+    return True
 
 
 def begin_round(ctx: Context, name: str) -> None:

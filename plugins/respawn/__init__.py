@@ -24,7 +24,8 @@ POINTS_A_SECOND, SPAWNS_A_SECOND = 64, 16
 def on_start(ctx: Context) -> None:
     on_config(ctx)
     if any(map(ctx.world.spawn_points, ctx.world.zones)):
-        visit_points(ctx)
+        # By the next tick, other plugins have added their kinds.
+        ctx.after(0, visit_points)
         ctx.every(1.0, visit_points)
 
 
@@ -91,6 +92,8 @@ def is_due(ctx: Context, key: str) -> bool:
     if entry is None:
         return True
     if ctx.vehicles.get(entry["vehicle"]) is not None:
+        # It may only have been dormant.
+        entry.pop("due", None)
         return False
     due: float = entry.setdefault("due", ctx.now + min(ctx.config["respawn_time"], 1e9))
     return due <= ctx.now

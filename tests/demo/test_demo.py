@@ -68,6 +68,7 @@ def test_the_story_follows_the_plugins_that_run(demo, caplog):
 
 @pytest.mark.parametrize("kind", ["sedan", "coupe"])
 def test_a_visitor_finds_a_free_car_within_reach(demo, kind):
+    demo.tick()
     ada = demo.players.join("ada")
     car = next(car for car in demo.vehicles.near(ada.position, 10) if car.kind.name == kind)
 

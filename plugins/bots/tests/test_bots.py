@@ -100,6 +100,29 @@ def test_reloads_and_restarts_add_no_bot(tmp_path):
         assert any(bot.motion.drive for bot in server.vehicles)
 
 
+def test_a_kind_from_another_plugin_may_come_and_go(tmp_path, caplog):
+    (tmp_path / "plugins").mkdir()
+    (tmp_path / "plugins" / "vans.py").write_text(
+        "from motorpool import hookimpl\n@hookimpl\ndef on_load(ctx): ctx.add_kind('van')"
+    )
+    with Server(tmp_path) as server:
+        muster(server, count=2, kind="van")
+        server.plugins.disable("vans")
+        server.advance(3)
+    with Server(tmp_path) as server:
+        server.advance(3)
+        server.plugins.enable("vans")
+        server.advance(3)
+        assert [(bot.id, bot.motion.drive != 0) for bot in server.vehicles] == [
+            (1, True),
+            (2, True),
+        ]
+    caplog.clear()
+    with Server(tmp_path) as server:
+        server.advance(3)
+        assert (server.execute("bots"), caplog.text) == ("test: wander, 2 of 2 van", "")
+
+
 def test_a_smaller_squad_dismisses_all_but_a_bot_with_a_passenger(server):
     first, _, taxi = muster(server, count=3)
     server.vehicles.enter(taxi, server.players.join("ada", position=taxi.position), seat=1)

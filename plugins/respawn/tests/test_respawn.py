@@ -13,7 +13,9 @@ def start(folder, points, settings="", zone=""):
     )
     (folder / "config").mkdir(exist_ok=True)
     (folder / "config" / "respawn.toml").write_text(f"respawn_time = 10\n{settings}")
-    return Server(folder, seed=0)
+    server = Server(folder, seed=0)
+    server.tick()
+    return server
 
 
 def row(count, table="sedan"):
