@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from types import ModuleType
 
@@ -12,15 +13,22 @@ from motorpool.host.specs import CORE_SPECS, IMPL_MARK, is_marked
 
 Finding = tuple[ast.stmt, str]
 
+# Parsing and walking every file would take most of a load's time.
+_MAY_HOLD_HANDLERS = re.compile(r"hookimpl|def\s+(before|after|on)_")
+_MAY_NEST_HANDLERS = re.compile(r"[ \t]@.*hookimpl")
+
 
 def stray_handlers(package: PluginPackage) -> Iterator[FileError]:
     modules = package.modules()
     for file, text in sorted(package.texts.items()):
+        if not _MAY_HOLD_HANDLERS.search(text):
+            continue
         tree = ast.parse(text)
-        if file in modules:
-            findings = [*_at_module_level(tree, modules[file]), *_nested(tree)]
-        else:
+        if file not in modules:
             findings = list(_unimported(tree, file))
+        else:
+            findings = list(_at_module_level(tree, modules[file]))
+            findings += _nested(tree) if _MAY_NEST_HANDLERS.search(text) else []
         for node, problem in findings:
             yield FileError(package.source.show(file), problem, node.lineno)
 
@@ -83,4 +91,5 @@ def _is_handler(node: ast.stmt) -> bool:
 
 
 def _is_hookimpl(decorator: ast.expr) -> bool:
-    return ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2] == "hookimpl"
+    marker = getattr(decorator, "func", decorator)
+    return "hookimpl" in (getattr(marker, "id", None), getattr(marker, "attr", None))
