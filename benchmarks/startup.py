@@ -1,4 +1,4 @@
-"""Times the command line and a server's start: `python benchmarks/startup.py`."""
+"""Times the command line, a start and a hot reload: `python benchmarks/startup.py`."""
 
 from __future__ import annotations
 
@@ -6,18 +6,33 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
-from time import perf_counter
+from time import perf_counter, sleep
 
 from scenes import report
 
 from motorpool.demo import write_demo
+from motorpool.folder.contents import Folder
+from motorpool.runtime.operate import perform
 
-ROUNDS = 9
+ROUNDS, SAVES = 9, 50
 MOTORPOOL = [sys.executable, "-m", "motorpool_cli"]
-LIMITS = {"plugins_list_ratio": 4.0, "first_tick_ratio": 5.0, "first_ever_start_s": 30.0}
+LIMITS = {
+    "plugins_list_ratio": 4.0,
+    "first_tick_ratio": 5.0,
+    "first_ever_start_s": 30.0,
+    "worst_save_to_new_code_s": 0.25,
+}
+PLUGIN = """\
+from motorpool import hookimpl
+
+@hookimpl
+def on_load(ctx):
+    ctx.command("edition", lambda: {})
+"""
 
 
 def seconds_to_end(*command: str) -> float:
@@ -26,16 +41,36 @@ def seconds_to_end(*command: str) -> float:
     return perf_counter() - start
 
 
-def seconds_to_first_tick(folder: Path, environment: Mapping[str, str] = os.environ) -> float:
-    """`run` prints its address once it has ticked."""
-    command = [*MOTORPOOL, "-C", str(folder), "run", "--port", "0", "--ticks", "1"]
+@contextmanager
+def ticking(folder: Path, cache: Path) -> Iterator[float]:
+    """Gives the seconds that the server took to print its address, as it does once it ticks."""
+    command = [*MOTORPOOL, "-C", str(folder), "run", "--port", "0"]
     quiet = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    environment = {**os.environ, "MOTORPOOL_CACHE": str(cache)}
     start = perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, **quiet) as server:
-        assert b"http://" in server.stdout.readline()
-        seconds = perf_counter() - start
-        server.stdout.read()
-    return seconds
+        try:
+            assert b"http://" in server.stdout.readline()
+            yield perf_counter() - start
+        finally:
+            server.terminate()
+
+
+def seconds_to_first_tick(folder: Path, cache: Path) -> float:
+    with ticking(folder, cache) as seconds:
+        return seconds
+
+
+def seconds_from_saves_to_new_code(folder: Path, cache: Path) -> Iterator[float]:
+    plugin = folder / "plugins" / "edited.py"
+    plugin.write_text(PLUGIN.format(0))
+    with ticking(folder, cache):
+        for edition in range(1, SAVES + 1):
+            plugin.write_text(PLUGIN.format(edition))
+            saved = perf_counter()
+            while perform(Folder(folder), "exec", line="edition") != str(edition):
+                sleep(0.005)
+            yield perf_counter() - saved
 
 
 def measure() -> dict[str, float]:
@@ -43,7 +78,7 @@ def measure() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "demo")
         write_demo(folder)
-        own_cache = {**os.environ, "MOTORPOOL_CACHE": str(Path(scratch, "cache"))}
+        own_cache = Path(scratch, "cache")
         figures = {"first_ever_start_s": seconds_to_first_tick(folder, own_cache)}
         rounds = [
             {
@@ -56,6 +91,8 @@ def measure() -> dict[str, float]:
             }
             for _ in range(ROUNDS)
         ]
+        waits = list(seconds_from_saves_to_new_code(folder, own_cache))
+    figures |= {"save_to_new_code_s": median(waits), "worst_save_to_new_code_s": max(waits)}
     figures |= {name: median(each[name] for each in rounds) for name in rounds[0]}
     figures["plugins_list_ratio"] = figures["plugins_list_s"] / figures["import_click_pluggy_s"]
     figures["first_tick_ratio"] = figures["first_tick_s"] / figures["import_numba_s"]
