@@ -44,6 +44,7 @@ AS_TEXT: dict[str, Any] = {
     **{kind.__name__: kind.fromisoformat for kind in (date, datetime, time)},
 }
 _TEXTUAL = frozenset((complex, Decimal, Fraction, date, datetime, time))
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _AS_THEY_ARE = frozenset((bool, float, bytes, type(None)))
 
 
@@ -65,7 +66,7 @@ class Packer:
         if kind in _AS_THEY_ARE or (kind is int and -(2**63) <= value < 2**63):
             return value
         if kind is str:
-            return value if value.isascii() else ["str", value.encode(errors="surrogatepass")]
+            return value if _is_unicode(value) else ["str", value.encode(errors="surrogatepass")]
         if kind is int:
             return ["int", hex(value)]
         if id(value) in self._seen:
@@ -208,6 +209,10 @@ class Packer:
     def _lose(self, what: str) -> list[Any]:
         self.lost.append(what)
         return ["lost", what]
+
+
+def _is_unicode(text: str) -> bool:
+    return text.isascii() or not _SURROGATE.search(text)
 
 
 def _as_text(annotations: dict[str, Any]) -> dict[str, str]:
