@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 
 from motorpool import MotorpoolError
+from motorpool.replay.playback import playing
+from motorpool.replay.recording import Recording
+from motorpool.replay.whatif import WhatIf
 from support.plugins import write, write_plugin
 from support.recording import SNAPSHOT_EACH_SECOND, Studio
 
@@ -289,3 +292,13 @@ def test_a_plugin_whose_state_cannot_be_captured_is_named(tmp_path, replay):
         middle = studio.cut(0.1)
     assert replay(middle).notes == ["lazy was not recorded in full: ctx.state holds a generator."]
     assert replay(studio.file).identical
+
+
+def test_a_replay_offers_every_operation_that_changes_a_running_server(tmp_path):
+    def changing(engine):
+        return {name for name, operation in engine.inbox.operations.items() if operation.changes}
+
+    with Studio(tmp_path) as studio:
+        studio.tick()
+    with playing(Recording(studio.file), WhatIf()) as playback:
+        assert changing(playback.engine) >= changing(studio.engine)

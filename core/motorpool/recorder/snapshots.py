@@ -27,7 +27,7 @@ class VehicleImage(Struct, array_like=True, gc=False):
 
 
 class EntityImage(Struct, array_like=True, gc=False):
-    """A player has `health`, and another entity has none."""
+    """A player has `health`, and another entity has none. Messages stay out: one may hold a key."""
 
     id: str
     name: str
@@ -41,7 +41,6 @@ class EntityImage(Struct, array_like=True, gc=False):
     seat: int | None = None
     group: Group | None = None
     language: str | None = None
-    messages: list[str] = []
 
 
 class WorldImage(Struct, kw_only=True):
@@ -131,7 +130,7 @@ def _image_of_world(engine: Engine) -> WorldImage:
     )
 
 
-def image_of_entity(entity: Entity, *, messages: bool = True) -> EntityImage:
+def image_of_entity(entity: Entity) -> EntityImage:
     vehicle = entity._vehicle
     image = EntityImage(
         *(entity._id, entity._name, entity._zone, entity._position, entity._yaw, entity._present),
@@ -141,5 +140,4 @@ def image_of_entity(entity: Entity, *, messages: bool = True) -> EntityImage:
     if isinstance(entity, Player):
         image.health, image.seat = entity._health, entity._seat
         image.group, image.language = entity._group, entity._language
-        image.messages = list(entity._messages) if messages and entity._present else []
     return image

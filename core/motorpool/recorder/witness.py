@@ -80,7 +80,7 @@ class Witness:
                 column.tobytes()
                 for column in fleet.energy.columns(np.flatnonzero(fleet.ids_by_slot))
             ],
-            [image_of_entity(entity, messages=False) for entity in present],
+            [image_of_entity(entity) for entity in present],
             [fleet.last_id, sorted(fleet.dormant), hash(manager.shared.random.getstate()[1])],
         ]
         return _digest(wipe(encode(world)))

@@ -117,4 +117,3 @@ def _restore_entity(entity: Entity, image: EntityImage) -> None:
     if isinstance(entity, Player) and image.health is not None:
         entity._health, entity._seat = image.health, image.seat
         entity._group, entity._language = image.group, image.language
-        entity._messages.extend(image.messages)
