@@ -4,6 +4,9 @@ import { appendToLog, byId, make } from "../dom.js";
 import { toastRefusal } from "./toasts.js";
 
 const FRESH_MS = 20000;
+const HINT = matchMedia("(pointer: coarse)").matches
+  ? "Drag to walk up to a vehicle, and then to drive it."
+  : "Walk with W A S D, and press E at a vehicle. ? lists all keys.";
 
 export class Chat {
   #mirror;
@@ -16,6 +19,7 @@ export class Chat {
       this.#add({}, make("b", {}, make("bdi", {}, name)), text),
     );
     connection.on("message", ({ text }) => this.#add({ "data-tone": "cool" }, text));
+    connection.on("joined", ({ key }) => key && this.#add({ class: "muted" }, HINT));
     this.#input.onfocus = () => (this.#log.scrollTop = this.#log.scrollHeight);
     byId("chat-form").onsubmit = async (event) => {
       event.preventDefault();

@@ -7,7 +7,7 @@ export const VOID = "#10141b";
 export const ACCENT = "#ffb224";
 
 // `patches` is how much the ground varies, from 0 to 1.
-export const ROAD = { rgb: [78, 84, 98], patches: 0.25, kerb: [208, 209, 204] };
+export const ROAD = { rgb: [92, 99, 114], patches: 0.25, kerb: [208, 209, 204] };
 export const MEADOW = { rgb: [121, 165, 98], patches: 0.9 };
 const LOOKS = [
   [/road|asphalt|tarmac|street/, ROAD],

@@ -15,8 +15,9 @@ export class PluginList {
   }
 
   show({ plugins, timings }) {
+    const troubledFirst = plugins.toSorted((a, b) => !a.error - !b.error);
     const rowOf = ({ name }) => this.#rows.get(name) ?? new PluginRow(name, this.#ask);
-    this.#rows = new Map(plugins.map((plugin) => [plugin.name, rowOf(plugin)]));
+    this.#rows = new Map(troubledFirst.map((plugin) => [plugin.name, rowOf(plugin)]));
     for (const plugin of plugins) {
       const row = this.#rows.get(plugin.name);
       row.show(plugin);
@@ -61,7 +62,7 @@ class PluginRow {
     this.element.dataset.state = state;
     this.#switch.setAttribute("aria-checked", state !== "disabled");
     this.#switch.dataset.tone = isDown ? "bad" : "good";
-    setText(this.#version, version);
+    setText(this.#version, version === "0" ? "" : version);
     setText(this.#state, isDown ? state : "");
     setText(this.#about, description);
     setText(this.#error, error ?? "");
