@@ -1,7 +1,9 @@
 """`/healthz` and `/metrics` on a real server."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -76,6 +78,12 @@ def test_metrics_tell_of_ticks_the_world_plugins_and_saves(running):
     assert ticks == seen["motorpool_plugin_calls_total", "on_tick", "busy"] >= 20
     in_plugin = seen["motorpool_plugin_seconds_total", "on_tick", "busy"]
     assert 0 < in_plugin < seen["motorpool_tick_seconds_sum",]
+
+
+def test_the_manual_lists_exactly_these_metrics(running):
+    manual = (Path(__file__).parents[2] / "docs/web.md").read_text(encoding="utf-8")
+    served = re.findall(r"^# TYPE (\w+)", get(running, "/metrics")[1], re.MULTILINE)
+    assert set(re.findall(r"`(motorpool_\w+)`", manual)) == set(served)
 
 
 def test_a_stuck_server_says_so_and_counts_the_time_it_lost(running, tmp_path):

@@ -56,8 +56,8 @@ export class Terrain {
     pen.scale(1 / pixel, 1 / pixel);
     pen.translate(-left, -bottom);
     cover(pen, whole, this.#plain);
-    if (this.#grid) this.#paintSurfaces(pen, area, pixel);
-    else if (!this.#relief && pixel < 1) stroke(pen, lotsIn(area), "rgb(255 255 255 / 9%)", pixel);
+    if (this.#grid) this.#paintSurfaces(pen, area, whole, pixel);
+    else if (!this.#relief && pixel < 1) stroke(pen, lotsIn(area), "rgb(255 255 255 / 16%)", pixel);
     this.#relief?.paint(pen, area, pixel);
     pen.restore();
     pen.fillStyle = pen.createPattern(GRAIN, "repeat");
@@ -65,14 +65,18 @@ export class Terrain {
     return canvas;
   }
 
-  #paintSurfaces(pen, area, pixel) {
+  #paintSurfaces(pen, area, whole, pixel) {
     const grid = this.#grid;
-    if ((grid.area[2] - grid.area[0]) / grid.columns < 2 * pixel)
-      return stretch(pen, this.#picture, grid.area);
+    // Up close this shows only in the chinks that smoothing leaves between outlines.
+    stretch(pen, this.#picture, grid.area);
+    if ((grid.area[2] - grid.area[0]) / grid.columns < 2 * pixel) return;
     const paths = this.#surfaces.map(({ outlines }) => pathOf(outlines, area, 2 * KERB_METRES));
-    this.#surfaces.forEach(
-      ({ look, isBackground }, index) => isBackground || cover(pen, paths[index], look),
-    );
+    this.#surfaces.forEach(({ look, isBackground }, index) => {
+      const region = new Path2D(paths[index]);
+      // Id 0 runs on without end, so its outermost outlines are holes.
+      if (isBackground) region.addPath(whole);
+      cover(pen, region, look);
+    });
     this.#surfaces.forEach(({ look }, index) => {
       if (!look.kerb) return;
       stroke(pen, paths[index], "rgb(10 20 30 / 16%)", 2 * KERB_METRES);
@@ -83,11 +87,11 @@ export class Terrain {
 
 function cover(pen, path, { rgb, patches }) {
   pen.fillStyle = lit(rgb, 0);
-  pen.fill(path);
+  pen.fill(path, "evenodd");
   const pattern = pen.createPattern(PATCHES, "repeat");
   pattern.setTransform(new DOMMatrix().scale(METRES_A_PATCH_PIXEL));
   Object.assign(pen, { fillStyle: pattern, globalAlpha: patches });
-  pen.fill(path);
+  pen.fill(path, "evenodd");
   pen.globalAlpha = 1;
 }
 
