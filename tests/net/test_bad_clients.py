@@ -2,6 +2,7 @@ import asyncio
 import json
 import logging
 import struct
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
@@ -71,6 +72,21 @@ async def test_unread_messages_are_bounded(tmp_path):
             if not ada.online:
                 break
         assert not ada.online
+
+
+@played
+async def test_a_peer_that_has_vanished_or_never_speaks_is_let_go(tmp_path):
+    async with Lan(tmp_path) as lan:
+        with mock.patch("motorpool.net.connection._SETTLE_SECONDS", 0.05):
+            assert "Say hello" in (await (await lan.raw()).until("bye"))["reason"]
+
+        with mock.patch("motorpool.net.lobby._HEARTBEAT_SECONDS", 0.2):
+            line = await lan.raw(autoping=False)
+        await line.send("hello", version=1)
+        await line.send("join", name="ada")
+        while not line.socket.closed:
+            await line.until("nothing")
+        await eventually(lambda: not lan.players)
 
 
 def values_of(kind):

@@ -213,3 +213,11 @@ def test_people_join_a_running_server_and_are_told_when_it_stops(tmp_path):
         asyncio.run(visit(server))
         assert "Traceback" not in server.log
     assert "gets a new key" in motorpool(tmp_path, "exec", "keys reset ada").stdout
+
+
+@played
+async def test_a_newcomer_stands_on_the_ground_within_the_bounds(tmp_path):
+    zone = "[zones.a]\nbounds = [0, 0, 80, 40]\nboxes = [{center = [40, 5, 20], size = [9, 9, 9]}]"
+    async with Lan(tmp_path, zone) as lan:
+        ada = await lan.join("ada")
+        assert ada.world.figures[ada.me.id].position == (40, 9.5, 20)

@@ -268,3 +268,23 @@ async def test_a_client_that_stops_reading_skips_states_and_holds_nobody_up(tmp_
         assert counts[0] >= 40 * 12.5 and counts[1] < counts[0] / 4
         places = [{id: car.pose for id, car in replayed(f).vehicles.items()} for f in heard]
         assert places[0] == places[1] and len(places[0]) == 400
+
+
+@pytest.mark.parametrize("kind", ["sedan", "coupe"])
+@played
+async def test_a_moving_vehicle_takes_under_twelve_bytes_even_with_all_its_detail(tmp_path, kind):
+    async with Lan(tmp_path, TOWN, FILES) as lan:
+        places = [(x, 2, z) for x in range(-90, 91, 30) for z in range(-90, 91, 30)]
+        cars = [lan.vehicles.spawn(kind, position=at, yaw=n) for n, at in enumerate(places)]
+        goals = [-x for x, _, _ in places], [z * 0.7 for _, _, z in places]
+        lan.engine.after_tick.append(lambda: lan.vehicles.drive_toward(cars, *goals))
+        line = await lan.raw("ada")
+        await asyncio.sleep(3)
+        await line.catch_up()
+        await asyncio.sleep(4)
+
+        batches = [frame for frame in await line.catch_up() if isinstance(frame, bytes)]
+        updates = sum(BATCH_HEAD.unpack_from(batch)[-1] for batch in batches)
+        assert len(batches) == pytest.approx(4 * 12.5, abs=1)
+        assert updates > 0.8 * len(batches) * len(cars)
+        assert sum(map(len, batches)) / updates <= 12

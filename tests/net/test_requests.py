@@ -228,3 +228,20 @@ async def test_a_slip_in_a_request_is_an_error_that_keeps_the_connection(tmp_pat
             with pytest.raises(MotorpoolError, match=hint):
                 await ada.request(request, **fields)
         assert "limit is 1000" in (await ada.request("chat", text="x" * 1001)).reason
+
+
+@played
+async def test_what_plugins_do_to_a_player_never_stops_the_tick(tmp_path, caplog):
+    odd = """
+        @hookimpl
+        def before_chat(event):
+            event.cancel("\\ud800" + "no" * 1_000_000)
+    """
+    async with Lan(tmp_path) as lan:
+        run_plugin(lan.server, "odd", odd)
+        ada = await lan.join("ada", at=(1e9, 0, 0))
+        ada.walk(1, 0)
+        assert (await ada.request("chat", text="Hello.")).reason.startswith("?nono")
+        await asyncio.sleep(0.5)
+        assert await ada.request("chat", text="/help")
+        assert "fault in motorpool" not in caplog.text

@@ -24,7 +24,7 @@ from motorpool.sim import kernels
 from support.plugins import write
 from support.yard import obj, png
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 300
 HILLS = png([[(x * 7 + z * 13) % 5 * 60 for x in range(17)] for z in range(17)])
 FILES = {
     "hills.png": HILLS,
@@ -79,6 +79,8 @@ def play(scenario):
     loop.time, loop.clock = lambda: clock.now, clock
     with (
         mock.patch("motorpool.net.limits.monotonic", loop.time),
+        # The web thread's clock is real, and a bare socket answers no ping while it is not read.
+        mock.patch("motorpool.net.lobby._HEARTBEAT_SECONDS", PATIENCE_SECONDS),
         asyncio.Runner(loop_factory=lambda: loop) as runner,
     ):
         return runner.run(scenario)

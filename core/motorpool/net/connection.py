@@ -95,7 +95,7 @@ class Connection:
             self._post(letter)
         if parcel.farewell is not None:
             self.part(parcel.farewell)
-        elif self._view or self._ack:
+        elif self._view or self._ack or self._letters:
             self._stirred.set()
 
     def part(self, reason: str) -> None:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import msgspec
 
 from motorpool.assets.kind import Kind
+from motorpool.common.text import printable
 from motorpool.engine.engine import Engine
 from motorpool.manager.entity import Player
 from motorpool.net import requests as asks
+from motorpool.net.acks import acknowledgements
 from motorpool.net.admission import Admission
-from motorpool.net.exact import exact_state
 from motorpool.net.feed import Viewpoint
 from motorpool.net.keys import Keys
 from motorpool.net.operations import Verdict, verdict
@@ -107,11 +109,9 @@ class Gateway:
             moves = self._engine.settings.sim.input_stale_ticks if call.x or call.z else 1
             visit.walks_until = clock.tick + moves
         elif isinstance(call, asks.Request):
-            try:
+            answer = verdict("The server failed. Its log says why.")
+            with _surviving(call.type):
                 answer = self._answer(visit, call)
-            except Exception:
-                log.exception("A client's %s failed. This is a fault in motorpool.", call.type)
-                answer = verdict("The server failed. Its log says why.")
             visit.letters.append(message("outcome", id=call.id, **answer))
 
     def _answer(self, visit: _Visit, request: asks.Request) -> Verdict:
@@ -133,6 +133,7 @@ class Gateway:
         if player is None:
             return answer
         visit.joined = message("joined", player=player.id, name=player.name, key=key)
+        log.info("%s joined from %s.", player.name, visit.arrival.address)
         # Plugins may have greeted them, or sent them away, as they came in.
         visit.letters += [message("message", text=text) for text in player.messages]
         if player.online:
@@ -163,7 +164,8 @@ class Gateway:
             if visit.walk and tick < visit.walks_until:
                 walks.append([id, visit.walk.x, visit.walk.z, visit.walk.yaw])
         if inputs or walks:
-            self._perform("client.move", inputs=inputs, walks=walks)
+            with _surviving("move"):
+                self._perform("client.move", inputs=inputs, walks=walks)
 
     def _dismiss(self, visit: _Visit, reason: str) -> None:
         if visit.player is not None:
@@ -180,6 +182,7 @@ class Gateway:
         self.stage.note(hook, event)
         if hook == "on_leave" and (visit := self._playing.pop(fields["player"].id, None)):
             visit.player, visit.farewell = None, fields["reason"]
+            log.info("%s left: %s", fields["player"].name, printable(fields["reason"]))
         elif hook == "after_chat":
             player = fields["player"]
             letter = message("chat", player=player.id, name=player.name, text=fields["text"])
@@ -197,10 +200,14 @@ class Gateway:
             return
         settings, visits = self._engine.settings, self._visits
         is_due = self._is_due(settings.network.send_hz)
-        acks = self._acks() if self._is_due(settings.sim.state_send_rate_hz) else {}
+        acks = {}
+        if self._is_due(settings.sim.state_send_rate_hz):
+            predicts = {v.player: v.arrival.predicts for v in self._playing.values() if v.player}
+            acks = acknowledgements(self._engine, predicts)
         parcels = {}
         for number, visit in visits.items():
-            ack, car = acks.get(visit), visit.player.vehicle if visit.player else None
+            player = visit.player
+            ack, car = (acks.get(player), player.vehicle) if player else (None, None)
             was, visit.kind = visit.kind, car.kind if car else None
             # Neither a letter nor an acknowledgement overtakes the changes that it builds on.
             is_urgent = visit.letters or visit.kind is not was
@@ -221,21 +228,10 @@ class Gateway:
         x, _, z = visit.player.position
         return Viewpoint(self._engine.sim.world.zone_index(visit.player.zone), x, z)
 
-    def _acks(self) -> dict[_Visit, tuple[Dashboard, bytes]]:
-        driven = {
-            visit: visit.player.vehicle
-            for visit in self._playing.values()
-            if visit.player and visit.player.vehicle and visit.player.seat == 0
-        }
-        if not driven:
-            return {}
-        sim, acks = self._engine.sim, {}
-        gauges = sim.gauges([vehicle._slot for vehicle in driven.values()])
-        dials = zip(driven.items(), gauges.rpm.tolist(), gauges.gear.tolist(), strict=True)
-        for (visit, car), rpm, gear in dials:
-            motion = car.motion.input_tick or 0, car.forward_speed, rpm, min(max(gear, -128), 127)
-            dashboard = Dashboard(
-                self._clock.tick, car.id, *motion, car.fuel, car.health, car.battery
-            )
-            acks[visit] = dashboard, exact_state(sim, car._slot) if visit.arrival.predicts else b""
-        return acks
+
+@contextmanager
+def _surviving(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        log.exception("A client's %s failed. This is a fault in motorpool.", what)

@@ -15,7 +15,6 @@ from motorpool.engine.depot import Depot
 from motorpool.folder.settings import Settings
 from motorpool.net import wire
 from motorpool.net.connection import Connection
-from motorpool.net.descriptions import KindList
 from motorpool.net.gateway import Gateway, Parcel
 from motorpool.net.keys import Keys, same_secret
 from motorpool.net.limits import THIS_MACHINE, Strikes, household, told_to_wait, why_foreign
@@ -62,7 +61,7 @@ class Lobby:
         self.gateway = Gateway(engine, Keys(depot), partial(server.post, self._deliver))
         self.slots = self.gateway.stage.slots
         self.atlas = Atlas(engine.sim.world, engine.settings.sim, engine.map_files)
-        self.kinds = KindList(engine.manager.catalog)
+        self.kinds = self.gateway.stage.kinds
         # This thread only ever reads its one number.
         self.clock = engine.clock
         self._zones = engine.sim.world.zone_names

@@ -8,13 +8,15 @@ from typing import Any
 
 import msgspec
 
+from motorpool.common import checks
 from motorpool.common.errors import MotorpoolError
+from motorpool.common.vectors import ORIGIN
 from motorpool.engine.engine import Engine
 from motorpool.manager.referee import Refused
 from motorpool.net.actions import act
 from motorpool.net.descriptions import fields_for_clients
 from motorpool.net.requests import AnyMessage
-from motorpool.net.walking import walk
+from motorpool.net.walking import first_footing, walk
 from motorpool.net.wire import Input
 from motorpool_hookspecs.outcome import Outcome
 
@@ -31,12 +33,19 @@ def verdict(
     reason: str | None = None, cancelled_by: str | None = None, event: Any = None
 ) -> Verdict:
     """The fields of an `outcome` message."""
+    if reason is not None:
+        # A plugin's reason may be any string at all.
+        reason = checks.text(reason[: checks.MAX_TEXT], "reason")
     return {"ok": reason is None, "reason": reason, "cancelled_by": cancelled_by, "event": event}
 
 
 def _join(engine: Engine, name: str, language: str | None) -> Verdict:
+    players = engine.manager.players
     try:
-        engine.manager.players.join(name, language=language)
+        known = players.get(name)
+        is_new = known is None or known.position == ORIGIN
+        position = first_footing(engine, known.zone if known else None) if is_new else None
+        players.join(name, position=position, language=language)
     except MotorpoolError as error:
         return _refusal(error)
     return verdict()

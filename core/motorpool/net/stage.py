@@ -70,7 +70,7 @@ class Stage:
         self._figures: dict[Entity, tuple[int, Any]] = {}
         self._free_figures = list(reversed(range(self._first)))
         self._players: dict[str, Raw] = {}
-        self._catalog, self._kinds = manager.catalog, KindList(manager.catalog)
+        self._catalog, self.kinds = manager.catalog, KindList(manager.catalog)
         self._happenings: deque[Happening] = deque(maxlen=_KEPT_EVENTS)
         self._were_awake: Array = np.zeros(0, np.int64)
 
@@ -92,7 +92,7 @@ class Stage:
     def scene(self) -> Scene:
         self._stamp += 1
         if self._manager.catalog is not self._catalog:
-            self._catalog, self._kinds = self._manager.catalog, KindList(self._manager.catalog)
+            self._catalog, self.kinds = self._manager.catalog, KindList(self._manager.catalog)
         self._things = dict(self._things)
         self._follow_players()
         self._follow_motion(self._follow_vehicles())
@@ -100,7 +100,7 @@ class Stage:
         listings, rows = raw(self._sheet.listings)[: self._used], self._rows[: self._used]
         sheet: Any = deltas.Sheet._make([listings.copy(), rows.flatten()])
         tick, happenings = self._fleet.clock.tick, tuple(self._happenings)
-        return Scene(tick, sheet, self._things, self._players, self._kinds, happenings)
+        return Scene(tick, sheet, self._things, self._players, self.kinds, happenings)
 
     def _follow_players(self) -> None:
         online, changed = self._manager.census.online, self._changes.players

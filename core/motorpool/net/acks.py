@@ -1,0 +1,27 @@
+"""What each driver is told of their own vehicle after a tick."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from motorpool.engine.engine import Engine
+from motorpool.manager.entity import Player
+from motorpool.net.exact import exact_state
+from motorpool.net.wire import Dashboard
+
+
+def acknowledgements(
+    engine: Engine, predicts: Mapping[Player, bool]
+) -> dict[Player, tuple[Dashboard, bytes]]:
+    """For those of these players who drive. Only one who predicts gets the exact state."""
+    driven = {player: player.vehicle for player in predicts if player.vehicle and player.seat == 0}
+    if not driven:
+        return {}
+    sim, acks = engine.sim, {}
+    gauges = sim.gauges([vehicle._slot for vehicle in driven.values()])
+    dials = zip(gauges.rpm.tolist(), gauges.gear.clip(-128, 127).tolist(), strict=True)
+    for (player, car), (rpm, gear) in zip(driven.items(), dials, strict=True):
+        motion = car.motion.input_tick or 0, car.forward_speed, rpm, gear
+        dashboard = Dashboard(engine.clock.tick, car.id, *motion, car.fuel, car.health, car.battery)
+        acks[player] = dashboard, exact_state(sim, car._slot) if predicts[player] else b""
+    return acks
