@@ -8,7 +8,7 @@ from motorpool import MotorpoolError, hookimpl
 
 from .roster import begin_round, disband_all_but, muster, remove_dismissed
 from .squads import read_squad
-from .steering import COLUMNS, give_up_hopeless_goals, let_go, steer
+from .steering import COLUMNS, Squad, give_up_hopeless_goals, let_go, steer
 
 if TYPE_CHECKING:
     from motorpool import Context, EnterEvent, SwapEvent, Vehicle
@@ -58,7 +58,8 @@ def take_up(ctx: Context, name: str) -> None:
             ctx.log.error("%s", state["problems"][name])
         return
     state["problems"].pop(name, None)
-    squad = {**settings, **{column: [] for column in COLUMNS}, "next_check": 0, "shortage": None}
+    squad: Squad = {**settings, "next_check": 0, "shortage": None}
+    squad |= {column: [] for column in COLUMNS}
     state["squads"][name] = squad
     muster(ctx, name, squad)
 
