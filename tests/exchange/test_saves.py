@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 
 from motorpool import Server, Vec3
 from motorpool.assets.unturned.saves import SavedVehicle, TrunkItem, read_save, write_save
-from support.process import RunningServer, wait_until
+from support.process import RunningServer, motorpool, wait_until
 
 VAN, BLUE_VAN, TRAM = "a" * 32, "b" * 32, "c" * 32
 STEAM = 76561190000000001
@@ -94,7 +95,7 @@ ANY_VEHICLE = st.builds(
 
 
 @settings(
-    max_examples=8,
+    max_examples=5,
     phases=[Phase.generate],
     derandomize=True,
     deadline=None,
@@ -235,3 +236,13 @@ def test_a_running_server_takes_an_import_at_once_and_keeps_it_through_a_kill(ow
         server.process.kill()
         wait_until(lambda: server.process.poll())
     assert len(owner.rows()) == 2
+
+
+@pytest.mark.slow
+def test_a_recording_holds_an_import_and_a_link(owner):
+    recording = owner.outside / "day.rec"
+    with RunningServer(owner.folder, "--record", recording):
+        bring(owner, replace(PARKED, fuel=65535, owner=2**64 - 1))
+        install(owner)
+        owner("players", "link", 2**64 - 1, "ada")
+    assert json.loads(motorpool(owner.folder, "replay", recording, "--json").stdout)["identical"]

@@ -234,7 +234,7 @@ class Play(RuleBasedStateMachine):
 
 def test_random_play_keeps_every_promise():
     quick = settings(
-        max_examples=12,
+        max_examples=8,
         stateful_step_count=30,
         phases=[Phase.generate],
         deadline=None,

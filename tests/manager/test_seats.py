@@ -158,6 +158,14 @@ def test_an_exit_is_never_off_a_ledge(start):
     assert ada.position == pytest.approx((2, 10, 0))
 
 
+def test_an_exit_steps_down_from_a_low_plinth(start):
+    server = start("[[zones.main.boxes]]\ncenter = [0, 0.1, 0]\nsize = [2, 0.2, 4.4]")
+    ada = server.players.join("ada")
+    server.vehicles.enter(server.vehicles.spawn("sedan", position=(0, 0.2, 0)), ada)
+    server.vehicles.exit(ada)
+    assert ada.position == pytest.approx((-2, 0, 0))
+
+
 def test_an_exit_turns_with_the_vehicle_and_avoids_its_neighbours(server, ada):
     car = server.vehicles.spawn("sedan", yaw=math.pi / 2)
     server.vehicles.enter(car, ada)

@@ -29,8 +29,8 @@ def exit_point(sim: Simulation, vehicle: Vehicle, seat: int, neighbours: Iterabl
     for across, along in ((side, 0.0), (-side, 0.0), (0.0, -end), (0.0, end)):
         beside = to_world(vehicle.position, level, (across, 0.0, along))
         ground = sim.ground_height(vehicle.zone, beside.x, y + body.height, beside.z)
-        if ground is None and has_footing and grounded:
-            continue
+        if ground is None and has_footing:
+            ground = sim.world.views.zones[sim.world.zone_index(vehicle.zone)].lowest
         if ground is None or not grounded:
             ground = y if ground is None else max(ground, y)
         waist = Vec3(beside.x, ground + _WAIST_HEIGHT, beside.z)
