@@ -78,6 +78,9 @@ def measure() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "demo")
         write_demo(folder)
+        # An installed package has its bytecode, as the peers do. A checkout may have none.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
         own_cache = Path(scratch, "cache")
         figures = {"first_ever_start_s": seconds_to_first_tick(folder, own_cache)}
         rounds = [

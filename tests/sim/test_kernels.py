@@ -9,11 +9,16 @@ import pytest
 from numba.core import event
 
 from motorpool.sim import kernels
-from motorpool.sim.seams import Seams
+from support.plugins import run_plugin
 from support.process import START_SECONDS
 from support.rigs import drive
 
 SAMPLES = Path(__file__).parents[2] / "sample_plugins"
+MUD = """
+@hookimpl
+def on_load(ctx):
+    ctx.add_seam("handling", lambda query: (0.5, 1, 1, 1))
+"""
 STANDING_STILL = f"""
 import sys
 from motorpool import Server
@@ -53,11 +58,11 @@ def test_nothing_is_compiled_after_the_warm_up(server):
         server.plugins.load(SAMPLES / "nitro")
         cars = [server.vehicles.spawn("nitro_coupe", position=(9 * n, 0, 0)) for n in range(40)]
         sedan = server.vehicles.spawn("sedan", position=(0, 0, -20))
-        server._engine.sim.seams = Seams(handling=lambda query: (0.5, 1, 1, 1))
+        run_plugin(server, "mud", MUD)
         for car in (cars[0], sedan):
             drive(server, car, 0.5, drive=1)
             assert car.speed > 0.5
-    assert compiles.buffer == []
+    assert (compiles.buffer, server.plugins["mud"].error) == ([], None)
 
 
 @pytest.mark.slow
