@@ -10,7 +10,7 @@ import logging
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from math import sin, sqrt
+from math import inf, sin, sqrt
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import process_time
@@ -22,6 +22,7 @@ from motorpool.engine.depot import Depot
 from motorpool.engine.owner import OwnerOperations
 from motorpool.net.operations import offer_client_operations
 from motorpool.net.wire import Input
+from motorpool.recorder.cutting import cut
 from motorpool.recorder.history import History
 from motorpool.recorder.recorder import Recorder
 from motorpool.replay.recording import Recording
@@ -31,7 +32,7 @@ from motorpool.sim import kernels
 
 # A turn is as long as the recorder gathers ticks before it writes them, so that it writes as
 # often as under `run`. Three minutes hold three snapshots.
-WARM_UP_TICKS, TURNS, TICKS_A_TURN = 400, 720, 5
+WARM_UP_TICKS, TURNS, TICKS_A_TURN = 400, 180, 20
 BOTS, DRIVERS = 1000, 20
 LIMITS = {"demo_added_share": 0.1, "crowd_added_share": 0.1, "demo_differences": 0}
 
@@ -53,7 +54,7 @@ class Game:
         offer_client_operations(engine)
         if records:
             history = History(depot)
-            recorder = Recorder(engine, history.audit, depot.folder.data, folder / "whole.rec")
+            recorder = Recorder(engine, history.audit, depot.folder.data)
             exits.callback(recorder.close)
             self.spools = [history._spool, recorder._spool]
         engine.start()
@@ -98,7 +99,8 @@ def compare(name: str, write: Callable[[Path], object], drivers: int) -> dict[st
             for turn in range(TURNS):
                 for side in (0, 1) if turn % 2 else (1, 0):
                     seconds[side] += games[side].run(TICKS_A_TURN)
-        file = folders[1] / "whole.rec"
+        file = Path(scratch, "whole.rec")
+        cut(folders[1] / "data", file, inf)
         began = process_time()
         replayed = play(Recording(file), WhatIf(), lambda *_: None)
         spent, played = process_time() - began, replayed.ticks / replayed.tick_hz

@@ -262,7 +262,7 @@ UNREPEATABLE = {
     "motion": """
         @hookimpl
         def on_tick(ctx):
-            ctx.vehicles.set_inputs(ctx.vehicles, steer=fickle() % 999 / 999, drive=1)
+            ctx.vehicles.set_inputs(ctx.vehicles, steer=fickle() % 10**6 / 1e8, drive=1)
     """,
     "plugin": "@hookimpl\ndef after_spawn(ctx): ctx.store['at'] = fickle()",
 }

@@ -1,4 +1,7 @@
-"""An action as plain data: what was asked, what each plugin did to it, and how it ended."""
+"""An action as plain data: what was asked, what each plugin did to it, and how it ended.
+
+Recordings hold these as arrays: add fields last, with a default.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 
-class Touch(Struct, gc=False):
+class Touch(Struct, array_like=True, gc=False):
     """What one plugin did. `changes` maps a field to its values before and after."""
 
     plugin: str
@@ -16,7 +19,7 @@ class Touch(Struct, gc=False):
     error: str | None
 
 
-class Cause(Struct, gc=False):
+class Cause(Struct, array_like=True, gc=False):
     """An event that was being handled when an action was asked for."""
 
     event: str
@@ -25,7 +28,7 @@ class Cause(Struct, gc=False):
     values: dict[str, Any]
 
 
-class Action(Struct, gc=False):
+class Action(Struct, array_like=True, gc=False):
     """In values a player is their id, a kind its name, and a vehicle `{"vehicle": id}`."""
 
     number: int

@@ -10,6 +10,7 @@ from numbers import Real
 from typing import Any
 
 from motorpool.assets.kind import Kind
+from motorpool.common.vectors import Vec3
 from motorpool.engine.engine import Engine
 from motorpool.manager.entity import Entity
 from motorpool.manager.vehicle import Vehicle
@@ -19,7 +20,8 @@ from motorpool_hookspecs.outcome import Outcome, TraceEntry
 
 _MAX_CAUSES = 4
 _MAX_TEXT = 1000
-_AS_THEY_ARE = frozenset((bool, int, float, type(None)))
+# Text in an event has been checked by the manager.
+_AS_THEY_ARE = frozenset((bool, int, float, str, Vec3, type(None)))
 _NOT_VALUES = frozenset(("vehicle", "player", "outcome", "_asked", "_draft", "_cancelled"))
 
 
@@ -40,50 +42,57 @@ class Audit:
         fields["_asked"] = fields.copy()
 
     def ended(self, action: str, outcome: Outcome[Any]) -> None:
+        """Every action pays for this, so what is usual takes no loop in Python."""
         fields = outcome.event.__dict__
-        asked = fields.pop("_asked", fields)
-        site = self._budget.running
+        asked = fields.pop("_asked", None) or fields.copy()
+        site, causes, reason = self._budget.running, self._causes, outcome.reason
+        result = {} if fields == asked else _changed(asked, fields)
+        vehicle, player = fields.get("vehicle"), fields.get("player")
         self.last_number += 1
         entry = Action(
             self.last_number,
             self._clock.tick,
             time.time(),
             action,
-            *_subjects(fields),
+            None if vehicle is None else vehicle._id,
+            None if player is None else player._id,
             site.load.name if site else None,
             site.name if site else self._inbox.changing,
-            [_cause(event) for event in self._causes[-_MAX_CAUSES:]],
+            list(map(_cause, causes[-_MAX_CAUSES:])),
             _values(asked),
-            [_touch(entry) for entry in outcome.trace],
-            outcome.ok,
-            _plain(outcome.reason),
+            list(map(_touch, outcome.trace)),
+            reason is None,
+            reason and _plain(reason),
             outcome.cancelled_by,
-            {
-                name: _plain(fields[name])
-                for name, value in asked.items()
-                if fields[name] is not value and fields[name] != value and name != "vehicle"
-            },
+            result,
         )
         for listener in self.listeners:
             listener(entry)
 
 
-def _subjects(fields: dict[str, Any]) -> tuple[int | None, str | None]:
-    vehicle, player = fields.get("vehicle"), fields.get("player")
-    return None if vehicle is None else vehicle._id, None if player is None else player._id
+def _changed(asked: dict[str, Any], final: dict[str, Any]) -> dict[str, Any]:
+    return _values({name: final[name] for name, value in asked.items() if final[name] != value})
 
 
 def _values(fields: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: value if type(value) in _AS_THEY_ARE else _plain(value)
-        for name, value in fields.items()
-        if name not in _NOT_VALUES
-    }
+    """It works in place."""
+    for name in _NOT_VALUES.intersection(fields):
+        del fields[name]
+    for name, value in fields.items():
+        if type(value) not in _AS_THEY_ARE:
+            fields[name] = {"vehicle": value._id} if type(value) is Vehicle else _plain(value)
+    return fields
 
 
 def _cause(event: Event) -> Cause:
-    fields = event.__dict__
-    return Cause(_name_of(type(event).__name__), *_subjects(fields), _values(fields))
+    fields = event.__dict__.copy()
+    vehicle, player = fields.get("vehicle"), fields.get("player")
+    return Cause(
+        _name_of(type(event).__name__),
+        None if vehicle is None else vehicle._id,
+        None if player is None else player._id,
+        _values(fields),
+    )
 
 
 @cache
@@ -97,10 +106,10 @@ def _touch(entry: TraceEntry) -> Touch:
 
 
 def _plain(value: Any) -> Any:
-    if type(value) in _AS_THEY_ARE:
-        return value
     if isinstance(value, str):
         return value[:_MAX_TEXT].encode(errors="replace").decode()
+    if type(value) in _AS_THEY_ARE:
+        return value
     if isinstance(value, tuple | list):
         return [_plain(item) for item in value]
     if isinstance(value, Vehicle):

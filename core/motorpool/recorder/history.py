@@ -6,6 +6,8 @@ from collections import deque
 from itertools import islice, takewhile
 from typing import Any
 
+from msgspec.json import encode
+
 from motorpool.common import checks
 from motorpool.engine.depot import Depot
 from motorpool.recorder.actions import Action
@@ -31,7 +33,7 @@ class History:
         self._spool = Spool("history", self._journal.write)
         if room:
             self.audit.last_number = last_number(data)
-            self.audit.listeners.append(self._spool.put)
+            self.audit.listeners.append(lambda action: self._spool.put(encode(action)))
         engine.inbox.offer("history", self.after, changes=False)
         depot.on_close(self.close)
 

@@ -30,14 +30,13 @@ class JournalWriter:
         self._series = _series(data)
         self._room = room
         self._file: FileIO | None = None
-        self._encoder = msgspec.json.Encoder()
         self._failing = False
 
-    def write(self, actions: list[Action | None]) -> None:
+    def write(self, lines: list[bytes | None]) -> None:
         try:
-            for start in range(0, len(actions), _LINES_A_WRITE):
-                some = filter(None, actions[start : start + _LINES_A_WRITE])
-                write_all(self._current(), self._encoder.encode_lines(list(some)))
+            for start in range(0, len(lines), _LINES_A_WRITE):
+                some = filter(None, lines[start : start + _LINES_A_WRITE])
+                write_all(self._current(), b"\n".join([*some, b""]))
             self._failing = False
         except OSError as error:
             self.close()

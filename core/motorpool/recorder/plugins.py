@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from motorpool.context.functions import name_of
 from motorpool.engine.engine import Engine
 from motorpool.host.plugin import Load, Plugin, State
 from motorpool.host.sources import PluginSource
@@ -93,7 +94,7 @@ def _registrations(engine: Engine, load: Load) -> list[tuple[str, Any, Any, str 
         *(("timer", None, timer, "a timer") for timer in timers),
         *(("step", None, each, "a step subscription") for each in steps if each._load is load),
         *(
-            ("job", None, (job.function, job.then, job.on_error), "a background job")
+            ("job", name_of(job.function), (job.then, job.on_error), "a background job")
             for job in services.background.jobs.values()
             if job.load is load
         ),

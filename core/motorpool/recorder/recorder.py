@@ -34,13 +34,13 @@ from motorpool.recorder.series import MEGABYTE
 from motorpool.recorder.shelving import Shelver
 from motorpool.recorder.snapshots import take_snapshot
 from motorpool.recorder.spool import Spool
-from motorpool.recorder.tapes import Keyframe, Tapes
+from motorpool.recorder.tapes import Keyframe, Take, Tapes
 from motorpool.recorder.witness import Witness
 
 log = logging.getLogger("motorpool.recorder")
 
 # A crash loses this much, at most.
-_GATHER_SECONDS = 0.25
+_GATHER_SECONDS = 1.0
 _TICKS_A_CHECK = 200
 # A check that costs more than this much for each tick is made less often.
 _CHECK_SECONDS_A_TICK = 25e-6
@@ -123,9 +123,8 @@ class Recorder:
             ticks = int((time.thread_time() - began) / _CHECK_SECONDS_A_TICK)
             self._next_check = tick + max(_TICKS_A_CHECK, ticks)
         seen = self._witness.take()
-        self._spool.put(
-            Tick(tick, ran, self._steps, self._interruptions, *seen, check, self._losses)
-        )
+        record = Tick(tick, ran, self._steps, self._interruptions, *seen, check, self._losses)
+        self._spool.put(Take(tick - ran, tick, encode(record)))
         self._steps, self._interruptions, self._losses = [], [], []
         if ran and self._rolls and (tick >= self._next_snapshot or self._tapes.wants_snapshot):
             self._snapshot()

@@ -13,16 +13,13 @@ from motorpool.engine.engine import Engine
 from motorpool.folder.contents import FolderContents
 from motorpool.host.sources import PluginSource
 from motorpool.manager.records import VehicleRecord
-from motorpool.recorder.actions import Action, Touch
 from motorpool.recorder.records import Change, Fault, Shelf
 from motorpool.recorder.redaction import Redactor
 
 T = TypeVar("T")
 
 _FIELD_NAMES = " ".join(
-    name
-    for struct in (Action, Touch, Shelf, PluginSource, VehicleRecord)
-    for name in struct.__struct_fields__
+    name for struct in (Shelf, PluginSource, VehicleRecord) for name in struct.__struct_fields__
 ).encode()
 
 

@@ -17,7 +17,7 @@ class Spool(Generic[T]):
     """`write` gets items in order, with None wherever some were dropped. It must not raise."""
 
     def __init__(
-        self, name: str, write: Callable[[list[T | None]], None], gather_seconds: float = 0.05
+        self, name: str, write: Callable[[list[T | None]], None], gather_seconds: float = 0.1
     ) -> None:
         self._write = write
         # Items gather for this long, so that one write serves many.

@@ -15,7 +15,7 @@ from msgspec.msgpack import encode
 
 from motorpool.common.errors import FileError, MotorpoolError
 from motorpool.recorder.frames import HEAD, SHELF, SIGNATURE, SNAPSHOT, TICKS, framed
-from motorpool.recorder.records import Head, Shelf, Tick
+from motorpool.recorder.records import Head, Shelf
 from motorpool.recorder.series import PARTS, Series, create_private, write_all
 
 log = logging.getLogger("motorpool.recorder")
@@ -30,6 +30,14 @@ class Keyframe(NamedTuple):
     tick: int
     shelf: Shelf
     snapshot: bytes
+
+
+class Take(NamedTuple):
+    """An encoded `Tick`. Objects that waited for the disk would set off the garbage collector."""
+
+    first: int
+    last: int
+    record: bytes
 
 
 def rolling_series(data: Path) -> Series:
@@ -59,11 +67,11 @@ class Tapes:
         self._retry_at = 0.0
         self._failing = self._asked = False
 
-    def write(self, items: list[Keyframe | Tick | None]) -> None:
+    def write(self, items: list[Keyframe | Take | None]) -> None:
         for _, group in groupby(items, type):
             run = list(group)
             try:
-                if ticks := [item for item in run if isinstance(item, Tick)]:
+                if ticks := [item for item in run if isinstance(item, Take)]:
                     for start in range(0, len(ticks), _TICKS_A_FRAME):
                         self._write_ticks(ticks[start : start + _TICKS_A_FRAME])
                 elif run[0] is None:
@@ -82,9 +90,8 @@ class Tapes:
                 file.close()
         self._whole = self._part = None
 
-    def _write_ticks(self, ticks: list[Tick]) -> None:
-        first = ticks[0].number - ticks[0].ran
-        frame = self._frame(TICKS, first, ticks[-1].number, [encode(tick) for tick in ticks])
+    def _write_ticks(self, ticks: list[Take]) -> None:
+        frame = self._frame(TICKS, ticks[0].first, ticks[-1].last, [tick.record for tick in ticks])
         self._append(self._whole, frame, self._end_whole)
         self._append(self._part, frame, self._end_part)
 

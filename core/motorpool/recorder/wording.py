@@ -7,7 +7,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
+from msgspec import json as json_codec
+from msgspec.structs import asdict
 
 from motorpool.common.text import printable
 from motorpool.recorder.actions import Action, Cause, Touch
@@ -15,7 +16,9 @@ from motorpool.recorder.actions import Action, Cause, Touch
 
 def row_of(action: Action) -> dict[str, Any]:
     """An action as JSON data, with `summary` and `details` for people to read."""
-    row: dict[str, Any] = msgspec.to_builtins(action)
+    nested = {"causes": map(asdict, action.causes), "trace": map(asdict, action.trace)}
+    fields = asdict(action) | {name: list(parts) for name, parts in nested.items()}
+    row: dict[str, Any] = json_codec.decode(json_codec.encode(fields))
     return {**row, "summary": summary_of(action), "details": details_of(action)}
 
 

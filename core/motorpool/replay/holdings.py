@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from motorpool.context.background import Job
@@ -83,7 +84,7 @@ def _restore_plugin(
         elif role == "random":
             services.randoms[plugin.name] = value
         elif load is not None and role == "job":
-            services.background.start(Job(load, value[0], (), *value[1:]))
+            services.background.start(Job(load, _work_named(label), (), *value))
         # What isn't whole is better left as the import and `on_load` made it.
         elif load is not None and whole:
             if role == "global":
@@ -98,6 +99,14 @@ def _restore_plugin(
             _set_counts(handler, counts)
         for name, counts in image.sites.items():
             _set_counts(engine.host.guard.site(load, name), counts)
+
+
+def _work_named(name: str) -> Callable[[], None]:
+    def work() -> None:
+        """Never run: a recorded result finds its job by this name."""
+
+    work.__name__ = name
+    return work
 
 
 def _restore_command(
