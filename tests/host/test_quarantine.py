@@ -1,6 +1,6 @@
 import pytest
 
-from motorpool import Server
+from motorpool import CommandError, Server
 from support.plugins import drop_in, hit, listed, run_plugin, sets_amount, write, write_plugin
 
 FAILS = "@hookimpl\ndef before_damage(event): 1 / (event.amount - 100)"
@@ -139,3 +139,38 @@ def test_a_guard_that_never_loaded_refuses_too(server, code, manifest):
     run_plugin(server, "shield", "", GUARDS)
     drop_in(server, "shield", code, manifest)
     assert hit(server), "The old version is running, and it guards."
+
+
+COMMANDS = """
+    import time
+
+    @hookimpl
+    def on_load(ctx):
+        ctx.command("share", lambda ways=1: 100 // ways, everyone=True)
+        ctx.command("power", lambda of=1: 10**of, everyone=True)
+        ctx.command("wait", lambda: time.sleep(60), everyone=True)
+"""
+
+
+@pytest.mark.parametrize("line", ["share 0", "power 5000"])
+def test_a_player_cannot_get_a_plugin_quarantined_with_a_command_that_raises(server, line):
+    plugin = drop_in(server, "shield", COMMANDS, GUARDS)
+    ada = server.players.join("ada")
+    for _ in range(250):
+        assert "failed. The server's log says why." in server.players.chat(ada, f"/{line}").reason
+
+    assert (plugin.state, hit(server).ok) == ("running", True)
+    assert f"(in command {line.split()[0]})" in plugin.error
+    assert sum(row.errors for row in server._engine.host.timings()) == 250
+
+
+def test_a_command_that_hangs_or_keeps_failing_for_the_console_counts(server):
+    plugin = drop_in(server, "shield", COMMANDS)
+    server.players.chat(server.players.join("ada"), "/wait")
+    assert plugin.state == "quarantined"
+
+    server.plugins.enable("shield")
+    for _ in range(20):
+        with pytest.raises(CommandError, match="share failed"):
+            server.execute("share 0")
+    assert plugin.state == "quarantined"

@@ -12,6 +12,7 @@ from motorpool.common import checks
 from motorpool.common.errors import MotorpoolError, did_you_mean
 from motorpool.context.arguments import Signature, split_words
 from motorpool.context.permissions import checked_rule
+from motorpool.host.budget import PluginTimeout
 from motorpool.host.guard import Guard
 from motorpool.host.plugin import Load
 from motorpool.manager.entity import Player
@@ -120,12 +121,12 @@ class Commands:
         told: list[str] = []
         self.console_replies.append(told)
         try:
-            reply = self._call(command, partial(command.function, *args, **named))
+            reply = self._call(command, partial(command.function, *args, **named), caller)
         finally:
             self.console_replies.pop()
         return "\n".join([*told, *filter(None, [reply])])
 
-    def _call(self, command: Command, bound: Callable[[], Any]) -> str:
+    def _call(self, command: Command, bound: Callable[[], Any], caller: Player | None) -> str:
         if command.load is None:
             return _as_reply(bound())
         guard = self._guard
@@ -133,14 +134,22 @@ class Commands:
         outer = guard.budget.open()
         try:
             value, error = guard.attempt(site, bound, ())
+            if error is None:
+                try:
+                    return _as_reply(value)
+                except ValueError as too_many_digits:
+                    error = too_many_digits
             if isinstance(error, MotorpoolError):
                 raise error
-            if error is not None:
+            # Players choose what a command gets and how often, so counting its errors would let
+            # them switch a plugin off. A hang still counts: it stalls the server each time.
+            if caller is None or isinstance(error, PluginTimeout):
                 guard.blame(site, error)
-                raise CommandError(f"{command.name} failed. The server's log says why.")
+            else:
+                guard.report(site, error)
+            raise CommandError(f"{command.name} failed. The server's log says why.")
         finally:
             guard.close(outer)
-        return _as_reply(value)
 
     def _find(self, words: list[str], caller: Player | None) -> tuple[Command, list[str]]:
         if not words:

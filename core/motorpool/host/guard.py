@@ -105,17 +105,21 @@ class Guard:
             self.deferred.pop(0)()
 
     def blame(self, site: Site, error: BaseException) -> str:
-        """Record a failure, and return it in words."""
-        load = site.load
-        problem = describe(error, load.source.shown, site.limit)
-        load.plugin.error = f"{problem} (in {site.name})"
+        """Report a failure, count it toward quarantine, and return it in words."""
+        problem = self.report(site, error)
+        if site.load.live and (offence := self._offence(site, error)):
+            self._quarantine(site.load, offence)
+        return problem
+
+    def report(self, site: Site, error: BaseException) -> str:
+        """Show a failure to the owner, and return it in words."""
+        problem = describe(error, site.load.source.shown, site.limit)
+        site.errors += 1
+        site.load.plugin.error = f"{problem} (in {site.name})"
         self._log_folded(site, problem, error)
-        if load.live and (offence := self._offence(site, error)):
-            self._quarantine(load, offence)
         return problem
 
     def _offence(self, site: Site, error: BaseException) -> str | None:
-        site.errors += 1
         site.streak = site.streak + 1 if site.calls <= site.failed_at + 1 else 1
         site.failed_at = site.calls
         recent, now = site.load.recent_failures, self._clock.now
