@@ -17,7 +17,7 @@ import aiohttp
 
 from motorpool import Server
 from motorpool.client import connect
-from motorpool.net.lobby import play_endpoint
+from motorpool.net.lobby import play_endpoint, room_for
 from motorpool.net.web import WebServer
 from motorpool.runtime.operations import offer_operations
 from motorpool.sim import kernels
@@ -111,7 +111,7 @@ class Lan(contextlib.AsyncExitStack):
         self.callback(webs.remove, web)
         offer_operations(server._depot)
         self.enter_context(play_endpoint(web, server._depot))
-        self.port = web.serve(web.app, "127.0.0.1", 0)
+        self.port = web.serve(web.app, "127.0.0.1", 0, room_for(self.engine.settings.network))
         self.address = f"http://127.0.0.1:{self.port}"
         self.http = await self.enter_async_context(aiohttp.ClientSession())
         self._ticker = asyncio.create_task(self._tick())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+from functools import lru_cache
 from time import monotonic
 from urllib.parse import urlsplit
 
@@ -27,6 +28,16 @@ class Bucket:
         allowed = self._level >= 1
         self._level -= allowed
         return allowed
+
+
+class Buckets:
+    """A bucket for each of the latest addresses."""
+
+    def __init__(self, per_second: float, burst: float) -> None:
+        self._of = lru_cache(_MOST_ADDRESSES)(lambda address: Bucket(per_second, burst))
+
+    def take(self, address: str) -> bool:
+        return self._of(address).take()
 
 
 class Strikes:

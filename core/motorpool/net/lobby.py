@@ -12,7 +12,7 @@ from functools import partial
 from aiohttp import web
 
 from motorpool.engine.depot import Depot
-from motorpool.folder.settings import Settings
+from motorpool.folder.settings import NetworkSettings, Settings
 from motorpool.net import wire
 from motorpool.net.connection import Connection
 from motorpool.net.gateway import Gateway, Parcel
@@ -20,6 +20,7 @@ from motorpool.net.keys import Keys, same_secret
 from motorpool.net.limits import THIS_MACHINE, Strikes, household, told_to_wait, why_foreign
 from motorpool.net.maps import Atlas
 from motorpool.net.operations import offer_client_operations
+from motorpool.net.porch import Room
 from motorpool.net.requests import Hello
 from motorpool.net.stage import Scene
 from motorpool.net.web import WebServer
@@ -27,6 +28,8 @@ from motorpool.net.web import WebServer
 _HEARTBEAT_SECONDS = 20.0
 # Beyond players and watchers: those who are still saying hello.
 _MOST_WAITING = 256
+# Beyond those: browsers, which load the page through several sockets each.
+_MOST_BROWSING, _SOCKETS_A_CONNECTION = 256, 4
 _PARTING_SECONDS = 1.0
 
 
@@ -43,6 +46,15 @@ def play_endpoint(server: WebServer, depot: Depot) -> Iterator[None]:
             lobby.is_closed = True
             lobby.gateway.close()
             server.wait_for(lobby.close())
+
+
+def room_for(network: NetworkSettings) -> Room:
+    sockets = _most_connections(network) + _MOST_BROWSING
+    return Room(sockets, _SOCKETS_A_CONNECTION * (network.max_per_address + 2))
+
+
+def _most_connections(network: NetworkSettings) -> int:
+    return network.max_players + network.max_watchers + _MOST_WAITING
 
 
 def refuse_foreign(request: web.Request, settings: Settings) -> None:
@@ -140,8 +152,7 @@ class Lobby:
 
     def _check_room(self, address: str) -> None:
         network = self.settings.network
-        most = network.max_players + network.max_watchers + _MOST_WAITING
-        if self.is_closed or len(self._addresses) >= most:
+        if self.is_closed or len(self._addresses) >= _most_connections(network):
             raise web.HTTPServiceUnavailable(text="The server is busy. Try again soon.")
         if address != THIS_MACHINE and self._addresses.count(address) >= network.max_per_address:
             raise web.HTTPTooManyRequests(text="Your address has too many connections.")

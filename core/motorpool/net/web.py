@@ -13,6 +13,7 @@ from aiohttp import web
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.engine.inbox import Inbox
+from motorpool.net import porch
 
 T = TypeVar("T")
 
@@ -29,6 +30,7 @@ class WebServer:
         self.loop = asyncio.new_event_loop()
         self._inbox = inbox
         self._runners: list[web.AppRunner] = []
+        self._listeners: list[asyncio.Server] = []
         self._thread = threading.Thread(
             target=self.loop.run_forever, name="motorpool-web", daemon=True
         )
@@ -55,10 +57,12 @@ class WebServer:
         """From the server's thread, while it starts or stops: run `work` on the web thread."""
         return asyncio.run_coroutine_threadsafe(work, self.loop).result()
 
-    def serve(self, app: web.Application, host: str, port: int) -> int:
+    def serve(
+        self, app: web.Application, host: str, port: int, room: porch.Room | None = None
+    ) -> int:
         """Start listening, and return the port. Port 0 picks a free one."""
         try:
-            return self.wait_for(self._serve(app, host, port))
+            return self.wait_for(self._serve(app, host, port, room or porch.Room()))
         except (OSError, UnicodeError) as error:
             raise cannot_listen(host, port, error, "Pass --port, or change [server]") from None
 
@@ -68,14 +72,24 @@ class WebServer:
         self._thread.join()
         self.loop.close()
 
-    async def _serve(self, app: web.Application, host: str, port: int) -> int:
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=_GRACE_SECONDS)
+    async def _serve(self, app: web.Application, host: str, port: int, room: porch.Room) -> int:
+        entrance = porch.Porch(app, room)
+        # No body is inflated, since a small one could stand for any size.
+        options: dict[str, Any] = {
+            "access_log": None,
+            "logger": porch.log,
+            "auto_decompress": False,
+        }
+        runner = web.AppRunner(app, shutdown_timeout=_GRACE_SECONDS, **options)
         await runner.setup()
         self._runners.append(runner)
-        await web.TCPSite(runner, host, port).start()
-        return int(runner.addresses[0][1])
+        assert runner.server is not None
+        self._listeners.append(listener := await entrance.listen(runner.server, host, port))
+        return int(listener.sockets[0].getsockname()[1])
 
     async def _close(self) -> None:
+        for listener in self._listeners:
+            listener.close()
         await asyncio.gather(*(runner.cleanup() for runner in self._runners))
         left = asyncio.all_tasks() - {asyncio.current_task()}
         for task in left:

@@ -12,7 +12,7 @@ from motorpool.engine.depot import Depot
 from motorpool.folder.contents import Folder
 from motorpool.folder.door import remove_door
 from motorpool.net.control import control_endpoint
-from motorpool.net.lobby import play_endpoint
+from motorpool.net.lobby import play_endpoint, room_for
 from motorpool.net.metrics import serve_metrics
 from motorpool.net.page import serve_page
 from motorpool.net.panel import Panel
@@ -89,7 +89,8 @@ def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> N
         vitals = Vitals(depot)
         attach(Runtime(options, depot, web, stop, vitals, exits))
         port = settings.port if options.port is None else options.port
-        web.address = address_of(settings.host, web.serve(web.app, settings.host, port))
+        port = web.serve(web.app, settings.host, port, room_for(engine.settings.network))
+        web.address = address_of(settings.host, port)
         exits.enter_context(control_endpoint(web, depot.folder.data))
         exits.enter_context(rcon_endpoint(web, engine.settings.rcon))
         exits.enter_context(Watcher(depot.folder, engine.inbox, engine.contents))
