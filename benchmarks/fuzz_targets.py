@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
+from fuzz_recordings import playing, reading, recording_seeds
+from fuzz_server import frame_seeds, frames, packet_seeds, packets
+
 from motorpool.assets.catalog import Catalog
 from motorpool.assets.unturned.config import read_config
 from motorpool.assets.unturned.saves import LevelSave, SavedVehicle, filled_in, write_save
@@ -42,4 +45,8 @@ TARGETS: dict[str, tuple[Callable[[bytes], object], Callable[[], list[bytes]]]] 
     "dat": (dat, lambda: [b"Type Vehicle\nID 1\n", *real_files("assets", "*.dat", "*.asset")]),
     "config": (config, lambda: [b'{"Vehicles": {}}', *real_files(".", "Config*")]),
     "save": (save, save_seeds),
+    "wire": (frames, frame_seeds),
+    "rcon": (packets, packet_seeds),
+    "recording": (reading, recording_seeds),
+    "replay": (playing, recording_seeds),
 }

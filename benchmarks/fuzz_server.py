@@ -1,0 +1,185 @@
+"""Fuzz targets that speak to a real engine: a client's frames, and RCON's packets."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+import struct
+from pathlib import Path
+from typing import Any
+
+from aiohttp import WSMessage, WSMsgType
+from msgspec import inspect
+
+from motorpool import Server
+from motorpool.net import connection, rcon, requests, wire
+from motorpool.net.feed import Feed
+from motorpool.net.gateway import Arrival, Gateway, Parcel
+from motorpool.net.keys import Keys
+from motorpool.net.limits import THIS_MACHINE
+from motorpool.net.operations import offer_client_operations
+from motorpool.net.stage import Scene
+from motorpool.net.web import WebServer
+from motorpool.sim import kernels
+
+# libFuzzer needs the timer signal for itself.
+NO_BUDGETS = "[plugins]\ncall_budget_ms = 0\n"
+PERMISSIONS = '[groups.default]\npermissions = ["motorpool.spawn", "motorpool.destroy"]\n'
+PASSWORD = "sesame"
+SEPARATOR = b"\n\n"
+MOST_FRAMES = 8
+COMMANDS = (
+    *("help spawn", "plugins list", "plugins reload decay", "players", "kick ada go", "say hi"),
+    *(
+        "permissions grant group:vip a.*",
+        "permissions limit ada slots 2",
+        "permissions add ada vip",
+    ),
+    *("spawn kart 2", "teleport 1 0 0 9", "destroy 2", "repair 1 50", "refuel 1", "eject ada"),
+    *("unlock 1", "list 1 sedan", "keys reset ada"),
+)
+
+
+@functools.cache
+def server() -> Server:
+    """In the current folder, which `fuzz.py` makes a scratch one."""
+    kernels.warm_up()
+    folder = Path("server")
+    folder.mkdir()
+    (folder / "motorpool.toml").write_text(NO_BUDGETS)
+    (folder / "permissions.toml").write_text(PERMISSIONS)
+    made = Server(folder, seed=1)
+    offer_client_operations(made._engine)
+    Keys(made._depot).offer_command()
+    return made
+
+
+def set_scene() -> None:
+    """The same for each input: vehicles 1 and 2, within reach of ada."""
+    vehicles = server().vehicles
+    for vehicle in list(vehicles):
+        vehicles.destroy(vehicle)
+    server()._engine.manager.fleet.last_id = 0
+    vehicles.spawn("truck", position=(0, 0, 3), fuel=100, health=100)
+    vehicles.spawn("police", position=(0, 0, -4), locked=True)
+    ada = server().players.get("ada")
+    if ada is None or not ada.online:
+        server().players.join("ada", position=(0, 0, 0))
+
+
+class Visitor:
+    """Stands where the socket does. All else is the server's own, also what it sends back."""
+
+    def __init__(self) -> None:
+        self.gateway = Gateway(server()._engine, Keys(server()._depot), self._receive)
+        self._feed: Feed | None = None
+
+    def send(self, *calls: Any) -> None:
+        self.gateway.calls.extend((1, call) for call in calls)
+        server().tick()
+
+    def arrive(self) -> None:
+        self._feed = Feed(self.gateway.stage.slots, server()._engine.settings.network)
+        self.send(Arrival(THIS_MACHINE, predicts=True))
+
+    def _receive(self, scene: Scene | None, parcels: dict[int, Parcel]) -> None:
+        for parcel in parcels.values():
+            if scene and parcel.viewpoint:
+                self._feed.frames(scene, parcel.viewpoint)
+            if parcel.ack:
+                wire.Acks().pack(*parcel.ack)
+
+
+visitor = functools.cache(Visitor)
+
+
+def frames(data: bytes) -> None:
+    """The first byte chooses a stranger, a player on foot, or a driver. The frames follow."""
+    calls = []
+    for frame in data[1:].split(SEPARATOR)[:MOST_FRAMES]:
+        try:
+            calls.append(connection._parsed(WSMessage(WSMsgType.BINARY, frame, None)))
+        except connection._Malformed:
+            break
+    if not calls:
+        return
+    set_scene()
+    visitor().arrive()
+    if data[0] % 3:
+        server().players.leave("ada")
+        server()._depot.set_secret("key:local:ada", None)
+        visitor().send(requests.Join(name="ada"))
+        ada = server().players.get("ada")
+        server().players.move(ada, (0, 0, 0))
+        if data[0] % 3 == 2:
+            server().vehicles.enter(server().vehicles.get(1), ada)
+    visitor().send(*calls)
+    visitor().send(None)
+
+
+def frame_seeds() -> list[bytes]:
+    truck = server().vehicles.kind("truck")
+    words = {"kind": "kart", "color": "#ff8800", "text": "/help", "zone": "main", "language": "de"}
+    words |= {"kind_hash": truck.content_hash, "profile_hash": truck.profile_hash}
+    words |= {"engine": truck.engine, "switch": "sirens", "target": 2}
+
+    def value(field: inspect.Field) -> Any:
+        kind = getattr(field.type, "types", [field.type])[0]
+        usual = {inspect.StrType: "bob", inspect.BoolType: True}.get(type(kind), 1)
+        return words.get(field.name, usual)
+
+    each = [
+        wire.message(name, **{f.name: value(f) for f in inspect.type_info(message).fields})
+        for name, message in requests.MESSAGES.items()
+    ]
+    each.append(wire.Input(1, 0, 64, 127, False, 0).pack())
+    return [bytes([start]) + one + SEPARATOR + each[-1] for one in each for start in range(3)]
+
+
+class Desk(WebServer):
+    """The web thread's side of RCON, with the queue between the threads left out."""
+
+    def __init__(self) -> None:
+        self.loop = asyncio.new_event_loop()
+
+    async def ask(self, operation: str, /, **arguments: Any) -> Any:
+        answer = server()._engine.inbox.submit(operation, **arguments)
+        server().tick()
+        return answer.result()
+
+
+class Replies:
+    """Stands where the socket does, and checks that whole packets are written to it."""
+
+    def write(self, data: bytes) -> None:
+        while data:
+            (size,) = struct.unpack_from("<i", data)
+            assert size <= rcon.MAX_BODY + 10 and data[size + 2 : size + 4] == b"\0\0"
+            data = data[size + 4 :]
+
+    async def drain(self) -> None: ...
+    def close(self) -> None: ...
+    def get_extra_info(self, name: str) -> None: ...
+
+
+desk = functools.cache(Desk)
+
+
+def packets(data: bytes) -> None:
+    """The first byte chooses raw bytes, the same after a login, or a command in a sound packet."""
+    form, stream = data[:1], data[1:]
+    if form == b"2":
+        stream = bytes(rcon.Packet(2, rcon.COMMAND, stream))
+    if form != b"0":
+        stream = bytes(rcon.Packet(1, rcon.LOGIN, PASSWORD.encode())) + stream
+    reader = asyncio.StreamReader(loop=desk().loop)
+    reader.feed_data(stream)
+    reader.feed_eof()
+    set_scene()
+    desk().loop.run_until_complete(rcon._Rcon(desk(), PASSWORD).greet(reader, Replies()))
+
+
+def packet_seeds() -> list[bytes]:
+    login = bytes(rcon.Packet(1, rcon.LOGIN, PASSWORD.encode()))
+    asking = bytes(rcon.Packet(2, rcon.COMMAND, b"help")) + bytes(rcon.Packet(3, rcon.RESPONSE))
+    return [b"0" + login + asking, b"1" + asking, *(b"2" + line.encode() for line in COMMANDS)]
