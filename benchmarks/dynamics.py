@@ -71,11 +71,15 @@ def seconds_for(cars: OurCars | JoltCars, count: int, first_tick: int, ticks: in
     return spent
 
 
-def measure(count: int) -> dict[str, float]:
-    coupe, settings = Catalog().resolve("coupe").kind, SimSettings()
+def both_engines(count: int) -> dict[str, OurCars | JoltCars]:
+    coupe = Catalog().resolve("coupe").kind
     heights = hills((ceil(sqrt(count)) + 2 * MARGIN_ROWS) ** 2)
     ours = OurCars(coupe, heights, count)
-    engines = {"ours": ours, "jolt": JoltCars(coupe, heights, SAMPLE_METRES, ours.starts)}
+    return {"ours": ours, "jolt": JoltCars(coupe, heights, SAMPLE_METRES, ours.starts)}
+
+
+def measure(count: int) -> dict[str, float]:
+    engines, settings = both_engines(count), SimSettings()
     for cars in engines.values():
         seconds_for(cars, count, 0, WARM_UP_TICKS)
     # The engines take turns, so that a busy spell on the machine slows both.
@@ -96,11 +100,15 @@ def measure(count: int) -> dict[str, float]:
     return {f"cars_{count}_{name}": value for name, value in figures.items()}
 
 
+def use_one_core() -> None:
+    """Jolt always has a worker beside the calling thread. On one core, they take turns."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
 def main() -> int:
     kernels.warm_up()
-    if hasattr(os, "sched_setaffinity"):
-        # Jolt always has a worker beside the calling thread. On one core, they take turns.
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    use_one_core()
     figures = {name: value for count in COUNTS for name, value in measure(count).items()}
     return report(figures, least={f"cars_{count}_times_as_fast": LEAST_RATIO for count in COUNTS})
 

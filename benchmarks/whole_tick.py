@@ -1,0 +1,107 @@
+"""Times a whole server tick beside its kernels, and weighs it: `python benchmarks/whole_tick.py`.
+
+It has 1,024 bots and every sample, and it saves and records. Times are the whole process's CPU
+time, so the threads that write count too.
+"""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
+from time import process_time, sleep, thread_time
+from typing import Any
+
+import msgspec
+import psutil
+import tomlkit
+from scenes import HILL_HEIGHT, SURFACES, report, side_of, zone_and_files
+
+from motorpool.common.files import shipped
+from motorpool.engine.depot import Depot
+from motorpool.recorder.history import History
+from motorpool.recorder.recorder import Recorder
+from motorpool.sim import kernels
+
+BOTS = 1024
+WARM_UP_SECONDS, ROUNDS, TICKS_A_ROUND = 20, 10, 300
+
+
+def write_world(folder: Path) -> None:
+    shutil.copytree(shipped("sample_plugins"), folder / "plugins")
+    side = side_of(BOTS)
+    squad = {"count": BOTS, "area": [0, 0, side, side], "height": HILL_HEIGHT}
+    (folder / "config").mkdir()
+    (folder / "config/bots.toml").write_text(tomlkit.dumps({"squads": {"traffic": squad}}))
+    zone, files = zone_and_files(BOTS)
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+    settings = msgspec.to_builtins({"zones": {"main": zone}, "surfaces": SURFACES})
+    (folder / "motorpool.toml").write_text(tomlkit.dumps(without_none(settings)))
+
+
+def without_none(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without_none(item) for key, item in value.items() if item is not None}
+    return list(map(without_none, value)) if isinstance(value, list | tuple) else value
+
+
+def run_round(depot: Depot, ticks: int) -> dict[str, float]:
+    """Means for one tick."""
+    engine, sim, in_kernels = depot.engine, depot.engine.sim, 0.0
+
+    def timed_advance(substeps: int, stages: int) -> None:
+        nonlocal in_kernels
+        start = thread_time()
+        type(sim)._advance(sim, substeps, stages)
+        in_kernels += thread_time() - start
+
+    sim._advance = timed_advance
+    start = process_time()
+    for _ in range(ticks):
+        engine.tick()
+    depot.writer.flush()
+    whole = process_time() - start
+    return {
+        "tick_ms": 1e3 * whole / ticks,
+        "kernels_ms": 1e3 * in_kernels / ticks,
+        "tick_to_kernels": whole / in_kernels,
+        "moving": sum(bot.speed > 1 for bot in engine.manager.vehicles),
+        "plugins": sum(plugin.state == "running" for plugin in depot.plugins),
+    }
+
+
+def resident_mb_under_run(folder: Path) -> float:
+    """A real `motorpool run`, with its web server and watcher, after a minute of ticks."""
+    command = [sys.executable, "-m", "motorpool_cli", "-C", str(folder), "run", "--port", "0"]
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    server, most = psutil.Popen([*command, "--fast", "--ticks", "1200"], **quiet), 0
+    with suppress(psutil.NoSuchProcess):
+        while server.poll() is None:
+            most = max(most, server.memory_info().rss)
+            sleep(0.05)
+    assert server.wait() == 0
+    return most / 1e6
+
+
+def measure() -> dict[str, float]:
+    kernels.warm_up()
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_world(folder)
+        with Depot(folder, seed=1, run_plugins=False) as depot:
+            with closing(Recorder(depot.engine, History(depot).audit, depot.folder.data)):
+                depot.engine.start()
+                run_round(depot, depot.engine.clock.ticks_in(WARM_UP_SECONDS))
+                rounds = [run_round(depot, TICKS_A_ROUND) for _ in range(ROUNDS)]
+        figures = {name: mean(each[name] for each in rounds) for name in rounds[0]}
+        return figures | {"resident_mb": resident_mb_under_run(folder)}
+
+
+if __name__ == "__main__":
+    most = {"tick_to_kernels": 3.0, "resident_mb": 300}
+    sys.exit(report(measure(), least={"moving": 0.8 * BOTS}, most=most))
