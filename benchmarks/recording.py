@@ -1,7 +1,8 @@
 """What recording adds to a tick, and how fast a replay runs: `python benchmarks/recording.py`.
 
-Two servers play the same game, and take turns. One keeps neither history nor recording. Times
-are the whole process's CPU time, so the threads that encode, compress and write count too.
+Two servers play the same game, and take turns. One keeps neither history nor recording. A tick is
+the CPU time of the server's thread, with snapshots and checks. The process's time also counts the
+threads that compress and write, which under `run` work while the server waits for its next tick.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from contextlib import ExitStack
 from math import inf, sin, sqrt
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import process_time
+from time import process_time, thread_time
 
 from scenes import SPACING, report
 
@@ -50,6 +51,7 @@ class Game:
         self.depot = depot = exits.enter_context(Depot(folder, seed=1, run_plugins=False))
         self.engine = engine = depot.engine
         self.spools = []
+        self.tick_seconds = self.process_seconds = 0.0
         OwnerOperations(engine)
         offer_client_operations(engine)
         if records:
@@ -63,19 +65,19 @@ class Game:
             engine.inbox.perform("client.join", name=id.removeprefix("local:"), language=None)
             self._seat(id, (SPACING * number, 0, -6))
 
-    def run(self, ticks: int) -> float:
-        """CPU seconds, until all that these ticks gave is written."""
-        engine, began = self.engine, process_time()
+    def run(self, ticks: int) -> None:
+        engine, process_began, began = self.engine, process_time(), thread_time()
         for _ in range(ticks):
             tick = engine.clock.tick
             steer = round(100 * sin(tick / 30))
             inputs = [[id, *Input(tick, tick, steer, 100, False, 0)] for id in self.players]
             engine.inbox.perform("client.move", inputs=inputs, walks=[])
             engine.tick()
+        self.tick_seconds += thread_time() - began
         for spool in self.spools:
             spool.flush()
         self.depot.writer.flush()
-        return process_time() - began
+        self.process_seconds += process_time() - process_began
 
     def _seat(self, player: str, place: tuple[float, float, float]) -> None:
         perform, kind = self.engine.inbox.perform, self.engine.manager.vehicles.kind("sedan")
@@ -95,20 +97,21 @@ def compare(name: str, write: Callable[[Path], object], drivers: int) -> dict[st
                 write(folder)
                 games.append(Game(folder, drivers, exits, records=folder.name == "recorded"))
                 games[-1].run(WARM_UP_TICKS)
-            seconds = [0.0, 0.0]
+                games[-1].tick_seconds = games[-1].process_seconds = 0.0
             for turn in range(TURNS):
                 for side in (0, 1) if turn % 2 else (1, 0):
-                    seconds[side] += games[side].run(TICKS_A_TURN)
+                    games[side].run(TICKS_A_TURN)
         file = Path(scratch, "whole.rec")
         cut(folders[1] / "data", file, inf)
         began = process_time()
         replayed = play(Recording(file), WhatIf(), lambda *_: None)
         spent, played = process_time() - began, replayed.ticks / replayed.tick_hz
-        bare, recorded = (1e3 * each / (TURNS * TICKS_A_TURN) for each in seconds)
+        bare, recorded = (1e3 * game.tick_seconds / (TURNS * TICKS_A_TURN) for game in games)
         figures = {
             "bare_tick_ms": bare,
             "recorded_tick_ms": recorded,
             "added_share": recorded / bare - 1,
+            "added_share_of_process": games[1].process_seconds / games[0].process_seconds - 1,
             "file_kb_a_minute": file.stat().st_size / 1024 / (played / 60),
             "replay_times_real_time": played / spent,
             "differences": len(replayed.differences),

@@ -22,6 +22,8 @@ from motorpool.sim.records import raw, row_bytes
 _DIGEST_BYTES = 12
 # A body's record opens with its x, y and z.
 _POSITION_BYTES = 24
+# More moving bodies than this take turns in the checksum of motion.
+_BODIES_A_TICK = 256
 
 
 class Witness:
@@ -48,13 +50,19 @@ class Witness:
 
     def take(self) -> tuple[list[Action], dict[str, int], int]:
         """The actions and each plugin's API calls since the last time, and a checksum of motion."""
-        actions, calls = self.actions.copy(), dict[str, int]()
+        actions = self.actions.copy()
+        calls: dict[str, int] = {}
         for site, count in self.api_calls.items():
             calls[site.load.name] = calls.get(site.load.name, 0) + count
         self.actions.clear()
         self.api_calls.clear()
+        return actions, calls, self._motion()
+
+    def _motion(self) -> int:
         awake = self._engine.sim.awake_count
-        return actions, calls, crc32(self._positions[self._awake[:awake]].data) if awake else 0
+        turns = awake // _BODIES_A_TICK + 1
+        slots = self._awake[self._engine.clock.tick % turns : awake : turns]
+        return crc32(self._positions[slots].tobytes()) if awake else 0
 
     def check(self, wipe: Callable[[bytes], bytes] = bytes) -> Check:
         engine, services = self._engine, self._engine.services
