@@ -151,6 +151,31 @@ def test_a_plugin_that_pip_installed_loads(site, target, file, statement):
         assert hit(server).event.amount == 1
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "import acme.mods.plugin.util; util = acme.mods.plugin.util",
+        "import acme.mods.plugin.util, acme.rule; util = acme.mods.plugin.util; acme.rule.AMOUNT",
+        "import acme.mods.plugin.util as util",
+        "from acme.mods import plugin; util = plugin.util",
+        "from acme import mods, rule; util = mods.plugin.util",
+        "from .. import plugin; util = plugin.util",
+    ],
+)
+def test_a_dotted_entry_point_leads_to_the_running_load_by_every_import(site, statement):
+    files = {
+        **dict.fromkeys(["acme/__init__.py", "acme/mods/__init__.py"], ""),
+        "acme/rule.py": "AMOUNT = 9",
+        "acme/mods/plugin/util.py": "",
+        "acme/mods/plugin/__init__.py": f"from . import util as u\n{statement}\nassert util is u",
+    }
+    with site("acme.mods.plugin", files) as server:
+        assert server.plugins["plating"].error is None
+        both = "import plating, acme.mods.plugin\nassert plating is acme.mods.plugin"
+        run_plugin(server, "addon", both, 'requires = ["plating"]')
+        assert "acme.mods.plugin" not in sys.modules
+
+
 def test_a_broken_entry_point_fails_alone(site):
     with site("acme.gone", {"acme/__init__.py": "raise SystemExit"}) as server:
         assert 'no module "acme.gone"' in server.plugins["plating"].error

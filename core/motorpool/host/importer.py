@@ -24,6 +24,7 @@ from typing import Any
 
 from motorpool.common.errors import FileError
 from motorpool.common.text import decode_text
+from motorpool.host.parents import Parent, holds_a_plugin
 from motorpool.host.sources import ENTRY, PluginSource
 
 PACKAGE_PREFIX = "_motorpool_plugin_"
@@ -38,9 +39,14 @@ class PluginPackage:
     def __init__(self, source: PluginSource, required: Mapping[str, PluginPackage]) -> None:
         self.source = source
         self.name = f"{PACKAGE_PREFIX}{next(_serials)}_{re.sub(r'[^A-Za-z0-9]', '_', source.name)}"
-        self._reachable = {
-            package.source.import_name or package.source.name: package
-            for package in (*required.values(), self)
+        self._reachable: dict[str, PluginPackage] = {
+            **{name: p for name, p in required.items() if not p._lies_in(name)},
+            **{p.source.import_name or p.source.name: p for p in (*required.values(), self)},
+        }
+        self._nested = {
+            name: package.name
+            for name, package in self._reachable.items()
+            if "." in name and name == package.source.import_name
         }
         self._builtins = {**vars(builtins), "__import__": self._import}
         self._files = {self._module_of(file): file for file in source.files if file.endswith(".py")}
@@ -148,16 +154,27 @@ class PluginPackage:
             package_name = self.source.import_name + globals["__package__"][len(self.name) :]
             level += self.source.is_one_file and "." in package_name
             name, level = importlib.util.resolve_name("." * level + name, package_name), 0
-        if level == 0:
-            for alias, package in self._reachable.items():
-                if name != alias and not name.startswith(f"{alias}."):
-                    continue
+        if level:
+            return builtins.__import__(name, globals, locals, fromlist or (), level)
+        # `import a.b` binds `a`, and `from a.b import c` reads from `a.b`.
+        bound = name if fromlist else name.partition(".")[0]
+        wanted = [part for part in fromlist or () if f"{name}.{part}" not in self._nested]
+        module = builtins.__import__(self._private_name(name), globals, locals, wanted, 0)
+        return Parent(bound, self._nested) if holds_a_plugin(bound, self._nested) else module
+
+    def _private_name(self, name: str) -> str:
+        """What a module is called in `sys.modules`."""
+        for alias, package in self._reachable.items():
+            if name == alias or name.startswith(f"{alias}."):
                 real = package.name + name[len(alias) :]
                 # A plugin named `email` can still import the standard library's.
                 shadows = alias in sys.stdlib_module_names or alias == "motorpool"
                 if not shadows or (name != alias and real in package._files):
-                    return builtins.__import__(real, globals, locals, fromlist or (), 0)
-        return builtins.__import__(name, globals, locals, fromlist or (), level)
+                    return real
+        return name
+
+    def _lies_in(self, package: str) -> bool:
+        return (self.source.import_name or "").startswith(f"{package}.")
 
     def _module_of(self, file: str) -> str:
         parts = Path(file.removesuffix(ENTRY).removesuffix(".py")).parts
