@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
-FieldChecks = Mapping[str, Callable[[Any], Any]]
+# For each field that plugins may change: its check, and the name that errors give it.
+FieldChecks = Mapping[str, tuple[Callable[[Any, str], Any], str]]
 
 
 class Draft:
     """An action under discussion. The host attaches one to the event while `before_*` runs."""
 
-    __slots__ = ("cancel_reason", "checks", "touched", "undo")
+    __slots__ = ("cancel_reason", "changes", "checks", "touched")
 
     def __init__(self, checks: FieldChecks) -> None:
         self.checks = checks
         self.touched = False
-        # The running handler's changes, as the values that they replaced.
-        self.undo: dict[str, Any] = {}
+        # The running handler's, as (before, after).
+        self.changes: dict[str, tuple[Any, Any]] = {}
         self.cancel_reason: str | None = None
 
 
@@ -37,14 +38,18 @@ class Event:
 
         def __setattr__(self, name, value):
             fields = self.__dict__
-            draft = fields.get("_draft")
-            if draft is None or name not in draft.checks:
-                raise AttributeError(_why_read_only(name, draft))
-            value = draft.checks[name](value)
-            if name not in draft.undo:
-                draft.undo[name] = fields[name]
-            draft.touched = True
+            try:
+                draft = fields["_draft"]
+                check, label = draft.checks[name]
+            except KeyError:
+                raise AttributeError(_why_read_only(name, fields.get("_draft"))) from None
+            value = check(value, label)
+            changes = draft.changes
+            before = changes.pop(name)[0] if name in changes else fields[name]
             fields[name] = value
+            if value != before:
+                changes[name] = before, value
+                draft.touched = True
 
         def __delattr__(self, name):
             raise AttributeError(f"event.{name} can't be deleted.")

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
 
 from motorpool_hookspecs.base import Event
 
 E_co = TypeVar("E_co", bound=Event, covariant=True)
 
 
-@dataclass(slots=True)
-class TraceEntry:
+class TraceEntry(Struct):
     """What one plugin did to an action. `changes` maps a field to its (before, after) values."""
 
     plugin: str
-    changes: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+    changes: dict[str, tuple[Any, Any]] = {}
     cancelled: bool = False
     error: str | None = None
 

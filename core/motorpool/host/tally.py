@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from motorpool.host.sites import Handler
 from motorpool_hookspecs.base import ActionEvent, Draft, FieldChecks
 from motorpool_hookspecs.outcome import TraceEntry
@@ -24,24 +26,20 @@ class Tally:
         """Keep what the handler did."""
         draft, plugin = self.draft, handler.load.name
         draft.touched = False
-        for name, before in draft.undo.items():
-            after = self._fields[name]
-            if after == before:
-                continue
+        if changes := draft.changes:
+            draft.changes = {}
             if plugin in self.trace:
-                changes = self.trace[plugin].changes
-                changes[name] = (changes[name][0] if name in changes else before, after)
+                self._merge(self.trace[plugin], changes)
             else:
-                self.trace[plugin] = TraceEntry(plugin, {name: (before, after)})
-        draft.undo.clear()
+                self.trace[plugin] = TraceEntry(plugin, changes)
         if draft.cancel_reason is not None and self.reason is None:
             self._cancel(plugin, draft.cancel_reason or f"The {plugin} plugin doesn't allow that.")
 
     def reject(self, handler: Handler, problem: str) -> None:
         """Undo what the handler did, its cancel included."""
         draft, plugin = self.draft, handler.load.name
-        self._fields.update(draft.undo)
-        draft.undo.clear()
+        self._fields.update({name: before for name, (before, _) in draft.changes.items()})
+        draft.changes.clear()
         draft.touched = False
         draft.cancel_reason = self.reason
         entry = self._entry(plugin)
@@ -59,6 +57,11 @@ class Tally:
         del self._fields["_draft"]
         if self.reason is not None:
             self._fields["_cancelled"] = True
+
+    @staticmethod
+    def _merge(entry: TraceEntry, changes: dict[str, tuple[Any, Any]]) -> None:
+        for name, (before, after) in changes.items():
+            entry.changes[name] = entry.changes.get(name, (before,))[0], after
 
     def _cancel(self, plugin: str, reason: str) -> None:
         self.reason = self.draft.cancel_reason = reason

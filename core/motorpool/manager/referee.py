@@ -149,9 +149,4 @@ class Referee:
 
 @cache
 def _checks_of(event_type: type[ActionEvent]) -> FieldChecks:
-    return {name: _check_of(name) for name in event_type.changeable}
-
-
-def _check_of(name: str) -> Callable[[Any], Any]:
-    check, label = _FIELD_CHECKS[name], f"event.{name}"
-    return lambda value: check(value, label)
+    return {name: (_FIELD_CHECKS[name], f"event.{name}") for name in event_type.changeable}
