@@ -93,11 +93,13 @@ def measure() -> dict[str, float]:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_world(folder)
-        with Depot(folder, seed=1, run_plugins=False) as depot:
-            with closing(Recorder(depot.engine, History(depot).audit, depot.folder.data)):
-                depot.engine.start()
-                run_round(depot, depot.engine.clock.ticks_in(WARM_UP_SECONDS))
-                rounds = [run_round(depot, TICKS_A_ROUND) for _ in range(ROUNDS)]
+        with (
+            Depot(folder, seed=1, run_plugins=False) as depot,
+            closing(Recorder(depot.engine, History(depot).audit, depot.folder.data)),
+        ):
+            depot.engine.start()
+            run_round(depot, depot.engine.clock.ticks_in(WARM_UP_SECONDS))
+            rounds = [run_round(depot, TICKS_A_ROUND) for _ in range(ROUNDS)]
         figures = {name: mean(each[name] for each in rounds) for name in rounds[0]}
         return figures | {"resident_mb": resident_mb_under_run(folder)}
 
