@@ -8,6 +8,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 60_000
+# With no graphics card, sixty frames a second would be most of what these tests cost.
+FEW_FRAMES = "requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250)"
 
 
 @contextmanager
@@ -28,6 +30,7 @@ class Visitor:
     def __init__(self, browser, link, width=900, height=600, **options):
         self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
         self.context.set_default_timeout(PATIENCE_MS)
+        self.context.add_init_script(FEW_FRAMES)
         self.page = page = self.context.new_page()
         self.keys = page.keyboard
         self.faults = []
