@@ -32,20 +32,24 @@ def before_damage(event, ctx):
 """
 
 
-@pytest.fixture(scope="module")
-def crash(tmp_path_factory):
-    """With the bundled ones, over twenty plugins see a car hit a wall. One doubles the damage."""
-    folder = tmp_path_factory.mktemp("crash")
+def record_crash(folder, bystanders):
+    """A car hits a wall, and one plugin doubles the damage."""
     write_plugin(folder, "driver", DRIVER)
     write_plugin(folder, "extra_07", MULTIPLIER, "[config]\ntimes = 2")
-    for number in {*range(14)} - {7}:
+    for number in bystanders:
         write_plugin(folder, f"extra_{number:02}", BYSTANDER)
-    with Studio(folder, SNAPSHOT_EACH_SECOND + WALL) as studio:
+    idle = '[plugins]\ndisabled = ["admin", "auto_register", "bots", "decay", "respawn"]\n'
+    with Studio(folder, SNAPSHOT_EACH_SECOND + idle + WALL) as studio:
         studio.spawn()
         studio.spawn(position=(100, 0, 0))
         studio.tick(80)
         studio.cut(2.9)
     return folder
+
+
+@pytest.fixture(scope="module")
+def crash(tmp_path_factory):
+    return record_crash(tmp_path_factory.mktemp("crash"), [1, 2])
 
 
 def command(folder, *arguments, status=0):
@@ -59,10 +63,12 @@ def damage(played):
     return 1000 - played.vehicles[1]["health"]
 
 
-def test_why_and_blame_both_name_the_plugin_that_doubles_crash_damage(crash):
+def test_why_and_blame_both_name_the_plugin_that_doubles_crash_damage(tmp_path):
+    crash = record_crash(tmp_path, {*range(18)} - {7})
     assert "extra_07 changed amount: 80 -> 160" in command(crash, "why", "--vehicle", 1).stdout
     found = listing(crash, "replay", crash / "whole.rec", "--blame", 1)
     assert found["plugins"] == ["extra_07", "crash_damage", "driver"]
+    assert found["tried"] == 20
 
 
 @pytest.mark.parametrize("file", ["whole.rec", "cut.rec"])

@@ -36,6 +36,10 @@ _SETTINGS = """\
 # armor_multiplier = 1.0    # scales all damage
 # enter_reach = 10.0        # metres
 
+[recorder]                  # a size of 0 turns that part off
+# history_mb = 16           # for `motorpool why`
+# rolling_mb = 256          # for `motorpool record save`
+
 # Without a zone, the world is flat and endless. This one has a boundary and a wall:
 #
 #   [zones.main]

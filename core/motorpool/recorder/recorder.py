@@ -76,7 +76,9 @@ class Recorder:
         self._ticks_a_snapshot = engine.clock.ticks_in(settings.snapshot_seconds)
         self._next_check = engine.clock.tick + 1
         self._next_snapshot = 0
+        self._last_tick = engine.clock.tick
         self._safely(self._snapshot)
+        self._spool.flush()
         engine.files.observers.append(self._shelver)
         engine.inbox.listeners.append(self._note_operation)
         engine.host.guard.on_timeout.append(self._note_timeout)
@@ -117,6 +119,9 @@ class Recorder:
 
     def _end_record(self, ran: bool) -> None:
         tick, check = self._engine.clock.tick, None
+        if tick != self._last_tick + ran:
+            return  # A tick was broken off, and the server is on its way down.
+        self._last_tick = tick
         if tick >= self._next_check or not ran:
             began = time.thread_time()
             check = self._witness.check(self._redactor.wipe)

@@ -10,6 +10,8 @@ from pathlib import Path
 # A file is full at this share of the series' room, so that most of the past outlasts a deletion.
 PARTS = 4
 MEGABYTE = 1 << 20
+# Each start begins a file, and a reader opens them all.
+_MAX_FILES = 64
 
 
 class Series:
@@ -30,12 +32,12 @@ class Series:
         files = self.files()
         number = int(files[-1].stem) + 1 if files else 1
         kept = 0
-        for path in reversed(files):
+        for age, path in enumerate(reversed(files), 1):
             with contextlib.suppress(OSError):
                 size = path.stat().st_size
                 kept += size
                 # The newest stays however large it is, or a moment would come with no past at all.
-                if not size or (kept > room - room // PARTS and kept > size):
+                if not size or age >= _MAX_FILES or (kept > room - room // PARTS and kept > size):
                     path.unlink()
         self.folder.mkdir(parents=True, exist_ok=True)
         return create_private(self.folder / f"{number:06}{self._suffix}")

@@ -17,16 +17,15 @@ class Spool(Generic[T]):
     """`write` gets items in order, with None wherever some were dropped. It must not raise."""
 
     def __init__(
-        self, name: str, write: Callable[[list[T | None]], None], gather_seconds: float = 0.1
+        self, name: str, write: Callable[[list[T | None]], None], gather_seconds: float = 0.25
     ) -> None:
         self._write = write
         # Items gather for this long, so that one write serves many.
         self._gather_seconds = gather_seconds
         self._waiting: deque[T | None] = deque()
         self._writing = threading.Lock()
-        self._wanted = threading.Event()
         self._closing = threading.Event()
-        self._dropping = False
+        self._dropping = self._started = False
         self._thread = threading.Thread(target=self._work, name=f"motorpool-{name}", daemon=True)
 
     def put(self, item: T) -> None:
@@ -37,10 +36,9 @@ class Spool(Generic[T]):
         elif not self._dropping:
             waiting.append(None)
             self._dropping = True
-        if not self._wanted.is_set():
-            self._wanted.set()
-            if self._thread.ident is None:
-                self._thread.start()
+        if not self._started:
+            self._started = True
+            self._thread.start()
 
     def flush(self) -> None:
         """Write what waits, on the caller's thread."""
@@ -51,15 +49,12 @@ class Spool(Generic[T]):
     def close(self) -> bool:
         """Write what waits. False if the disk hangs, in which case the thread is left behind."""
         self._closing.set()
-        self._wanted.set()
-        if self._thread.ident is not None:
+        if self._started:
             self._thread.join(_CLOSING_SECONDS)
         return not self._thread.is_alive()
 
     def _work(self) -> None:
-        while not self._closing.is_set():
-            self._wanted.wait()
-            self._closing.wait(self._gather_seconds)
-            self._wanted.clear()
+        # It polls, because waking it from a tick would make the tick hand over the interpreter.
+        while not self._closing.wait(self._gather_seconds):
             self.flush()
         self.flush()

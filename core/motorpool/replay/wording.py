@@ -62,6 +62,7 @@ def blame_row(vehicle: int, blame: Blame) -> dict[str, Any]:
     return {
         "vehicle": vehicle,
         "fate": blame.fate,
+        "tried": blame.tried,
         "plugins": [verdict.plugin for verdict in blame.verdicts],
         "without": to_builtins(blame.verdicts),
         "notes": blame.notes,
