@@ -1,9 +1,12 @@
 import asyncio
+import gc
 import json
 import logging
 import struct
+import tracemalloc
 from unittest import mock
 
+import numpy
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -183,3 +186,24 @@ async def test_no_frames_make_the_server_raise_or_let_one_client_act_as_another(
 
         assert await client.request("chat", text="Still here.")
         assert len(witness.done) >= 10, witness.done
+
+
+@played
+async def test_a_visit_holds_little_memory_and_frees_it_without_the_collector(tmp_path):
+    def held():
+        arrays = tracemalloc.DomainFilter(True, numpy.lib.tracemalloc_domain)
+        return sum(one.size for one in tracemalloc.take_snapshot().filter_traces([arrays]).traces)
+
+    async with Lan(tmp_path) as lan:
+        await lan.raw("ada")
+        gc.disable()
+        lan.callback(gc.enable)
+        tracemalloc.start()
+        lan.callback(tracemalloc.stop)
+        lines = [await lan.raw(f"guest{number}") for number in range(8)]
+        assert held() < 8 * 600_000
+        for number, line in enumerate(lines):
+            line.socket._conn.transport.abort() if number % 2 else await line.socket.close()
+        await eventually(lambda: len(lan.players) == 1)
+        await asyncio.sleep(1)
+        assert held() < 600_000

@@ -25,8 +25,6 @@ class Feed:
     def __init__(self, slots: int, settings: NetworkSettings) -> None:
         self._told, self._copy = table(deltas.Listing, slots), deltas.new_copy(slots)
         self._described, self._gone = numbers(int, slots), numbers(int, slots)
-        # Only the pages that get written cost memory.
-        self._out = numbers(np.uint8, slots * deltas.MAX_ENTRY_BYTES)
         self._views = table(deltas.View, 1)
         self._view: deltas.View = view(self._views)[0]
         self._view.distance = settings.view_distance
@@ -57,7 +55,9 @@ class Feed:
         at.zone, at.x, at.z = viewpoint
         at.before, at.elapsed = at.elapsed, min(max(scene.tick - self._tick, 1), 0xFFFF)
         at.number, self._tick = at.number + 1, scene.tick
-        lists = self._described, self._gone, self._out
+        # Kept for each client, this would be most of a visit's memory.
+        out = np.empty(len(self._gone) * deltas.MAX_ENTRY_BYTES, np.uint8)
+        lists = self._described, self._gone, out
         size = kernels.compiled(deltas.encode)(
             scene.sheet, self._views, self._told, self._copy, *lists
         )
@@ -65,7 +65,7 @@ class Feed:
             return []
         self._sequence += 1
         head = BATCH_HEAD.pack(BATCH, self._sequence, scene.tick, at.elapsed, at.before, at.entries)
-        return [head + self._out[:size].tobytes()]
+        return [head + out[:size].tobytes()]
 
     def _roster(self, players: Mapping[str, Raw]) -> Iterator[bytes]:
         old, self._players = self._players, players
