@@ -28,6 +28,7 @@ PERMISSIONS = '[groups.default]\npermissions = ["motorpool.spawn", "motorpool.de
 PASSWORD = "sesame"
 SEPARATOR = b"\n\n"
 MOST_FRAMES = 8
+FIELDS = [(name, inspect.type_info(one).fields) for name, one in requests.MESSAGES.items()]
 COMMANDS = (
     *("help spawn", "plugins list", "plugins reload decay", "players", "kick ada go", "say hi"),
     *(
@@ -97,6 +98,7 @@ def frames(data: bytes) -> None:
     """The first byte chooses a stranger, a player on foot, or a driver. The frames follow."""
     calls = []
     for frame in data[1:].split(SEPARATOR)[:MOST_FRAMES]:
+        frame = _spelled_out(frame) if frame[:1] >= b"\x80" else frame
         try:
             calls.append(connection._parsed(WSMessage(WSMsgType.BINARY, frame, None)))
         except connection._Malformed:
@@ -117,23 +119,35 @@ def frames(data: bytes) -> None:
     visitor().send(None)
 
 
+def _spelled_out(short: bytes) -> bytes:
+    """Few mutations of JSON are JSON, so a message may also be its number and its bare values."""
+    name, fields = FIELDS[short[0] % 0x80 % len(FIELDS)]
+    values = zip(fields, short[1:].split(b"\0"), strict=False)
+    return wire.message(name, **{field.name: _value(field, data) for field, data in values})
+
+
+def _value(field: inspect.Field, data: bytes) -> Any:
+    number = int.from_bytes(data[:8], "little", signed=True)
+    values = {inspect.IntType: number, inspect.FloatType: number / 8, inspect.BoolType: number > 0}
+    return values.get(_type_of(field), data.decode(errors="ignore"))
+
+
+def _type_of(field: inspect.Field) -> type:
+    return type(getattr(field.type, "types", [field.type])[0])
+
+
 def frame_seeds() -> list[bytes]:
     truck = server().vehicles.kind("truck")
     words = {"kind": "kart", "color": "#ff8800", "text": "/help", "zone": "main", "language": "de"}
     words |= {"kind_hash": truck.content_hash, "profile_hash": truck.profile_hash}
-    words |= {"engine": truck.engine, "switch": "sirens", "target": 2}
-
-    def value(field: inspect.Field) -> Any:
-        kind = getattr(field.type, "types", [field.type])[0]
-        usual = {inspect.StrType: "bob", inspect.BoolType: True}.get(type(kind), 1)
-        return words.get(field.name, usual)
-
-    each = [
-        wire.message(name, **{f.name: value(f) for f in inspect.type_info(message).fields})
-        for name, message in requests.MESSAGES.items()
+    words |= {"engine": truck.engine, "switch": "sirens", "target": "\2", "name": "bob"}
+    shorts = [
+        bytes([0x80 + number]) + "\0".join(words.get(f.name, "\1") for f in fields).encode()
+        for number, (_, fields) in enumerate(FIELDS)
     ]
-    each.append(wire.Input(1, 0, 64, 127, False, 0).pack())
-    return [bytes([start]) + one + SEPARATOR + each[-1] for one in each for start in range(3)]
+    steering = wire.Input(1, 0, 64, 127, False, 0).pack()
+    each = [*shorts, *map(_spelled_out, shorts)]
+    return [bytes([start]) + one + SEPARATOR + steering for one in each for start in range(3)]
 
 
 class Desk(WebServer):
