@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
+from motorpool.common.errors import FileError, did_you_mean
 from motorpool.common.text import decode_text
 from motorpool.common.tomlfile import TomlFile
 from motorpool.host.sources import ENTRY, MANIFEST, PluginSource
@@ -48,7 +48,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
 def read_manifest(source: PluginSource) -> Manifest:
     """Raises a MotorpoolError if the plugin can't be loaded as it stands."""
     if source.problem is not None:
-        raise MotorpoolError(source.problem)
+        raise FileError(source.shown, source.problem.removeprefix(f"{source.shown}: "))
     if ENTRY not in source.files:
         raise FileError(source.shown, f"there is no {ENTRY}. Put the plugin's code in that file.")
     file = TomlFile(source.files.get(MANIFEST, b""), source.show(MANIFEST))

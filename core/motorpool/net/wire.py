@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from motorpool.common.errors import MotorpoolError
+
 VERSION = 1
 PATH = "/play"
 MESSAGE, BATCH, ACK, INPUT = ord("{"), 1, 2, 3
 MAX_CLIENT_FRAME = 8 * 1024
+MAX_EXACT_BYTES = 16 << 20
 VEHICLES_A_MESSAGE = 50
 
 POSITION_SCALE, ROTATION_SCALE, SPEED_SCALE = 256, 2048, 4
@@ -81,7 +84,12 @@ class Acks:
         dashboard = Dashboard(*_ACK.unpack_from(frame)[1:])
         if len(frame) == _ACK.size:
             return dashboard, b""
-        self._last = self._against_last(zlib.decompress(frame[_ACK.size :]))
+        inflater = zlib.decompressobj()
+        difference = inflater.decompress(frame[_ACK.size :], MAX_EXACT_BYTES)
+        if not inflater.eof:
+            limit = MAX_EXACT_BYTES >> 20
+            raise MotorpoolError(f"The server sent a state that is damaged, or over {limit} MiB.")
+        self._last = self._against_last(difference)
         return dashboard, self._last
 
     def _against_last(self, data: bytes) -> bytes:
