@@ -60,11 +60,17 @@ def test_a_server_folder_comes_in_for_the_map_and_the_mode_that_it_runs(owner, g
     copied = [path.name for path in (owner.folder / "vehicles").rglob("*.*")]
     assert sorted(copied) == ["English.dat", "Van.dat"]
     with Server(owner.folder) as server:
+        server.tick()
         *_, natural = fleet = list(server.vehicles)
         assert [vehicle.kind.display_name for vehicle in fleet] == ["Delivery Van"] * 3
         assert (natural.position, natural.yaw) == ((50, 0, 60), pytest.approx(math.pi / 2, 1e-4))
         assert server.vehicles.damage(natural, 10).event.amount == 5
         assert server.plugins.context("respawn").config["respawn_time"] == 20
+
+
+def test_an_installation_comes_in_as_its_one_server_runs(owner, game):
+    said = owner("import", game.parent)
+    assert "Config.txt (hard)" in said and "2 vehicles from" in said
 
 
 def test_a_dry_run_says_the_same_and_changes_nothing(owner, game):

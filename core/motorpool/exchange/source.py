@@ -21,6 +21,7 @@ from motorpool.exchange.report import counted
 
 _VEHICLES_DAT = "vehicles.dat"
 _DEFAULT_MAP = "pei"
+_SEVERAL_SERVERS = "this holds several servers' files. Give one server's folder."
 
 
 @dataclass
@@ -103,10 +104,23 @@ def _read_folder(source: Source, root: Path, difficulty: Difficulty | None) -> N
                 others += asset is None
     if others:
         source.notes.append(f"Passed over {counted(others, 'asset')} of other types.")
-    for path in _of_one_map(source, root, binaries):
+    server = _server_in(root, binaries)
+    for path in _of_one_map(source, server, binaries):
         _read_binary(source, path)
-    if config := find_config(root):
+    if config := find_config(server):
         _read_config(source, config, difficulty)
+
+
+def _server_in(root: Path, binaries: list[Path]) -> Path:
+    """A whole installation has its server further down: the folder above `Level/MAP/`."""
+    servers = {
+        path.parent.parent.parent
+        for path in binaries
+        if path.relative_to(root).parent.parent.name.casefold() == "level"
+    }
+    if len(servers) > 1:
+        raise FileError(root, _SEVERAL_SERVERS)
+    return servers.pop() if servers else root
 
 
 def _of_one_map(source: Source, root: Path, paths: list[Path]) -> list[Path]:
@@ -118,7 +132,7 @@ def _of_one_map(source: Source, root: Path, paths: list[Path]) -> list[Path]:
     chosen = next((map for map in wanted if map in maps), None)
     picked = [path for path in paths if places[path][0] == chosen]
     if len({places[path] for path in picked}) < len(picked):
-        raise FileError(root, "this holds several servers' files. Give one server's folder.")
+        raise FileError(root, _SEVERAL_SERVERS)
     source.notes += [
         f"{path}: left out, as it is not of the map that the server runs. Import it by its path."
         for path in paths
