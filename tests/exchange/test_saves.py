@@ -183,10 +183,39 @@ def test_a_later_save_of_the_same_world_adds_only_what_is_new(owner):
     assert len(owner.rows()) == 3
 
 
+def test_a_later_save_is_known_by_one_vehicle_though_others_have_moved_or_been_sold(owner):
+    stray, sold = replace(PARKED, instance_id=41, owner=0), replace(PARKED, instance_id=42)
+    bring(owner, PARKED, stray, sold)
+    moved, sold = replace(stray, position=Vec3(9, 9, 9)), replace(sold, owner=STEAM + 1)
+    assert "Skipped 2 vehicles that came in before" in bring(owner, PARKED, moved, sold)
+    assert len(owner.rows()) == 3
+    assert "2 vehicles from" in bring(owner, moved, sold), "with none known, it is another world"
+
+
+def test_a_vehicle_that_has_gone_comes_in_again_only_when_asked(owner):
+    install(owner)
+    bring(owner, PARKED, replace(PARKED, instance_id=41, owner=0))
+    with Server(owner.folder) as server:
+        server.vehicles.destroy(server.vehicles.get(1), reason="garage")
+    said = owner("import", owner.outside / "Vehicles.dat")
+    assert "Skipped 1 already here" in said and "--again" in said and len(owner.rows()) == 1
+    assert "1 vehicle from" in owner("import", owner.outside / "Vehicles.dat", "--again")
+    assert len(owner.rows()) == 2
+
+
+def test_an_export_never_replaces_a_database(owner):
+    bring(owner, PARKED)
+    assert "no Unturned save" in owner("export", owner.folder / "data/motorpool.db", status=1)
+    assert len(owner.rows()) == 1
+
+
 def test_an_export_keeps_the_file_that_it_replaces(owner):
     owner.has("out.dat", b"the game's own")
     assert owner.exported() == owner.exported() == b"\x11\0\0"
+    bring(owner, PARKED)
+    owner.exported()
     assert (owner.outside / "out.dat.bak").read_bytes() == b"the game's own"
+    assert (owner.outside / "out.dat.2.bak").read_bytes() == b"\x11\0\0"
 
 
 def test_those_past_the_servers_room_wait_and_the_report_names_the_setting(owner):
@@ -236,6 +265,8 @@ def test_a_running_server_takes_an_import_at_once_and_keeps_it_through_a_kill(ow
         server.process.kill()
         wait_until(lambda: server.process.poll())
     assert len(owner.rows()) == 2
+    owner("vehicles", "destroy", 2)
+    assert "0 vehicles from" in owner("import", owner.outside / "Vehicles.dat")
 
 
 @pytest.mark.slow

@@ -17,22 +17,26 @@ if TYPE_CHECKING:
 @click.command("import")
 @click.argument("path", type=click.Path(readable=False, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Say what would come in, and change nothing.")
+@click.option("--again", is_flag=True, help="Also take vehicles that came in before and have gone.")
 @click.option(
     "--difficulty",
     type=click.Choice(["easy", "normal", "hard"], case_sensitive=False),
     help="Whose settings to take. By default, the Mode in Commands.dat, or else normal.",
 )
-def import_(path: Path, dry_run: bool, difficulty: Difficulty | None) -> None:
+def import_(path: Path, dry_run: bool, again: bool, difficulty: Difficulty | None) -> None:
     """Bring in Unturned's files.
 
     PATH is a level's or a map's Vehicles.dat, asset folders, a Config.json or Config.txt, or a
     whole server's folder.
     """
+    from motorpool.exchange.arrivals import Holdings
     from motorpool.exchange.importing import plan_import, read_world
     from motorpool.exchange.source import read_source
 
     folder, source = server_folder(), read_source(path, difficulty)
-    world = read_world(folder, perform) if source.level else []
+    world = read_world(folder, perform) if source.level else Holdings()
+    if again:
+        world.import_marks.clear()
     if dry_run:
         _show("Would import", plan_import(source, folder, world).report)
         say("This was a dry run: nothing was changed.")
@@ -52,7 +56,7 @@ def export(file: Path) -> None:
     from motorpool.exchange.importing import read_world
 
     folder = server_folder()
-    _show("Exported", export_world(read_world(folder, perform), folder, file))
+    _show("Exported", export_world(read_world(folder, perform).vehicles, folder, file))
 
 
 def _show(heading: str, report: Report) -> None:

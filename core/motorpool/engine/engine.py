@@ -179,6 +179,7 @@ class Engine:
 
     def _restore(self, saved: SavedWorld) -> None:
         self.manager.fleet.last_id = saved.last_vehicle_id
+        self.manager.fleet.import_marks = frozenset(saved.import_marks)
         for player in saved.players:
             self.manager.census.restore(player)
         self.manager.adopt(saved.vehicles)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -26,7 +27,7 @@ class Transfers:
         engine.inbox.offer("players.link", self._link)
 
     def _saved(self) -> Any:
-        """By id, every vehicle that a save would hold."""
+        """By id, every vehicle that a save would hold; and the marks of all imports."""
         fleet = self._fleet
         rows = []
         for vehicle in fleet:
@@ -37,13 +38,15 @@ class Transfers:
         for saved in fleet.dormant.values():
             last_active = saved.record.last_active - fleet.clock.now
             rows.append(SavedVehicle(replace(saved.record, last_active=last_active), saved.motion))
-        return msgspec.to_builtins(sorted(rows, key=lambda saved: saved.record.id))
+        rows.sort(key=lambda saved: saved.record.id)
+        return {"vehicles": msgspec.to_builtins(rows), "import_marks": sorted(fleet.import_marks)}
 
-    def _adopt(self, vehicles: Any) -> dict[str, int]:
+    def _adopt(self, vehicles: Any, import_marks: Sequence[str] = ()) -> dict[str, int]:
         """Give each an id and the first zone. Returns how many lie dormant, for each reason."""
         fleet, manager = self._fleet, self._manager
         try:
             given = msgspec.convert(vehicles, list[SavedVehicle])
+            fleet.import_marks |= msgspec.convert(import_marks, frozenset[str])
         except msgspec.ValidationError as error:
             raise MotorpoolError(f"These are not saved vehicles: {error}.") from None
         # Two imports at once have each found the world without these.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import count
 from pathlib import Path
 
 from motorpool.assets.catalog import Catalog
@@ -15,6 +16,8 @@ from motorpool.exchange.report import Report
 from motorpool.folder.contents import Folder
 from motorpool.manager.records import SavedVehicle
 
+_DATABASE_HEADER = b"SQLite format 3"
+
 
 def export_world(world: list[SavedVehicle], folder: Folder, path: Path) -> Report:
     """What `path` held is kept beside it, since that may be the game's only save."""
@@ -22,10 +25,12 @@ def export_world(world: list[SavedVehicle], folder: Folder, path: Path) -> Repor
     data = level_file(world, Catalog(read_asset_files(folder.path)), report)
     report.done[0] = f"{path}: {report.done[0]}"
     old = read_limited(path, limit=MAX_BINARY_BYTES)
-    if len(old) > MAX_BINARY_BYTES:
-        raise FileError(path, "this exists, and is too large to be a save. Give another name.")
+    if len(old) > MAX_BINARY_BYTES or old.startswith(_DATABASE_HEADER):
+        raise FileError(path, "this exists, and is no Unturned save. Give another name.")
     if old and old != data:
-        replace_file(backup := path.with_name(f"{path.name}.bak"), old)
+        names = (f"{path.name}{f'.{number}' if number > 1 else ''}.bak" for number in count(1))
+        backup = next(spare for spare in map(path.with_name, names) if not spare.exists())
+        replace_file(backup, old)
         report.done.append(f"The file that was there is now {backup}.")
     replace_file(path, data)
     return report

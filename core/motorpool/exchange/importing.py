@@ -10,14 +10,13 @@ import msgspec
 
 from motorpool.assets.catalog import Catalog
 from motorpool.assets.files import read_asset_files
+from motorpool.exchange.arrivals import Arrivals, Holdings, arrivals
 from motorpool.exchange.asset_folders import new_asset_files
-from motorpool.exchange.levels import arrivals
 from motorpool.exchange.report import Report, counted
 from motorpool.exchange.settings import Edits, map_config, map_spawns
 from motorpool.exchange.source import Source
 from motorpool.folder.contents import Folder
 from motorpool.folder.settings import SETTINGS_FILE, parse_settings
-from motorpool.manager.records import SavedVehicle
 from motorpool.manager.renewal import MISSING_KIND
 from motorpool.storage.database import DATABASE_FILE
 
@@ -29,7 +28,7 @@ Perform = Callable[..., Any]
 class Plan:
     report: Report = field(default_factory=Report)
     files: dict[str, bytes] = field(default_factory=dict)
-    vehicles: list[SavedVehicle] = field(default_factory=list)
+    arrivals: Arrivals = field(default_factory=Arrivals)
 
     def write_files(self, folder: Folder) -> None:
         for name, data in self.files.items():
@@ -37,16 +36,17 @@ class Plan:
 
     def add_vehicles(self, perform: Perform) -> None:
         """All in one step, after the files, so that those whose kinds came with them wake."""
-        if not self.vehicles:
+        new = self.arrivals
+        if not new.vehicles:
             return
-        dormant = perform("vehicles.adopt", vehicles=self.vehicles)
+        dormant = perform("vehicles.adopt", vehicles=new.vehicles, import_marks=new.marks)
         perform("save")
         for reason, count in dormant.items():
             if reason != MISSING_KIND:
                 self.report.notes.append(f"{counted(count, 'vehicle')} will be dormant. {reason}")
 
 
-def plan_import(source: Source, folder: Folder, world: list[SavedVehicle]) -> Plan:
+def plan_import(source: Source, folder: Folder, world: Holdings) -> Plan:
     plan, edits = Plan(), Edits(folder)
     report, present = plan.report, read_asset_files(folder.path)
     if source.assets:
@@ -58,7 +58,7 @@ def plan_import(source: Source, folder: Folder, world: list[SavedVehicle]) -> Pl
     if source.spawns:
         map_spawns(*source.spawns, catalog, edits, report)
     if source.level:
-        plan.vehicles = arrivals(*source.level, world, catalog, report)
+        plan.arrivals = arrivals(*source.level, world, catalog, report)
     if SETTINGS_FILE in edits.files:
         parse_settings(edits.files[SETTINGS_FILE])
         report.done.append(f"A server reads the changes to {SETTINGS_FILE} when it next starts.")
@@ -67,8 +67,8 @@ def plan_import(source: Source, folder: Folder, world: list[SavedVehicle]) -> Pl
     return plan
 
 
-def read_world(folder: Folder, perform: Perform) -> list[SavedVehicle]:
-    """Every vehicle, by id. A folder that has no database is left without one."""
+def read_world(folder: Folder, perform: Perform) -> Holdings:
+    """A folder that has no database is left without one."""
     if not (folder.data / DATABASE_FILE).exists():
-        return []
-    return msgspec.convert(perform("vehicles.saved"), list[SavedVehicle])
+        return Holdings()
+    return msgspec.convert(perform("vehicles.saved"), Holdings)

@@ -31,6 +31,8 @@ class Fleet:
         self.dormant: dict[int, SavedVehicle] = {}
         self.trains: dict[int, Vehicle] = {}
         self.last_id = 0
+        # One for each vehicle that was ever imported. They outlive it, so that it comes in once.
+        self.import_marks: frozenset[str] = frozenset()
         # Told when a vehicle has a new body in the sim, and when that body has gone.
         self.on_fit: list[Callable[[Vehicle], object]] = []
         self.on_release: list[Callable[[Vehicle], object]] = []

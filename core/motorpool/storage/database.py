@@ -107,6 +107,9 @@ class Database:
             db.execute("DELETE FROM secrets WHERE name = ?", (name,))
             if secret is not None:
                 db.execute("INSERT INTO secrets VALUES (?, ?)", (name, secret))
+        if batch.import_marks:
+            marks = msgspec.json.encode(batch.import_marks).decode()
+            db.execute("INSERT OR IGNORE INTO imports SELECT value FROM json_each(?)", (marks,))
         gone = [(id,) for id, record in batch.vehicles.items() if record is None]
         db.executemany("DELETE FROM vehicles WHERE id = ?", gone)
         db.executemany("DELETE FROM motion WHERE vehicle = ?", gone)
@@ -173,6 +176,7 @@ def _read_world(db: sqlite3.Connection) -> SavedWorld:
         vehicles=vehicles,
         players=players,
         data={(plugin, vehicle, key): value for plugin, vehicle, key, value in data},
+        import_marks={mark for (mark,) in db.execute("SELECT mark FROM imports")},
     )
 
 

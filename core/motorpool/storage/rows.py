@@ -20,6 +20,7 @@ class SavedWorld(Struct, kw_only=True):
     vehicles: list[SavedVehicle] = []
     players: list[PlayerRecord] = []
     data: dict[DataKey, bytes] = {}
+    import_marks: set[str] = set()
 
 
 @dataclass(slots=True)
@@ -34,6 +35,7 @@ class Batch:
     players: dict[str, bytes] = field(default_factory=dict)
     data: dict[DataKey, bytes | None] = field(default_factory=dict)
     secrets: dict[str, str | None] = field(default_factory=dict)
+    import_marks: set[str] = field(default_factory=set)
 
     def absorb(self, later: Batch) -> None:
         """Become the one transaction that has the effect of both."""
@@ -42,6 +44,7 @@ class Batch:
         self.players.update(later.players)
         self.data.update(later.data)
         self.secrets.update(later.secrets)
+        self.import_marks |= later.import_marks
         self.motions += later.motions
         if len(self.motions) > _MAX_MOTION_RUNS:
             self.motions = [_latest_of(self.motions)]

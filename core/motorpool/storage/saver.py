@@ -21,11 +21,15 @@ class Saver:
         self._changes = fleet.watch()
         # Waking may have fitted them to their kinds.
         self._changes.vehicles.update(fleet.live)
+        self._saved_marks = fleet.import_marks
 
     def take(self, data: Mapping[DataKey, bytes | None], *, final: bool = False) -> Batch:
         fleet, changes, encode = self._fleet, self._changes, msgspec.json.encode
         margin = 0 if final else ID_MARGIN
         batch = Batch(fleet.clock.now, fleet.last_id + margin, data=dict(data))
+        if fleet.import_marks is not self._saved_marks:
+            batch.import_marks.update(fleet.import_marks - self._saved_marks)
+            self._saved_marks = fleet.import_marks
         touched, changes.vehicles = changes.vehicles, set()
         slots = fleet.take_moved(changes)
         touched_slots, dormant = [], []

@@ -10,6 +10,7 @@ MIGRATIONS = (
     CREATE TABLE players (id TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
     CREATE TABLE vehicles (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
     CREATE TABLE motion (vehicle INTEGER PRIMARY KEY, state BLOB NOT NULL);
+    CREATE TABLE imports (mark TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE plugin_data (
         vehicle INTEGER NOT NULL, -- 0 for ctx.store
         plugin TEXT NOT NULL,
