@@ -94,8 +94,8 @@ def tree() -> list[Any]:
 def _places_in(node: Any, place: Place) -> Iterator[Place]:
     yield place
     if isinstance(node, dict):
-        # The plugins' code is not ours to vary, and the bundled plugins are most of the file.
-        for key in node if "origin" not in node or node["name"] == "keeper" else ():
+        # The bundled plugins are most of the file, and all have one shape.
+        for key in node if node.get("origin") != "bundled" else ():
             yield from _places_in(node[key], (*place, key))
     elif isinstance(node, list):
         for index in range(len(node) if len(node) <= LONGEST_LIST else 1):
