@@ -27,7 +27,7 @@ A [handler](plugins.md#handlers) takes any of `event` and `ctx`. Event types are
 - `after_*` runs only if the action took effect, with the final values. It is read-only.
 - `on_*` reports, and is read-only.
 
-A handler may call the manager, up to 32 actions deep.
+A handler may call the manager, to [a limited depth](limits.md#plugins).
 
 ## Coming from Unturned
 

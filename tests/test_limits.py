@@ -12,6 +12,7 @@ import aiohttp
 import pytest
 
 from motorpool import MotorpoolError
+from motorpool.assets.catalog import Catalog
 from motorpool.client import Disconnected
 from motorpool.engine.inbox import Inbox
 from motorpool.folder.door import read_door
@@ -22,7 +23,8 @@ from motorpool.sim.dynamics.base import VehicleBase
 from motorpool.sim.dynamics.standard import Gear
 from support.commands import CommandLine
 from support.lan import Lan, played
-from support.plugins import drop_in, run_plugin, write
+from support.plugins import drop_in, run_plugin, write, write_plugin
+from support.recording import Studio
 from support.rigs import Car, hatch
 
 
@@ -235,3 +237,27 @@ def test_rcon_waits_for_few_logins_and_not_for_long(call_rcon, monkeypatch):
     for _ in range(8):
         call_rcon()
     assert not call_rcon(b"sesame")
+
+
+@pytest.mark.parametrize(
+    ("text", "most"),
+    [
+        ("seats = 256", 255),
+        ('model = "rail"\n[rail]\ncars = 20', 19),
+        (f'model = "dynamics"\n[dynamics.gearbox]\nratios = {[1.0] * 33}', 32),
+        (f"[dynamics.engine]\ntorque_curve = {[[900 + n, 9] for n in range(65)]}", 64),
+    ],
+    ids=["seats", "cars", "gears", "curve"],
+)
+def test_a_kind_has_a_limited_number_of_parts(text, most):
+    (problem,) = Catalog({"vehicles/van.toml": text.encode()}).problems
+    assert re.search(rf"\b{most}\b", problem.problem)
+
+
+@pytest.mark.parametrize("value", ["[[] for _ in range(101)]", "eval('[' * 65 + ']' * 65)"])
+def test_a_snapshot_takes_only_so_much_of_a_plugin(tmp_path, caplog, monkeypatch, value):
+    monkeypatch.setattr("motorpool.recorder.packing.MAX_VALUES", 100)
+    write_plugin(tmp_path, "hoard", f"@hookimpl\ndef on_load(ctx): ctx.state['all'] = {value}")
+    with caplog.at_level("INFO"), Studio(tmp_path) as studio:
+        studio.tick(21)
+    assert "too large or too deeply nested" in caplog.text

@@ -88,3 +88,7 @@ def test_a_damaged_token_is_replaced_by_one_that_lasts(tmp_path, saved):
 @pytest.mark.skipif(os.name != "posix", reason="It needs POSIX permissions.")
 def test_only_the_owner_can_read_the_token(running):
     assert (running.folder / "data" / TOKEN_FILE).stat().st_mode & 0o077 == 0
+
+
+def test_the_panel_reads_a_limited_body(running):
+    assert ask(running, token_of(running), "state", "{}" + " " * (1 << 20))[0] == 413
