@@ -1,3 +1,4 @@
+import asyncio
 import json
 import signal
 import zlib
@@ -8,6 +9,7 @@ from random import Random
 import pytest
 
 from motorpool import MotorpoolError
+from motorpool.client import connect
 from motorpool.recorder import frames
 from motorpool.recorder.cutting import cut
 from motorpool.replay.recording import Recording
@@ -171,12 +173,23 @@ def test_a_file_that_is_no_recording_is_not_overwritten(tmp_path):
     assert notes.read_text() == "dear"
 
 
+async def drive_the_kart(address):
+    async with connect(address) as client:
+        assert await client.join("ada")
+        kart = await client.until(lambda: client.world.vehicles.get(7))
+        assert await client.enter(kart)
+        client.drive(steer=0.3, drive=1)
+        await client.until(lambda: kart.speed > 2)
+
+
 def test_a_live_server_is_cut_and_a_killed_one_replays_in_another_process(tmp_path):
     write(tmp_path / "config/bots.toml", BOTS)
     write(tmp_path / "motorpool.toml", SNAPSHOT_EACH_SECOND)
     whole, middle = tmp_path / "whole.rec", tmp_path / "cut.rec"
     with RunningServer(tmp_path, "--record", whole) as server:
         wait_until(lambda: len(server.perform("history")) >= 6)
+        server.perform("vehicles.spawn", kind="kart", position=[2, 0, 0])
+        asyncio.run(asyncio.wait_for(drive_the_kart(server.address), 120))
         server.execute("plugins disable decay")
         write_plugin(tmp_path, "late", "@hookimpl\ndef on_start(ctx): ctx.players.join('late')")
         wait_until(lambda: "late" in server.execute("players"))

@@ -67,6 +67,21 @@ HOLDINGS = {
         def tell(ctx):
             return ctx.use("meter").count, ctx.use("meter").ctx is ctx, ctx.state["rest"]
     """,
+    "an object behind a seam": """
+        class Counter:
+            asked = 0
+            def handling(self, *query):
+                self.asked += 1
+                return [[1, 1, 1, 1]]
+        @hookimpl
+        def on_load(ctx):
+            ctx.state["counter"] = Counter()
+            ctx.add_seam("handling", ctx.state["counter"].handling)
+        def tell(ctx):
+            car = ctx.vehicles.get(1) or ctx.vehicles.spawn("sedan")
+            ctx.vehicles.set_input(car, steer=0, drive=1)
+            return ctx.state["counter"].asked
+    """,
     "closures and timers' handles": """
         @hookimpl
         def on_start(ctx):

@@ -160,3 +160,13 @@ def test_at_a_terminal_it_asks(stranger, answer):
     os.close(keyboard), os.close(terminal)
     assert b"Run them?" in done.stderr
     assert (done.returncode == 0) == mark.exists() == (answer == b"y\n")
+
+
+def test_those_that_require_a_plugin_go_off_with_it(tmp_path, replay):
+    write_plugin(tmp_path, "bank", "")
+    write_plugin(tmp_path, "toll", "", 'requires = ["bank"]\nguards = ["spawn"]')
+    with Studio(tmp_path) as studio:
+        studio.spawn()
+        studio.tick()
+    played = replay(studio.file, without="bank")
+    assert (played.identical, played.notes) == (True, ["Off too, for what they require: toll."])

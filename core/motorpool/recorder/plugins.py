@@ -104,6 +104,10 @@ def _registrations(engine: Engine, load: Load) -> list[tuple[str, Any, Any, str 
             if c.load is load
         ),
         *(
+            ("seam", place, seam.answer, f"its {seam.name} seam")
+            for place, seam in enumerate(services.seams._declared.get(load, ()))
+        ),
+        *(
             ("service", name, service, f'the service "{name}"')
             for name, (owner, service) in services.provided.items()
             if owner is load

@@ -91,6 +91,10 @@ def _restore_plugin(
                 vars(names.module(plugin.name, label[0]))[label[1]] = value
             elif role == "command":
                 _restore_command(engine, load, value, *label)
+            elif role == "seam":
+                seams = services.seams._declared[load]
+                seams[label] = seams[label]._replace(answer=value)
+                services.seams.publish(load)
             elif role == "service":
                 _restore_service(engine, load, value, label)
     if load is not None:

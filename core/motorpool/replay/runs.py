@@ -33,6 +33,8 @@ class Report:
     differences: list[Difference] = field(default_factory=list)
     changed_outcomes: int = 0
     notes: list[str] = field(default_factory=list)
+    # Plugins that require one that is off.
+    off_too: list[str] = field(default_factory=list)
 
     @property
     def identical(self) -> bool:
@@ -67,6 +69,11 @@ def play(recording: Recording, what_if: WhatIf, watch: Watch) -> Report:
             watch(engine, actions)
         report.ending = ending_of(engine, playback.witness.world_digest())
         report.notes = [*_notes_on(recording), *playback.notes]
+        report.off_too = [
+            name
+            for name, plugin in engine.host.plugins.items()
+            if plugin.waits_for_dependency and plugin.state == "disabled"
+        ]
         report.notes += [f"{name} never ran: it is switched off." for name in sorted(unproven)]
     return report
 
@@ -78,8 +85,10 @@ def replay(recording: Recording, what_if: WhatIf, watch: Watch, watch_first: Wat
     with quietly():
         baseline = play(recording, WhatIf(), watch_first)
     report = play(recording, what_if, watch)
-    final = compare_endings(baseline.ending, report.ending, what_if.without)
+    final = compare_endings(baseline.ending, report.ending, [*what_if.without, *report.off_too])
     report.differences += list(final)[:MAX_DIFFERENCES]
+    if also := [name for name in report.off_too if name not in baseline.off_too]:
+        report.notes.append(f"Off too, for what they require: {', '.join(also)}.")
     report.notes += doubts_about(baseline)
     return report
 
