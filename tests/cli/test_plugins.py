@@ -3,8 +3,10 @@ import sys
 
 import pytest
 
+from motorpool import Server
 from motorpool.folder.settings import Settings, parse_settings
-from support.plugins import write, write_plugin
+from motorpool.folder.troubles import TROUBLES_FILE
+from support.plugins import drop_in, run_plugin, write, write_plugin
 from support.process import COMMAND, motorpool
 
 SETTINGS = """
@@ -87,6 +89,72 @@ def test_offline_listing_foresees_failures_and_runs_no_code(cli):
     assert cli.plugin("needier")["state"] == "failed"
     assert "\\x1b[2Jhi" in cli("plugins", "list").stdout
     assert "SyntaxError" in cli.error("plugins", "enable", "broken")
+
+
+@pytest.mark.parametrize(
+    ("code", "manifest"),
+    [
+        ("import json, no_such_package.part", ""),
+        ("from helpers import x", ""),
+        ("@hookimpl(tryfirst=True)\ndef before_damge(event): ...", ""),
+        ("", 'packages = ["no-such-package"]'),
+        ("import absent", 'requires = ["absent"]'),
+    ],
+)
+def test_offline_listing_says_of_a_plain_mistake_what_a_server_would(cli, code, manifest):
+    write_plugin(cli.folder, "faulty", code, manifest, {"helpers.py": "x = 1"})
+    row = cli.plugin("faulty")
+    with Server(cli.folder) as server:
+        assert (row["state"], row["error"]) == ("failed", server.plugins["faulty"].error)
+
+
+def test_offline_listing_names_a_misspelt_import_and_accuses_no_sound_plugin(cli):
+    write_plugin(cli.folder, "faulty", "from motorpool import DamgeEvent")
+    write_plugin(cli.folder, "bank", "@hookspec\ndef on_paid(): ...")
+    code = """
+        import bank, sound.parts, os.path
+        from motorpool import Context, blocks
+        try:
+            import no_such_package
+        except ImportError: ...
+        @hookimpl
+        def on_paid(): ...
+        @hookimpl(optionalhook=True)
+        def on_elsewhere(): ...
+        @hookimpl(specname="on_tick")
+        def count(): ...
+    """
+    write_plugin(cli.folder, "sound", code, 'requires = ["bank"]', {"parts.py": ""})
+    write_plugin(cli.folder, "vendor", "import sys\nsys.path.append('lib')\nimport vendored")
+    errors = {row["name"]: row["error"] for row in cli.rows("plugins", "list") if row["error"]}
+    assert list(errors) == ["faulty"]
+    assert errors["faulty"].endswith('Did you mean "DamageEvent"?')
+
+
+def test_offline_listing_recalls_the_last_runs_troubles_until_an_edit_or_an_enable(cli):
+    def states():
+        rows = cli.rows("plugins", "list")
+        return {row["name"]: row["state"] for row in rows if row["origin"] != "bundled"}
+
+    with Server(cli.folder) as server:
+        drop_in(server, "crashes", "1 / 0", SETTINGS)
+        drop_in(server, "flaky", "@hookimpl\ndef on_tick(): raise ValueError('\\udc80')")
+        run_plugin(server, "needy", "", 'requires = ["flaky"]')
+        run_plugin(server, "spoilt", "")
+        server.advance(2)
+        assert states()["flaky"] == "quarantined", "A kill now would not lose it."
+        drop_in(server, "spoilt", "@hookimpl\ndef on_load(): 1 / 0")
+    cli("vehicles", "list")
+    failed = dict.fromkeys(["crashes", "needy", "spoilt"], "failed")
+    assert states() == {**failed, "flaky": "quarantined"}
+    assert "plugins/crashes/__init__.py:2: ZeroDivisionError" in cli("plugins", "list").stdout
+
+    cli("plugins", "enable", "flaky")
+    cli("plugins", "config", "crashes", "factor", "2")
+    write_plugin(cli.folder, "spoilt", "")
+    assert set(states().values()) == {"enabled"}
+    (cli.folder / "data" / TROUBLES_FILE).write_bytes(b"\xff{")
+    assert set(states().values()) == {"enabled"}
 
 
 def test_offline_listing_loads_nothing_heavy(cli):

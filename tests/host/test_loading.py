@@ -195,6 +195,7 @@ def test_files_load_as_windows_editors_save_them(server, encoding):
     [
         ("api = 2\nnew_key = 1", "1: the plugin is for API 2"),
         ("api = 1\npriorty = 1", 'Did you mean "priority"?'),
+        ("factor = 0.5", "A setting's default goes under [config]."),
         ('priority = "high"', "1: priority"),
         ('version = "one"', '1: "one" is not a version'),
         ('guards = ["damge"]', 'Did you mean "damage"?'),
@@ -237,3 +238,17 @@ def test_two_servers_run_one_plugin_apart(server, tmp_path):
     with Server(tmp_path) as other:
         assert [hit(each).event.amount for each in (server, server, other)] == [1, 2, 1]
     assert hit(server).event.amount == 3
+
+
+def test_the_old_versions_failure_does_not_hide_why_the_new_one_is_not_running(server):
+    run_plugin(server, "armour", sets_amount("1 / 0"))
+    plugin = drop_in(server, "armour", "def (")
+    hit(server)
+    assert "SyntaxError" in plugin.error and "ZeroDivisionError" in plugin.error
+    run_plugin(server, "armour", "")
+
+
+def test_a_file_that_is_no_plugin_is_not_taken_for_one(server):
+    with pytest.raises(MotorpoolError, match="there is no plugin here"):
+        server.plugins.load(write(server.folder / "notes.txt", "x = 1"))
+    assert "notes" not in server.plugins

@@ -92,3 +92,23 @@ def test_factories_decorators_and_helpers_are_no_mistakes(server):
     """
     run_plugin(server, "clever", code)
     assert hit(server).event.amount == 79
+
+
+@pytest.mark.parametrize(
+    ("slip", "fix"),
+    [
+        ("import helpers", "import it with a dot: from . import helpers"),
+        ("import os.paht", "Check its spelling"),
+        ("from .helprs import x", "Check its spelling"),
+        ("event.player.name", "event.player is None here"),
+        ("event.vehicle.health = 5", "calls to ctx.vehicles"),
+        ("ctx.store = {}", "Change what it holds"),
+        ("ctx.config.factor", 'Write ["factor"] in place of .factor.'),
+    ],
+)
+def test_a_common_slip_is_told_its_fix(server, slip, fix):
+    code = f"@hookimpl\ndef before_damage(event, ctx): {slip}"
+    run_plugin(server, "oops", code, "[config]\nfactor = 1", {"helpers.py": ""})
+    (entry,) = hit(server).trace
+    assert fix in entry.error
+    assert "pip install" not in entry.error

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
 from motorpool.common.tomledit import with_value
 from motorpool.common.tomlfile import MAX_DEPTH, KeyPath, TomlFile, dotted, fold_key
-from motorpool.folder.contents import OwnerFiles
+from motorpool.folder.contents import OwnerFiles, config_file
 
 _TYPE_WORDS = {
     bool: "true or false (a bool)",
@@ -39,10 +39,6 @@ class Settings(dict[str, Any]):
 class Config(NamedTuple):
     values: dict[str, Any]
     problems: list[str]
-
-
-def config_file(plugin: str) -> str:
-    return f"config/{plugin}.toml"
 
 
 def read_config(

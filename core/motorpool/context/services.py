@@ -9,14 +9,13 @@ from typing import Any
 from motorpool.common.errors import FileError
 from motorpool.context.background import Background, Deliver
 from motorpool.context.commands import Commands
-from motorpool.context.config import config_file
 from motorpool.context.kinds import Kinds
 from motorpool.context.permissions import Rules
 from motorpool.context.seams import Seams
 from motorpool.context.steps import Steps
 from motorpool.context.stores import Stores
 from motorpool.context.timers import Timers
-from motorpool.folder.contents import PERMISSIONS_FILE, OwnerFiles
+from motorpool.folder.contents import PERMISSIONS_FILE, OwnerFiles, config_file
 from motorpool.host.host import Host
 from motorpool.host.plugin import Load
 from motorpool.manager.entity import Player

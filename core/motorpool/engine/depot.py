@@ -14,6 +14,7 @@ from motorpool.engine.engine import Engine
 from motorpool.engine.plugins import Plugins
 from motorpool.folder.contents import Folder
 from motorpool.folder.lock import lock_folder
+from motorpool.folder.troubles import TroubleLog
 from motorpool.storage.database import DATABASE_FILE, Database
 from motorpool.storage.saver import Saver
 from motorpool.storage.writer import Writer
@@ -39,6 +40,7 @@ class Depot:
             self.plugins = Plugins(engine, self.folder)
             Console(engine)
             self._saver = Saver(engine.manager.fleet)
+            self._troubles = TroubleLog(self.folder.data)
             self._ticks_a_save = max(1, engine.clock.ticks_in(engine.settings.server.save_seconds))
             engine.after_tick.append(self._save_if_due)
             undo.callback(engine.stop)
@@ -78,6 +80,7 @@ class Depot:
         undo, self._undo = self._undo, None
         with undo:
             try:
+                self._note_troubles()
                 self.engine.stop()
             finally:
                 self.engine.gate.closed_because = "now: the server is closed."
@@ -93,3 +96,9 @@ class Depot:
         batch = self._saver.take(data, final=final)
         batch.secrets, self._unsaved_secrets = self._unsaved_secrets, {}
         self.writer.submit(batch)
+        self._note_troubles()
+
+    def _note_troubles(self) -> None:
+        engine = self.engine
+        if engine.started:
+            self._troubles.note(engine.host.plugins.values(), engine.services.owner_files)

@@ -7,12 +7,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from motorpool.common.errors import FileError, MotorpoolError
-from motorpool.context.config import config_file, with_setting
+from motorpool.common.errors import MotorpoolError
+from motorpool.context.config import with_setting
 from motorpool.context.context import Context
 from motorpool.engine.engine import Engine
-from motorpool.folder.contents import Folder, OwnerFiles, plugin_named
+from motorpool.folder.contents import Folder, OwnerFiles, config_file, plugin_named
 from motorpool.folder.settings import SETTINGS_FILE, with_toggle
+from motorpool.folder.shelf import check_form
 from motorpool.host.plugin import Plugin, PluginInfo
 
 
@@ -61,8 +62,8 @@ class Plugins:
         """Run the plugin at `path` from where it is, with these settings. Raises if it can't."""
         engine, path = self._engine, Path(path).resolve()
         engine.gate.enter("plugins.load")
-        if self._folder is None or not path.exists():
-            raise FileError(path, "there is no plugin here. Give its folder, .py file or .zip.")
+        assert self._folder is not None
+        check_form(path)
         name = self._folder.link_plugin(path.parent if path.name == "__init__.py" else path)
         source = self._folder.read_plugins()[name]
         if config:

@@ -134,6 +134,10 @@ class Folder:
         return read_installed()
 
 
+def config_file(plugin: str) -> str:
+    return f"config/{plugin}.toml"
+
+
 def plugin_named(name: str, known: Collection[str]) -> str:
     """The plugin that `name` means, in any letter case."""
     if name in known:

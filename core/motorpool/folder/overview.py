@@ -2,12 +2,75 @@
 
 from __future__ import annotations
 
+import ast
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+
+import motorpool
+from motorpool.common.errors import FileError
+from motorpool.host.discovery import no_such_hook
+from motorpool.host.faults import cause_of
 from motorpool.host.importer import PluginPackage
-from motorpool.host.manifest import read_manifest
-from motorpool.host.sources import PluginSource
+from motorpool.host.manifest import check_packages, read_manifest
+from motorpool.host.sources import ENTRY, PluginSource
+from motorpool.host.specs import CORE_SPECS
+from motorpool.host.strays import is_hookimpl
+
+_STEERS_IMPORTS = re.compile(rb"sys\.(path|modules|meta_path)|from sys |addsitedir")
 
 
-def check_without_running(source: PluginSource) -> None:
+def check_without_running(source: PluginSource) -> PluginPackage:
     """Raises a MotorpoolError for a bad manifest or a syntax error."""
     read_manifest(source)
-    PluginPackage(source, {})
+    return PluginPackage(source, {})
+
+
+def foresee_load(source: PluginSource, plugins: Mapping[str, PluginSource]) -> None:
+    """Also raises for an import or a hook in `__init__.py` that is sure to fail here."""
+    entry, manifest = check_without_running(source).texts[ENTRY], read_manifest(source)
+    if not manifest.required.keys() <= plugins.keys():
+        return  # The missing plugin is the one to name.
+    if manifest.packages:
+        check_packages(source, manifest)
+    family = [source, *(plugins[name] for name in manifest.required)]
+    code = b"\n".join(data for member in family for data in member.files.values())
+    own = {name.partition(".")[0] for m in family for name in (m.name, m.import_name) if name}
+    for node in ast.parse(entry).body:
+        if isinstance(node, ast.FunctionDef) and (hook := _unknown_hook(node, code)):
+            raise FileError(source.show(ENTRY), no_such_hook(hook, CORE_SPECS), node.lineno)
+        for error in _import_errors(node, own):
+            if not _STEERS_IMPORTS.search(code):
+                raise FileError(source.show(ENTRY), cause_of(error, source, plugins), node.lineno)
+
+
+def _unknown_hook(function: ast.FunctionDef, code: bytes) -> str | None:
+    """A name that the code has a second time may be a hook that it declares."""
+    match function.decorator_list:
+        case [mark] if is_hookimpl(mark) and function.name not in CORE_SPECS:
+            options = {keyword.arg for keyword in getattr(mark, "keywords", ())}
+            is_plain = not options & {"specname", "optionalhook", None}
+            return function.name if is_plain and code.count(function.name.encode()) == 1 else None
+    return None
+
+
+def _import_errors(node: ast.stmt, own: set[str]) -> Iterator[ImportError]:
+    match node:
+        case ast.Import(aliases):
+            modules = [alias.name for alias in aliases]
+        case ast.ImportFrom("motorpool", aliases, 0):
+            for name in (alias.name for alias in aliases):
+                known = name in ("*", *motorpool.__all__, *vars(motorpool))
+                if not known and find_spec(f"motorpool.{name}") is None:
+                    problem = f"cannot import name {name!r} from 'motorpool'"
+                    yield ImportError(problem, name="motorpool")
+            return
+        case ast.ImportFrom(str(module), _, 0):
+            modules = [module]
+        case _:
+            return
+    # Only the top package, because looking inside one would import it.
+    for top in (module.partition(".")[0] for module in modules):
+        if top not in own and top not in sys.modules and find_spec(top) is None:
+            yield ModuleNotFoundError(f"No module named {top!r}", name=top)

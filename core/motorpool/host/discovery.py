@@ -54,6 +54,11 @@ def discover(package: PluginPackage, inherited: Specs, taken: Mapping[str, str])
     return found
 
 
+def no_such_hook(hook: str, specs: Specs) -> str:
+    otherwise = "If another plugin declares it, require that plugin or use optionalhook=True."
+    return f'there is no hook "{hook}".{did_you_mean(hook, specs, otherwise)}'
+
+
 def _register(plugin: str, functions: Mapping[Any, str]) -> list[tuple[str, pluggy.HookImpl]]:
     """Each load gets a plugin manager of its own, so a failed one leaves nothing behind."""
     manager = pluggy.PluginManager(PROJECT)
@@ -101,8 +106,7 @@ def _mistake_in(package: PluginPackage, name: str, function: Any, specs: Specs) 
     options = getattr(function, IMPL_MARK)
     hook = _hook_of(name, function, specs)
     if hook not in specs and not options["optionalhook"]:
-        otherwise = "If another plugin declares it, require that plugin or use optionalhook=True."
-        return f'there is no hook "{hook}".{did_you_mean(hook, specs, otherwise)}'
+        return no_such_hook(hook, specs)
     return _wrong_form(name, function, options) or _wrong_arguments(hook, function, specs)
 
 

@@ -9,23 +9,46 @@ import traceback
 from collections.abc import Iterable
 from types import TracebackType
 
-from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
+from motorpool.common.errors import FileError, MotorpoolError
+from motorpool.host.advice import fix_for
 from motorpool.host.budget import PluginTimeout
 from motorpool.host.discovery import PluginMistakes
 from motorpool.host.importer import PACKAGE_PREFIX, package_of
-from motorpool.host.manifest import install_hint
+from motorpool.host.sources import PluginSource
 
 _MAX_CAUSE = 600
 _TRACEBACK_FRAMES = 12
 _PRIVATE_NAME = re.compile(rf"{PACKAGE_PREFIX}\d+_")
 
 
-def describe(error: BaseException, shown: str, limit: float, others: Iterable[str] = ()) -> str:
-    """`shown` stands in for the place if no plugin's line is to blame. `others` are plugins."""
+def describe(
+    error: BaseException, source: PluginSource, limit: float, plugins: Iterable[str] = ()
+) -> str:
+    """The plugin's own path stands in for the place if no line is to blame."""
     place = _place_of(error)
     if place is None and isinstance(error, FileError | PluginMistakes):
-        return str(error)
-    return f"{place or shown}: {_PRIVATE_NAME.sub('', _cause_of(error, limit, others))}"
+        return _sendable(str(error))
+    if isinstance(error, PluginTimeout):
+        cause = (
+            f"stopped after {limit * 1000:g} ms, its time budget. "
+            "Use ctx.after to wait, and ctx.background for slow work."
+        )
+    else:
+        cause = _PRIVATE_NAME.sub("", cause_of(error, source, plugins))
+    return _sendable(f"{place or source.shown}: {cause}")
+
+
+def cause_of(error: BaseException, source: PluginSource, plugins: Iterable[str]) -> str:
+    """With its fix, where we know one."""
+    try:
+        text = str(error)[:_MAX_CAUSE]
+    except BaseException:
+        text = "(its __str__ failed too)"
+    if isinstance(error, MotorpoolError):
+        return text
+    cause = f"{type(error).__name__}: {text}" if text else type(error).__name__
+    fix = fix_for(error, source, plugins)
+    return f"{cause.removesuffix('.')}. {fix}" if fix else cause
 
 
 def plugin_traceback(error: BaseException) -> str:
@@ -49,6 +72,11 @@ def is_ctrl_c(error: BaseException) -> bool:
     return dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] != "RAISE_VARARGS"
 
 
+def _sendable(text: str) -> str:
+    """Half of a surrogate pair would keep every listing from being sent."""
+    return text.encode(errors="replace").decode()
+
+
 def _entries(error: BaseException) -> list[TracebackType]:
     entries, entry = [], error.__traceback__
     while entry is not None:
@@ -64,36 +92,3 @@ def _place_of(error: BaseException) -> str | None:
             line = entry.tb_lineno or entry.tb_frame.f_code.co_firstlineno
             return f"{package.show(entry.tb_frame.f_globals.get('__name__', ''))}:{line}"
     return None
-
-
-def _cause_of(error: BaseException, limit: float, others: Iterable[str]) -> str:
-    if isinstance(error, PluginTimeout):
-        return (
-            f"stopped after {limit * 1000:g} ms, its time budget. "
-            "Use ctx.after to wait, and ctx.background for slow work."
-        )
-    try:
-        text = str(error)[:_MAX_CAUSE]
-    except BaseException:
-        text = "(its __str__ failed too)"
-    if isinstance(error, MotorpoolError):
-        return text
-    cause = f"{type(error).__name__}: {text}" if text else type(error).__name__
-    return cause + _fix_for(error, others)
-
-
-def _fix_for(error: BaseException, others: Iterable[str]) -> str:
-    if isinstance(error, ModuleNotFoundError) and error.name:
-        missing = error.name.partition(".")[0]
-        if missing in others:
-            return f'. To import that plugin, add requires = ["{missing}"] to plugin.toml.'
-        return "" if missing.startswith(PACKAGE_PREFIX) else f". {install_hint(missing)}"
-    if type(error) is AttributeError and error.name and error.obj is not None:
-        public = [name for name in object.__dir__(error.obj) if name[0] != "_"]
-        return f".{did_you_mean(error.name, public)}".rstrip(".")
-    if type(error) is ImportError and error.name == "motorpool":
-        import motorpool
-
-        wanted = re.search(r"'(\w+)'", str(error))
-        return f".{did_you_mean(wanted[1], motorpool.__all__)}" if wanted else ""
-    return ""

@@ -113,7 +113,7 @@ class Guard:
 
     def report(self, site: Site, error: BaseException) -> str:
         """Show a failure to the owner, and return it in words."""
-        problem = describe(error, site.load.source.shown, site.limit)
+        problem = describe(error, site.load.source, site.limit)
         site.errors += 1
         site.load.plugin.error = f"{problem} (in {site.name})"
         self._log_folded(site, problem, error)

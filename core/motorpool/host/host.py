@@ -127,7 +127,7 @@ class Host:
             if plugin.load is not None:
                 log.info("%s is disabled.", plugin.name)
             self._unload(plugin, "disable")
-            plugin.state, plugin.error, plugin.last_good = "disabled", None, None
+            plugin.settle("disabled")
         elif not self._load(plugin, plugin.source) and plugin.load is None:
             self._fall_back(plugin)
         if plugin.state != before:
@@ -138,7 +138,7 @@ class Host:
         if plugin.last_good is not None and plugin.last_good != plugin.source:
             error = plugin.error
             self._load(plugin, plugin.last_good)
-            plugin.error = error
+            plugin.error = plugin.load_error = error
 
     def _load(self, plugin: Plugin, source: PluginSource) -> bool:
         load = None
@@ -178,7 +178,8 @@ class Host:
         assert load.scope is not None
         load.scope.commit()
         load.live = True
-        plugin.load, plugin.state, plugin.error, plugin.last_good = load, "running", None, None
+        plugin.load = load
+        plugin.settle("running")
         if not self._resuming:
             self._unstarted.append(load)
         self._wake_dependents(plugin.name)
@@ -195,7 +196,8 @@ class Host:
 
     def _fail(self, plugin: Plugin, error: BaseException) -> None:
         limit = self.guard.limit_of("import")
-        problem = plugin.error = describe(error, plugin.source.shown, limit, self.plugins)
+        problem = describe(error, plugin.source, limit, self.plugins)
+        plugin.error = plugin.load_error = problem
         level = logging.ERROR
         if plugin.load is not None:
             outcome = f"{plugin.name} {plugin.load.manifest.version} is still running."

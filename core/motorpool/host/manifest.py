@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from motorpool.common.errors import FileError, did_you_mean
 from motorpool.common.text import decode_text
-from motorpool.common.tomlfile import TomlFile
+from motorpool.common.tomlfile import TomlFile, fold_key
 from motorpool.host.sources import ENTRY, MANIFEST, PluginSource
 from motorpool_hookspecs import hooks
 
@@ -58,6 +58,7 @@ def read_manifest(source: PluginSource) -> Manifest:
         fix = "Upgrade motorpool." if api > API_VERSION else f"Set api = {API_VERSION}."
         problem = f"the plugin is for API {api}, and this server has API {API_VERSION}. {fix}"
         raise file.error(("api",), problem)
+    _check_for_stray_settings(file)
     manifest = file.convert(Manifest)
     if manifest.version == "0" and source.version:
         manifest = replace(manifest, version=source.version)
@@ -124,6 +125,15 @@ def _requirement(entry: str) -> Requirement:
     from packaging.requirements import Requirement
 
     return Requirement(entry)
+
+
+def _check_for_stray_settings(file: TomlFile) -> None:
+    keys = Manifest.__struct_fields__
+    for key, value in file.table.items():
+        if fold_key(key) not in keys and not isinstance(value, dict):
+            hint = did_you_mean(key, keys, f"The keys here are: {', '.join(keys)}.")
+            fix = "A setting's default goes under [config]."
+            raise file.error((key,), f'there is no key "{key}".{hint} {fix}')
 
 
 def _check_versions(manifest: Manifest, file: TomlFile) -> None:

@@ -61,12 +61,19 @@ class Plugin:
         # What ran before a dependency took it down; it returns to that if its files are broken.
         self.last_good: PluginSource | None = None
         self.error: str | None = None
+        # Why its newest files don't run. An older version's failures must not hide that.
+        self.load_error: str | None = None
         # A problem with the owner's settings, which lasts until they are mended.
         self.settings_error: str | None = None
         self.waits_for_dependency = False
         self.manifest = Manifest()
         self.guards: tuple[str, ...] = ()
         self.offer(source)
+
+    def settle(self, state: State) -> None:
+        """Enter a state that leaves its past problems behind."""
+        self.state = state
+        self.error = self.load_error = self.last_good = None
 
     def offer(self, source: PluginSource) -> None:
         """Note the newest files. The manifest is kept from before if theirs is broken."""
@@ -98,7 +105,8 @@ class PluginInfo:
     @property
     def error(self) -> str | None:
         """Its latest problem, also while it runs."""
-        problems = (self._plugin.error, self._plugin.settings_error)
+        plugin = self._plugin
+        problems = dict.fromkeys((plugin.load_error, plugin.error, plugin.settings_error))
         return "\n".join(problem for problem in problems if problem) or None
 
     @property

@@ -44,7 +44,7 @@ def _at_module_level(tree: ast.Module, module: ModuleType) -> Iterator[Finding]:
             yield node, f"{name} replaces the handler on line {defined[name]}. {fix}"
         if _is_handler(node):
             defined[name] = node.lineno
-            hidden = not _is_hookimpl(node.decorator_list[0])
+            hidden = not is_hookimpl(node.decorator_list[0])
             if hidden and not is_marked(vars(module).get(name), IMPL_MARK):
                 yield node, f"a decorator hides the @hookimpl of {name}. Put @hookimpl on top."
         elif not node.decorator_list and (meant := _hook_meant_by(name, tree)):
@@ -87,9 +87,9 @@ def _is_used(name: str, tree: ast.AST) -> bool:
 
 def _is_handler(node: ast.stmt) -> bool:
     is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    return is_function and any(map(_is_hookimpl, getattr(node, "decorator_list", ())))
+    return is_function and any(map(is_hookimpl, getattr(node, "decorator_list", ())))
 
 
-def _is_hookimpl(decorator: ast.expr) -> bool:
+def is_hookimpl(decorator: ast.expr) -> bool:
     marker = getattr(decorator, "func", decorator)
     return "hookimpl" in (getattr(marker, "id", None), getattr(marker, "attr", None))

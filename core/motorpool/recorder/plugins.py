@@ -48,7 +48,7 @@ def image_of_plugin(
     services, name, load = engine.services, plugin.name, plugin.load
     image = PluginImage(
         state=plugin.state,
-        error=plugin.error and plugin.error.encode(errors="replace").decode(),
+        error=plugin.error,
         guards=plugin.guards,
         waits_for_dependency=plugin.waits_for_dependency,
         running=load is not None,

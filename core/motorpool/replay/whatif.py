@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
-from motorpool.context.config import config_file, with_setting
-from motorpool.folder.contents import OwnerFiles
+from motorpool.context.config import with_setting
+from motorpool.folder.contents import OwnerFiles, config_file
 from motorpool.folder.settings import SETTINGS_FILE, with_toggle
 from motorpool.host.manifest import read_manifest
 from motorpool.host.sources import ENTRY, PluginSource, read_plugin

@@ -10,8 +10,8 @@ import tomli
 from motorpool.common.errors import MotorpoolError, did_you_mean
 from motorpool.common.tomledit import with_value
 from motorpool.common.tomlfile import fold_key
-from motorpool.context.config import config_file, read_config, with_setting
-from motorpool.folder.contents import Folder, plugin_named
+from motorpool.context.config import read_config, with_setting
+from motorpool.folder.contents import Folder, config_file, plugin_named
 from motorpool.host.manifest import read_manifest
 
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.context.config import read_config
 from motorpool.folder.contents import Folder, OwnerFiles, plugin_named
 from motorpool.folder.lock import editing
-from motorpool.folder.overview import check_without_running
+from motorpool.folder.overview import foresee_load
 from motorpool.folder.settings import SETTINGS_FILE, disabled_among, parse_settings, with_toggle
+from motorpool.folder.troubles import digest, read_troubles, write_troubles
 from motorpool.host.dependencies import unmet
 from motorpool.host.manifest import manifest_error
 from motorpool.host.plugin import Load, Plugin, plugin_row
@@ -19,10 +21,15 @@ Row = dict[str, Any]
 
 
 def list_plugins(folder: Folder) -> list[Row]:
-    """One that the next start will try to run is "enabled"."""
+    """One that is switched on, with nothing known against it, is "enabled"."""
     files, sources = folder.read_settings(), folder.read_plugins()
     disabled = disabled_among(parse_settings(files.get(SETTINGS_FILE)), list(sources))
-    plugins = {name: _foresee(source, files, name in disabled) for name, source in sources.items()}
+    plugins = {name: _foresee(name, sources, files, name in disabled) for name in sources}
+    for name, trouble in read_troubles(folder.data).items():
+        plugin = plugins.get(name)
+        if plugin and plugin.load and trouble.digest == digest(plugin.source, files):
+            plugin.state, plugin.load = trouble.state, None
+            plugin.error = f"{trouble.error}\nThat was in the last run. The next tries it again."
     while any([_drop_if_unmet(plugin, plugins) for plugin in plugins.values()]):  # noqa: C419
         pass
     rows = map(plugin_row, plugins.values())
@@ -40,6 +47,9 @@ def toggle(folder: Folder, name: str, *, enabled: bool) -> Row:
         before = folder.read_settings().get(SETTINGS_FILE)
         if (after := with_toggle(before, name, enabled=enabled)) != before:
             folder.write(SETTINGS_FILE, after)
+        troubles = read_troubles(folder.data)
+        troubles.pop(name, None)
+        write_troubles(folder.data, troubles)
     return plugin_status(folder, name)
 
 
@@ -62,7 +72,10 @@ def list_kinds(folder: Folder) -> list[Row]:
     return kind_rows(catalog)
 
 
-def _foresee(source: PluginSource, files: OwnerFiles, disabled: bool) -> Plugin:
+def _foresee(
+    name: str, sources: Mapping[str, PluginSource], files: OwnerFiles, disabled: bool
+) -> Plugin:
+    source = sources[name]
     plugin = Plugin(source)
     if disabled:
         plugin.state = "disabled"
@@ -70,7 +83,7 @@ def _foresee(source: PluginSource, files: OwnerFiles, disabled: bool) -> Plugin:
     try:
         # Compiling our own on every listing would only slow it.
         if source.origin != "bundled":
-            check_without_running(source)
+            foresee_load(source, sources)
     except MotorpoolError as error:
         plugin.error = str(error)
         return plugin

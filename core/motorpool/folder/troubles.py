@@ -1,0 +1,68 @@
+"""Which plugins the last run found failed or quarantined, for listings while no server runs."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import msgspec
+
+from motorpool.common.errors import FileError
+from motorpool.common.files import replace_file
+from motorpool.folder.contents import OwnerFiles, config_file
+from motorpool.host.plugin import Plugin, State
+from motorpool.host.sources import PluginSource
+
+TROUBLES_FILE = "plugin-troubles.json"
+
+
+class Trouble(msgspec.Struct, frozen=True):
+    state: State
+    error: str
+    # Of its code and settings. An edit to either may have mended it.
+    digest: str
+
+
+class TroubleLog:
+    """Keeps the file in step with a running host. Nothing depends on it, so it never raises."""
+
+    def __init__(self, data: Path) -> None:
+        self._data = data
+        self._noted: list[tuple[PluginSource, State, str]] | None = None
+
+    def note(self, plugins: Iterable[Plugin], files: OwnerFiles) -> None:
+        found = [(plugin.source, *trouble) for plugin in plugins if (trouble := _of(plugin))]
+        if found != self._noted:
+            self._noted = found
+            troubles = {s.name: Trouble(state, why, digest(s, files)) for s, state, why in found}
+            with contextlib.suppress(FileError, OSError, UnicodeError):
+                write_troubles(self._data, troubles)
+
+
+def read_troubles(data: Path) -> dict[str, Trouble]:
+    try:
+        return msgspec.json.decode((data / TROUBLES_FILE).read_bytes(), type=dict[str, Trouble])
+    except (OSError, ValueError):
+        return {}
+
+
+def write_troubles(data: Path, troubles: Mapping[str, Trouble]) -> None:
+    if troubles != read_troubles(data):
+        replace_file(data / TROUBLES_FILE, msgspec.json.encode(troubles))
+
+
+def digest(source: PluginSource, files: OwnerFiles) -> str:
+    settings = files.files.get(config_file(source.name).casefold())
+    parts = [list(source.files.values()), settings]
+    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()
+
+
+def _of(plugin: Plugin) -> tuple[State, str] | None:
+    if plugin.state == "quarantined":
+        return "quarantined", plugin.error or ""
+    # A listing works out for itself what follows from another plugin's state.
+    if plugin.load_error and not plugin.waits_for_dependency:
+        return "failed", plugin.load_error
+    return None
