@@ -219,6 +219,8 @@ def test_a_thousand_reloads_leave_nothing_behind(server, caplog):
     run_plugin(server, "busy", BUSY, files={"parts.py": "class Part: ..."})
     server.tick()
     before, versions = census(), weakref.WeakSet()
+    gc.collect()
+    blocks = sys.getallocatedblocks()
     for _ in range(1000):
         versions.add(type(server.plugins.context("busy").use("part")))
         engine.host.reconcile(engine.sources, engine.disabled, force=["busy"])
@@ -228,3 +230,5 @@ def test_a_thousand_reloads_leave_nothing_behind(server, caplog):
     assert census() == before
     gc.collect()
     assert len(versions) == 0
+    # Under 5 MB even if each is as large as Python's small blocks get. A benchmark weighs the rest.
+    assert (sys.getallocatedblocks() - blocks) * 512 < 5_000_000
