@@ -241,3 +241,27 @@ def test_a_missing_folder_and_a_bad_file_get_one_message(cli):
     write(cli.folder / "motorpool.toml", "[server]\nprot = 1")
     for command in (["plugins", "list"], ["vehicles", "list"]):
         assert cli.error(*command).startswith('motorpool.toml:2: there is no key "server.prot"')
+
+
+def test_a_misspelt_name_in_the_owners_files_is_pointed_out(cli, caplog):
+    write_plugin(cli.folder, "armour", "")
+    write(cli.folder / "motorpool.toml", '[plugins]\ndisabled = ["armor", "gone", "Decay"]')
+    for name in ("armor", "gone", "Bots"):
+        write(cli.folder / "config" / f"{name}.toml", "")
+    slips = cli("plugins", "list").stderr.splitlines()
+    assert [slip.partition(": ")[0] for slip in slips] == ["config/armor.toml", "motorpool.toml:2"]
+    assert all('Did you mean "armour"?' in slip for slip in slips)
+
+    with Server(cli.folder) as server:
+        server.plugins.disable("bots")
+    assert [message for message in caplog.messages if "armor" in message] == slips
+
+
+def test_taking_a_bundled_plugins_name_is_pointed_out(cli):
+    assert "place of the bundled plugin admin" in cli("plugins", "new", "admin").stderr
+    assert cli("plugins", "new", "armour").stderr == ""
+
+
+def test_a_plugin_unpacked_one_folder_too_deep_is_pointed_out(cli):
+    write(cli.folder / "plugins" / "armour-main" / "armour" / "__init__.py", "")
+    assert "If armour/ is the plugin, move" in cli.plugin("armour-main")["error"]

@@ -10,6 +10,7 @@ import click
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.folder.contents import plugin_named
+from motorpool.folder.slips import misspelt_names
 from motorpool.host.manifest import Manifest
 from motorpool_cli.common import (
     Group,
@@ -43,6 +44,8 @@ def list_(as_json: bool) -> None:
     for row in rows:
         if row["error"] and not as_json:
             say(f"\n{row['name']}: {row['error']}")
+    for slip in misspelt_names(server_folder().read_settings(), [row["name"] for row in rows]):
+        warn(slip)
 
 
 @plugins.command()
@@ -136,6 +139,7 @@ def new(name: str) -> None:
         path = write_new_plugin(folder, name)
     say(f"Wrote {path}. Edit its __init__.py, and run `pytest` there to test it.")
     say("It is switched on, and halves damage to locked vehicles until you edit or disable it.")
+    _warn_if_it_shadows(name)
 
 
 @plugins.command()
@@ -167,6 +171,7 @@ def install(path: Path, name: str | None) -> None:
     with editing_folder() as folder:
         name, aside = shelf.install(folder, path, name)
     say(f"Installed {name}." + (f" The version that it replaces is in {aside}." if aside else ""))
+    _warn_if_it_shadows(name)
     row = _row_of(name)
     _report(row, False, failed=row["state"] in ("failed", "quarantined"))
 
@@ -212,6 +217,11 @@ def _warn_of_dependents(name: str) -> None:
     for row in perform("plugins.list"):
         if row["error"] and not _is_on(row) and name in Manifest(requires=row["requires"]).required:
             warn(f"{row['name']} requires {name}, so it is off too.")
+
+
+def _warn_if_it_shadows(name: str) -> None:
+    if other := server_folder().outside_plugins.get(name):
+        warn(f"It takes the place of the {other.origin} plugin {name}, until you remove it.")
 
 
 def _is_on(row: Row) -> bool:

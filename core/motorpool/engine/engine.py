@@ -30,6 +30,7 @@ from motorpool.folder.contents import (
     OwnerFiles,
 )
 from motorpool.folder.settings import SETTINGS_FILE, disabled_among, parse_settings
+from motorpool.folder.slips import misspelt_names
 from motorpool.host.host import Host
 from motorpool.host.sources import PluginSource
 from motorpool.manager.manager import Manager
@@ -89,6 +90,7 @@ class Engine:
         self.started = False
         self._settings_on_disk = settings
         self._complaints: set[str] = set()
+        self._slips: list[str] = []
         self._ticking = self._room_was_made = False
         self._restore(saved)
         self.services.set_owner_files(contents.settings, self._complain)
@@ -99,6 +101,7 @@ class Engine:
     def start(self) -> None:
         self.started = True
         self._reconcile()
+        self._report_slips()
         # Only now, because a plugin may have added the kind that was missing.
         self._report_kinds(None)
         if dormant := len(self.manager.fleet.dormant):
@@ -159,6 +162,7 @@ class Engine:
             self.sources = contents.plugins
         self._reconcile(force)
         if new_settings:
+            self._report_slips()
             for load in self.host.loads():
                 if load.live and isinstance(load.scope, PluginScope):
                     load.scope.follow_settings()
@@ -203,6 +207,12 @@ class Engine:
         self._complaints.add(str(error))
         if str(error) not in already:
             log.error("%s Its last good version stays in force.", error)
+
+    def _report_slips(self) -> None:
+        known, self._slips = self._slips, misspelt_names(self.services.owner_files, self.sources)
+        for slip in self._slips:
+            if slip not in known:
+                log.warning("%s", slip)
 
     def _follow_kinds(self, files: dict[str, bytes]) -> None:
         previous, self._asset_files = self.manager.catalog, files

@@ -103,10 +103,10 @@ class Folder:
         return found
 
     def read_plugins(self) -> dict[str, PluginSource]:
-        """The owner's shadow those that pip installed, and those shadow the bundled ones."""
+        """The owner's shadow those from outside."""
         own = read_plugins(self.locate("plugins"))
         linked = {name: read_plugin(path) for name, path in self.linked_plugins.items()}
-        return dict(sorted({**_bundled(), **self._installed, **own, **linked}.items()))
+        return dict(sorted({**self.outside_plugins, **own, **linked}.items()))
 
     def link_plugin(self, path: Path) -> str:
         self.linked_plugins[plugin_name(path)] = path
@@ -127,11 +127,14 @@ class Folder:
         return read_asset_files(self.path)
 
     @cached_property
-    def _installed(self) -> dict[str, PluginSource]:
-        """Read once: pip replaces files one by one, and a running server would see halves."""
+    def outside_plugins(self) -> dict[str, PluginSource]:
+        """The bundled ones, under those that pip installed.
+
+        Read once: pip replaces files one by one, and a running server would see halves.
+        """
         from motorpool.host.installed import read_installed
 
-        return read_installed()
+        return {**_bundled(), **read_installed()}
 
 
 def config_file(plugin: str) -> str:

@@ -50,7 +50,7 @@ def read_manifest(source: PluginSource) -> Manifest:
     if source.problem is not None:
         raise FileError(source.shown, source.problem.removeprefix(f"{source.shown}: "))
     if ENTRY not in source.files:
-        raise FileError(source.shown, f"there is no {ENTRY}. Put the plugin's code in that file.")
+        raise FileError(source.shown, f"there is no {ENTRY}. {_where_the_entry_goes(source)}")
     file = TomlFile(source.files.get(MANIFEST, b""), source.show(MANIFEST))
     # Checked first: a plugin for a later API may well use keys that we don't know.
     api = file.table.get("api")
@@ -125,6 +125,14 @@ def _requirement(entry: str) -> Requirement:
     from packaging.requirements import Requirement
 
     return Requirement(entry)
+
+
+def _where_the_entry_goes(source: PluginSource) -> str:
+    """Unpacking a zip often leaves the plugin's folder inside another."""
+    inner = [file.removesuffix(ENTRY) for file in source.files if file.endswith(f"/{ENTRY}")]
+    if inner and not any("/" not in file and file.endswith(".py") for file in source.files):
+        return f"If {min(inner, key=len)} is the plugin, move that folder into plugins/ itself."
+    return "Put the plugin's code in that file."
 
 
 def _check_for_stray_settings(file: TomlFile) -> None:

@@ -1,0 +1,42 @@
+"""Plugin names that an owner has misspelt, which would otherwise do nothing without a word."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from motorpool.common.errors import FileError, closest
+from motorpool.common.tomlfile import TomlFile
+from motorpool.folder.contents import OwnerFiles, config_file
+from motorpool.folder.settings import SETTINGS_FILE, parse_settings
+
+_CONFIG_FILE = re.compile(config_file("([^/]+)"))
+
+
+def misspelt_names(files: OwnerFiles, plugins: Collection[str]) -> list[str]:
+    """A name that is like no plugin's is left alone: a removed plugin keeps its settings."""
+    configured = [found[1] for file in files.files if (found := _CONFIG_FILE.fullmatch(file))]
+    slips = [
+        FileError(config_file(name), _problem(name, meant, "Rename the file."))
+        for name, meant in _near_misses(configured, plugins)
+    ]
+    try:
+        data = files.get(SETTINGS_FILE)
+        disabled = parse_settings(data).plugins.disabled
+    except FileError:
+        disabled = ()  # That mistake is reported by itself.
+    for name, meant in _near_misses(disabled, plugins):
+        problem = _problem(name, meant, "That one is still on.")
+        slips.append(TomlFile(data, SETTINGS_FILE).error(("plugins", "disabled"), problem))
+    return list(map(str, slips))
+
+
+def _near_misses(typed: Collection[str], plugins: Collection[str]) -> list[tuple[str, str]]:
+    spelt, known = {name.casefold() for name in typed}, {name.casefold() for name in plugins}
+    unnamed = [name for name in plugins if name.casefold() not in spelt]
+    unknown = [name for name in typed if name.casefold() not in known]
+    return [(name, meant) for name in unknown if (meant := closest(name, unnamed))]
+
+
+def _problem(name: str, meant: str, fix: str) -> str:
+    return f'there is no plugin "{name}". Did you mean "{meant}"? {fix}'
