@@ -73,6 +73,7 @@ def test_a_cancel_ends_the_chain_and_is_reported(server):
         ("raise SystemExit", "SystemExit"),
         ("raise KeyboardInterrupt", "KeyboardInterrupt"),
         ("raise GeneratorExit", "GeneratorExit"),
+        ("raise AttributeError('odd', name=3, obj=4)", "AttributeError: odd"),
         ("event.amount = -1", "event.amount must be 0 or more"),
         ("event.amount = float('nan')", "event.amount must be a finite number"),
         ("event.can_repair = 'no'", "event.can_repair must be"),
@@ -188,3 +189,13 @@ def test_the_profile_counts_each_hook_timer_and_command(server):
         "command work": (1, 0),
     }
     assert all(0 < row.worst_ms <= row.mean_ms * row.calls * 1.001 for row in rows)
+
+
+def test_a_reason_is_made_fit_to_send(server):
+    run_plugin(server, "a", "@hookimpl\ndef before_damage(event): event.cancel('\\udc80' * 9999)")
+    assert hit(server).reason == "?" * 1000
+
+
+def test_a_change_that_its_handler_takes_back_leaves_no_trace(server):
+    run_plugin(server, "a", sets_amount("5; event.amount = 100"))
+    assert hit(server).trace == []

@@ -112,3 +112,8 @@ def test_a_common_slip_is_told_its_fix(server, slip, fix):
     (entry,) = hit(server).trace
     assert fix in entry.error
     assert "pip install" not in entry.error
+
+
+def test_a_declared_hook_is_called_by_name(server):
+    code = "@hookspec\ndef on_paid(amount): ...\n@hookimpl\ndef on_start(ctx): ctx.hook.on_paid(5)"
+    assert "takes exactly these, by name: amount" in drop_in(server, "bank", code).error

@@ -28,13 +28,13 @@ class OwnHooks:
             raise MotorpoolError(f'{load.name} declares no hook "{name}".{hint}')
         return partial(self._call, name)
 
-    def _call(self, name: str, /, **arguments: Any) -> Any:
+    def _call(self, name: str, /, *unnamed: Any, **arguments: Any) -> Any:
         scope, what = self._scope, f"ctx.hook.{name}"
         scope.check(what)
         scope.services.gate.enter(what)
         spec = scope.load.specs[name]
         declared = [parameter for parameter in parameters_of(spec) if parameter != "ctx"]
-        if arguments.keys() != set(declared):
+        if unnamed or arguments.keys() != set(declared):
             raise MotorpoolError(f"{what} takes exactly these, by name: {', '.join(declared)}.")
         referee = scope.services.manager.referee
         referee.begin(what)

@@ -47,7 +47,10 @@ def cause_of(error: BaseException, source: PluginSource, plugins: Iterable[str])
     if isinstance(error, MotorpoolError):
         return text
     cause = f"{type(error).__name__}: {text}" if text else type(error).__name__
-    fix = fix_for(error, source, plugins)
+    try:
+        fix = fix_for(error, source, plugins)
+    except Exception:
+        fix = ""  # A plugin can put anything in an error's fields.
     return f"{cause.removesuffix('.')}. {fix}" if fix else cause
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from motorpool.common.checks import MAX_TEXT, text
 from motorpool.host.sites import Handler
 from motorpool_hookspecs.base import ActionEvent, Draft, FieldChecks
 from motorpool_hookspecs.outcome import TraceEntry
@@ -64,7 +65,8 @@ class Tally:
             entry.changes[name] = entry.changes.get(name, (before,))[0], after
 
     def _cancel(self, plugin: str, reason: str) -> None:
-        self.reason = self.draft.cancel_reason = reason
+        # It goes to players, so it must be fit to send.
+        self.reason = self.draft.cancel_reason = text(reason[:MAX_TEXT], "The reason")
         self.cancelled_by = plugin
         self._entry(plugin).cancelled = True
 
