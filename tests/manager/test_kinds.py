@@ -1,5 +1,7 @@
 import pytest
 
+from motorpool.engine.depot import Depot
+from support.plugins import write_plugin
 from support.puppet import Puppet
 
 AXLE = "[[axles]]\noffset = {}\ntrack = 1.4\nwheel_radius = 0.3\ndriven = true\n"
@@ -86,3 +88,24 @@ def test_vehicles_wait_for_their_zone_and_for_room(start):
     assert [vehicle.id for vehicle in server.vehicles] == [3] and not puppet.events("after_spawn")
     server = start("[zones.main]\n[zones.moon]")
     assert [(vehicle.id, vehicle.zone) for vehicle in server.vehicles] == [(1, "moon"), (3, "main")]
+
+
+def test_a_restart_cuts_nothing_from_the_vehicles_of_a_plugins_kinds(start, tmp_path):
+    source = """
+        @hookimpl
+        def on_load(ctx):
+            ctx.add_kind("sedan", max_health=5000, max_fuel=3000)
+            ctx.add_kind("wrecker", has_hook=True)
+    """
+    write_plugin(tmp_path, "heavy", source)
+    server = start()
+    server.vehicles.spawn("sedan", position=(50, 0, 0))
+    load = server.vehicles.spawn("kart", position=(0, 0, -4))
+    assert server.vehicles.tow(server.vehicles.spawn("wrecker"), load)
+    server.close()
+    Depot(tmp_path, run_plugins=False).close()
+    car, load, wrecker = start().vehicles
+    assert (car.health, car.fuel, wrecker.towing) == (5000, 3000, load)
+    (tmp_path / "plugins").rename(tmp_path / "removed")
+    car, load = start().vehicles
+    assert (car.health, load.towed_by) == (1000, None)

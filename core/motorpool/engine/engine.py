@@ -102,6 +102,7 @@ class Engine:
         self.started = True
         self._reconcile()
         self._report_slips()
+        self.manager.stop_waiting_for_plugins()
         # Only now, because a plugin may have added the kind that was missing.
         self._report_kinds(None)
         if dormant := len(self.manager.fleet.dormant):

@@ -34,6 +34,8 @@ class Shared:
     random: random.Random
     # A heap of (server time, vehicle id). An entry counts only while its record agrees.
     fuses: list[tuple[float, int]] = field(default_factory=list)
+    # True until the plugins have had their chance to add kinds.
+    plugins_due: bool = True
 
 
 class Part:

@@ -95,7 +95,7 @@ class Manager:
             self.vehicles._follow_catalog()
         self.wake(self.fleet.dormant)
 
-    def adopt(self, vehicles: Iterable[SavedVehicle], *, wake: bool = True) -> None:
+    def adopt(self, vehicles: Iterable[SavedVehicle]) -> None:
         """Take in saved or imported vehicles. That is no spawn, and fires no hook."""
         ids = []
         for saved in vehicles:
@@ -106,8 +106,11 @@ class Manager:
             self.fleet.touch(record.id)
             if record.owner is not None:
                 self.census.known(record.owner)
-        if wake:
-            self.wake(ids)
+        self.wake(ids)
+
+    def stop_waiting_for_plugins(self) -> None:
+        self.shared.plugins_due = False
+        self.wake(self.fleet.dormant)
 
     def wake(self, ids: Iterable[int]) -> None:
         with self._as_one_action():
@@ -119,7 +122,7 @@ class Manager:
 
     def why_dormant(self, saved: SavedVehicle) -> str:
         found = self.vehicles._kind_of(saved.record)
-        return self.vehicles._why_dormant(saved.record, found) or "It wakes within a second."
+        return self.vehicles._why_dormant(saved, found) or "It wakes within a second."
 
     @contextmanager
     def _as_one_action(self) -> Iterator[None]:

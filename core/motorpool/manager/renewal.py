@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from motorpool.assets.entries import BUILT_IN
 from motorpool.assets.kind import Kind, Resolved
 from motorpool.manager.adjustments import note_waking
 from motorpool.manager.blueprints import RANDOM, Dice
@@ -76,7 +77,7 @@ class Renewal(Spawning):
         for id in sorted(ids):
             saved = fleet.dormant[id]
             found = self._kind_of(saved.record)
-            if found is not None and self._why_dormant(saved.record, found) is None:
+            if found is not None and self._why_dormant(saved, found) is None:
                 del fleet.dormant[id]
                 woken.append(vehicle := fleet.place(self._fitted(saved, found), found.kind))
                 if saved.record.imported is not None:
@@ -92,12 +93,28 @@ class Renewal(Spawning):
             self._light_fuse(vehicle)
             self._uproot_all(vehicle, "kind_changed", car_count(vehicle.kind))
 
-    def _why_dormant(self, record: VehicleRecord, found: Resolved | None) -> str | None:
+    def _why_dormant(self, saved: SavedVehicle, found: Resolved | None) -> str | None:
+        record = saved.record
         if found is None:
             return MISSING_KIND
+        if self._shared.plugins_due and self._needs_a_plugin(saved, found.kind):
+            return "It wakes once the plugins have started."
         if record.zone not in self._sim.world.zone_names:
             return f"Its zone is missing. Add [zones.{record.zone}] to motorpool.toml."
         return self._sim.why_no_room(found.kind)
+
+    def _needs_a_plugin(self, saved: SavedVehicle, kind: Kind) -> bool:
+        """Whether waking now would cut it down to a kind that a plugin shadows, or unhook it."""
+        record = saved.record
+        tower = self._fleet.dormant.get(record.towed_by or 0)
+        if tower is not None and self._kind_of(tower.record) is None:
+            return True
+        outgrown = (
+            record.health > kind.max_health
+            or saved.motion.fuel > kind.max_fuel
+            or any(planted.car >= car_count(kind) for planted in record.planted)
+        )
+        return outgrown and bool(record.kind) and self._shared.catalog.source_of(kind) == BUILT_IN
 
     def _fitted(self, saved: SavedVehicle, found: Resolved) -> SavedVehicle:
         """Bring a record within what its kind allows."""
