@@ -130,6 +130,11 @@ async def test_reach_amounts_and_permissions_are_the_servers_to_judge(tmp_path):
         assert "motorpool.destroy" in await refusal(ada, "destroy", vehicle=near.id)
         assert "motorpool.damage" in await refusal(bob, "damage", vehicle=near.id, amount=1)
 
+        lan.vehicles.enter(near, lan.players.get("ada"))
+        assert "Get out" in await refusal(ada, "repair", vehicle=near.id, amount=5)
+        beside = lan.vehicles.spawn("sedan", position=(7.8, 0, 6), health=9)
+        assert await refusal(ada, "repair", vehicle=beside.id, amount=5) is None
+
         lan.players.kill(lan.players.get("ada"))
         assert await refusal(ada, "damage", vehicle=near.id, amount=1) == "You are dead."
         assert await ada.request("revive") and ada.me.alive

@@ -67,7 +67,7 @@ def _work(engine: Engine, player: Player, vehicle: Vehicle, request: asks.Work) 
         case asks.Damage():
             return vehicles.damage(vehicle, request.amount, player=player, origin="punch")
         case asks.Repair():
-            if player.vehicle is not None and not vehicle.kind.can_repair_while_seated:
+            if player.vehicle is vehicle and not vehicle.kind.can_repair_while_seated:
                 raise MotorpoolError("Get out to repair it.")
             return vehicles.repair(vehicle, request.amount, player=player)
         case asks.Siphon():
