@@ -47,6 +47,16 @@ def test_a_broken_config_is_refused(data, words):
         read_config(data, "Config.json")
 
 
+def test_comments_and_last_commas_are_passed_over_but_not_inside_text():
+    data = b"""// mine
+    {"Icon": "http://a/*b\\",}", /* was "Easy",
+    */ "Normal": {"Vehicles": {"Respawn_Time": 20, // seconds
+    },},}"""
+    assert read_config(data, "Config.json").settings.respawn_time == 20
+    with pytest.raises(FileError, match=":4: not valid JSON"):
+        read_config(data + b"}", "Config.json")
+
+
 def test_the_text_config_wins(tmp_path):
     assert find_config(tmp_path) is None
     for name in ("Config.json", "config.TXT"):

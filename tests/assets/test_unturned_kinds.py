@@ -151,3 +151,12 @@ def test_a_draw_descends_through_at_most_32_tables():
     catalog = load(V="Type Vehicle\nID 1", T1=table.format(1, "Asset_ID", 1), **assets)
     assert (draws(catalog, 32, 1), draws(catalog, 33, 1)) == ({"V": 1}, {None: 1})
     assert (draws(catalog, "none", 1), catalog.has_table("none")) == ({None: 1}, False)
+
+
+def test_spaces_at_the_ends_of_lines_give_the_same_kind():
+    text = b"Type Vehicle\nEngine Boat\nSpeed_Max 12\nFuel 50\n"
+    clean, padded = (
+        Catalog({"vehicles/Skiff/Skiff.dat": data}).resolve("Skiff").kind
+        for data in (text, text.replace(b"\n", b"  \n"))
+    )
+    assert padded.content_hash == clean.content_hash

@@ -73,3 +73,8 @@ def test_a_player_who_is_a_vehicle_cannot_leave_it_and_it_is_not_saved(start):
     body = server.vehicles.register(ada, "kart")
     assert body.driver is ada and not server.vehicles.exit(ada) and not server.vehicles.eject(ada)
     assert len(start().vehicles) == 0
+
+
+def test_a_local_id_matches_in_any_letter_case_as_a_name_does(server):
+    ada = server.players.join("Ada")
+    assert server.players.get("local:Ada") is server.players.get("ADA") is ada

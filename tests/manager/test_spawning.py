@@ -97,6 +97,18 @@ def test_a_train_is_laid_at_its_road_position(start):
     assert moved.road_position == pytest.approx(400)
 
 
+def test_a_snapshots_lock_does_not_open_to_a_group_that_its_owner_joined_later(server, ada):
+    snapshot = server.vehicles.snapshot(server.vehicles.spawn("sedan", owner=ada))
+    server.players.set_group(ada, "reds")
+    assert server.vehicles.spawn(snapshot).group is None
+    assert server.vehicles.spawn(snapshot, owner=ada).group == "reds"
+
+
+def test_drawing_from_what_is_no_name_is_a_wrong_call(server):
+    with pytest.raises(MotorpoolError, match="named by text"):
+        server.vehicles.draw(None)
+
+
 def test_ids_are_never_reused_but_net_ids_are_released(start):
     server = start()
     first, second = server.vehicles.spawn("sedan"), server.vehicles.spawn("sedan")

@@ -130,6 +130,11 @@ def bad_record(path):
         db.execute("UPDATE vehicles SET record = '{\"id\": '")
 
 
+def table_dropped(path):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("DROP TABLE motion")
+
+
 def scribbled(path):
     data = bytearray(path.read_bytes())
     data[4096:] = b"\xa5" * (len(data) - 4096)
@@ -142,6 +147,7 @@ def scribbled(path):
         (newer, "a newer motorpool saved it, in format 999"),
         (foreign, "another program's database"),
         (bad_record, "corrupt"),
+        (table_dropped, "corrupt"),
         (scribbled, "corrupt"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "corrupt"),
         (lambda path: path.write_text("not a database at all, just some words"), "corrupt"),

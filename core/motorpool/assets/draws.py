@@ -37,6 +37,8 @@ class Draws:
     def find(self, table: str | int) -> int | None:
         if isinstance(table, int):
             return self._by_id.get(table)
+        if not isinstance(table, str):
+            return None
         found = (
             self._by_guid.get(parse_guid(table) or ""),
             self._by_name.get(fold(table)),

@@ -42,7 +42,8 @@ class Players(Part):
         """The player with this id, or else this name in any letter case; online or not."""
         self._gate.check_thread("players.get")
         players = self._census.players
-        return players.get(checks.text(id, "id")) or players.get(local_id(" ".join(id.split())))
+        name = " ".join(checks.text(id, "id").removeprefix("local:").split())
+        return players.get(id) or players.get(local_id(name))
 
     def find(self, name: str) -> Player:
         """Like `get`, but an unknown name raises with a "did you mean"."""

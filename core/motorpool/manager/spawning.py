@@ -163,6 +163,9 @@ def _merged(kind: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]
         }
         given = {**{key: value for key, value in kind.items() if not stale.get(key)}, **given}
         kind = given.pop("kind", None)
+        if "group" in given and "group" not in options:
+            # A lock that admitted no group must not come to admit the owner's present one.
+            given["group"] = given["group"] or 0
     for key in given.keys() - SpawnOptions.__optional_keys__:
         hint = did_you_mean(str(key), SpawnOptions.__optional_keys__)
         raise MotorpoolError(f'spawn takes no "{key}".{hint}')

@@ -20,6 +20,7 @@ from motorpool.storage.schema import APPLICATION_ID, FORMAT_VERSION, MIGRATIONS
 DATABASE_FILE = "motorpool.db"
 
 _MOTION = struct.Struct("<13d")
+_UNDECODABLE = (msgspec.MsgspecError, struct.error, TypeError, ValueError)
 # SQLite would apply a leftover log to whatever file took the database's place.
 _RESTORE = (
     f"It is left as it is. Move it away, with {DATABASE_FILE}-wal if there is one. "
@@ -208,8 +209,11 @@ def _reading(path: Path) -> contextlib.closing[sqlite3.Connection]:
 def _as_file_errors(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, sqlite3.OperationalError) as error:
-        problem = f"can't be opened: {error}. Check its permissions and the disk's free space."
+    except (OSError, sqlite3.Error, *_UNDECODABLE) as error:
+        # SQLite calls a missing table an operational error too, but gives it the generic code.
+        is_generic = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
+        if isinstance(error, OSError | sqlite3.OperationalError) and not is_generic:
+            problem = f"can't be opened: {error}. Check its permissions and the disk's free space."
+        else:
+            problem = f"the database is corrupt: {error}. {_RESTORE}"
         raise FileError(path, problem) from None
-    except (sqlite3.Error, msgspec.MsgspecError, struct.error, TypeError, ValueError) as error:
-        raise FileError(path, f"the database is corrupt: {error}. {_RESTORE}") from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,10 @@ from motorpool.common.text import decode_text
 
 Difficulty = Literal["easy", "normal", "hard"]
 _MAX_U32 = 2**32 - 1
+# Both match text in quotes too, to pass over it. What is unclosed runs to the end: one pass.
+_QUOTED = r'(?P<quoted>"(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_QUOTED}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_LAST_COMMA = re.compile(rf"{_QUOTED}|,(?=\s*+[]}}])", re.DOTALL)
 
 
 class VehicleSettings(Struct, frozen=True, kw_only=True):
@@ -98,9 +103,8 @@ def _json_section(data: bytes, path: str, difficulty: str) -> Section | None:
     check_size(data, path)
     try:
         # Numbers stay text, so that one reader checks them for both formats.
-        table: Any = json.loads(
-            decode_text(data, path), parse_int=str, parse_float=str, parse_constant=str
-        )
+        text = _strict_json(decode_text(data, path))
+        table: Any = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
     except json.JSONDecodeError as error:
         problem = f"not valid JSON at column {error.colno}: {error.msg}. Correct it."
         raise FileError(path, problem, error.lineno) from None
@@ -116,3 +120,10 @@ def _json_section(data: bytes, path: str, difficulty: str) -> Section | None:
         shown = "a block" if isinstance(value, list | dict) else str(value)
         section.entries[key.lower()] = Entry(key, None if value is None else shown, None)
     return section
+
+
+def _strict_json(text: str) -> str:
+    """Blank the comments and last commas that owners type. Every place stays where it is."""
+    for pattern in (_COMMENT, _LAST_COMMA):
+        text = pattern.sub(lambda found: found["quoted"] or re.sub(".", " ", found[0]), text)
+    return text

@@ -23,7 +23,7 @@ class VehicleKeys(Struct, frozen=True):
 def read_vehicle(keys: Section) -> VehicleKeys:
     values = UnturnedValues(
         **read_numbers(keys, UnturnedValues),
-        engine=keys.text("Engine"),
+        engine=(keys.text("Engine") or "").strip() or None,
         fuel=keys.integer("Fuel", None),
         health=keys.integer("Health", None),
         wheels=_wheels(keys),
