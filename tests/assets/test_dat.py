@@ -55,7 +55,6 @@ def test_syntax(text, values, error_lines):
         ("choice", [["Car"], None], {"cAR ": "Car", "Bus": None}),
         ("guid", [], {"ABCDEF01-" * 4: "abcdef01" * 4, "abc": None}),
         ("colour", [], {"A0b1c2": "#a0b1c2", "\n{\nR 255\nB 1\n}": "#ff0001", "#abc": None}),
-        ("vector", [], {"(1, 2,3)": (1, 2, 3), "\n{\nY 2\n}": (0, 2, 0), "1, 2": None}),
     ],
 )
 def test_values_are_read_or_reported(method, options, cases):

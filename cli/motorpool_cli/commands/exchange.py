@@ -32,6 +32,7 @@ def import_(path: Path, dry_run: bool, again: bool, difficulty: Difficulty | Non
     from motorpool.exchange.arrivals import Holdings
     from motorpool.exchange.importing import plan_import, read_world
     from motorpool.exchange.source import read_source
+    from motorpool.runtime.operate import tell_if_live
 
     folder, source = server_folder(), read_source(path, difficulty)
     world = read_world(folder, perform) if source.level else Holdings()
@@ -45,6 +46,7 @@ def import_(path: Path, dry_run: bool, again: bool, difficulty: Difficulty | Non
         plan = plan_import(source, folder, world)
         plan.write_files(folder)
     plan.add_vehicles(perform)
+    tell_if_live(folder, "save")
     _show("Imported", plan.report)
 
 

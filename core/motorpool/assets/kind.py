@@ -147,6 +147,8 @@ def derive_guid(name: str) -> str:
 
 def parse_guid(text: str) -> str | None:
     """32 lower-case hex digits, or None if `text` is no GUID."""
+    if len(text) < 32:
+        return None
     digits = text.strip().strip("{}()").replace("-", "").lower()
     return digits if re.fullmatch("[0-9a-f]{32}", digits) else None
 

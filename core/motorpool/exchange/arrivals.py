@@ -33,8 +33,10 @@ def arrivals(
 ) -> Arrivals:
     """Those that are neither here, as they were imported or would be exported, nor came before."""
     originals = list(filter(None, (original_of(saved.record) for saved in world.vehicles)))
-    here = Counter(map(_mark, originals)) | Counter(map(_mark, as_stored(world.vehicles)))
+    here = Counter(map(_mark, originals))
     marked = [(stored, _mark(stored)) for stored in filled_in(save)]
+    if Counter(mark for _, mark in marked) - here:
+        here |= Counter(map(_mark, as_stored(world.vehicles)))
     earlier = _came_before(save, {mark for _, mark in marked}, world.import_marks)
     new, marks, present = [], [], 0
     for stored, mark in marked:

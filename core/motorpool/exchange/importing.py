@@ -40,7 +40,6 @@ class Plan:
         if not new.vehicles:
             return
         dormant = perform("vehicles.adopt", vehicles=new.vehicles, import_marks=new.marks)
-        perform("save")
         for reason, count in dormant.items():
             if reason != MISSING_KIND:
                 self.report.notes.append(f"{counted(count, 'vehicle')} will be dormant. {reason}")

@@ -25,6 +25,12 @@ _SIGNS_OF_USE = {"position", "road_position", "fuel", "battery"}
 
 def from_unturned(stored: Stored) -> SavedVehicle:
     """`stored` must be filled in. The result's times count from now, and it has no id or zone."""
+    saved = _as_ours(stored)
+    saved.record.imported = saves.write_save([replace(stored, guid=stored.guid or NO_GUID)])
+    return saved
+
+
+def _as_ours(stored: Stored) -> SavedVehicle:
     *color, alpha = stored.paint_color or (0, 0, 0, 0)
     record = VehicleRecord(
         id=0,
@@ -47,7 +53,6 @@ def from_unturned(stored: Stored) -> SavedVehicle:
         ),
         natural=bool(stored.naturally_spawned),
         last_active=-max(_usable(stored.decay_timer), 0.0),
-        imported=saves.write_save([replace(stored, guid=stored.guid or NO_GUID)]),
     )
     motion = Motion(
         position=stored.position if has_place(stored) else ORIGIN,
@@ -63,7 +68,7 @@ def original_of(record: VehicleRecord) -> Stored | None:
     """The record that a vehicle was imported from, if it was."""
     if record.imported is None:
         return None
-    [stored] = saves.filled_in(saves.read_save(record.imported, f"vehicle {record.id}"))
+    [stored] = saves.read_save(record.imported, f"vehicle {record.id}").vehicles
     if record.legacy_id is None:
         return stored
     return replace(stored, guid=None, legacy_id=record.legacy_id)
@@ -76,7 +81,7 @@ def to_unturned(saved: SavedVehicle) -> Stored:
     if original is None:
         changed, original = set(converted), Stored(decay_timer=0.0)
     else:
-        before, now = _values(from_unturned(original)), _values(saved)
+        before, now = _values(_as_ours(original)), _values(saved)
         changed = {n for n in converted if not is_untouched(saved.record, n, before[n], now[n])}
     # The imported GUID or id may be a redirector's, which brings a paint of its own.
     if original.guid is None or "paint" in changed:

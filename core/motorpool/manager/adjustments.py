@@ -28,8 +28,9 @@ def note_waking(record: VehicleRecord, dormant: SavedVehicle, awake: SavedVehicl
 
 def is_untouched(record: VehicleRecord, name: str, imported: Any, present: Any) -> bool:
     """Whether a field still has its imported value, or only the server has changed it."""
-    pair = [_as_saved(imported), _as_saved(present)]
-    return bool(imported == present or record.adjusted.get(name) == pair)
+    if imported == present:
+        return True
+    return record.adjusted.get(name) == [_as_saved(imported), _as_saved(present)]
 
 
 def _as_saved(value: Any) -> Any:

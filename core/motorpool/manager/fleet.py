@@ -105,7 +105,8 @@ class Fleet:
         self.trains.pop(record.id, None)
         if kind.model == "rail":
             self.trains[record.id] = vehicle
-        self.set_lost_tires(vehicle, record.lost_tires)
+        if record.lost_tires:
+            self.set_lost_tires(vehicle, record.lost_tires)
         self.refresh(vehicle)
         for listener in self.on_fit:
             listener(vehicle)

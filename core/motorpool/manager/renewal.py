@@ -74,9 +74,13 @@ class Renewal(Spawning):
     def _wake(self, ids: Iterable[int]) -> None:
         """Bring back those of these dormant vehicles that can come back."""
         fleet, woken = self._fleet, []
+        kinds: dict[tuple[str, str, int | None], Resolved | None] = {}
         for id in sorted(ids):
             saved = fleet.dormant[id]
-            found = self._kind_of(saved.record)
+            names = saved.record.guid, saved.record.kind, saved.record.legacy_id
+            if names not in kinds:
+                kinds[names] = self._kind_of(saved.record)
+            found = kinds[names]
             if found is not None and self._why_dormant(saved, found) is None:
                 del fleet.dormant[id]
                 woken.append(vehicle := fleet.place(self._fitted(saved, found), found.kind))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import struct
-import uuid
 
 from motorpool.common.errors import FileError
 from motorpool.common.vectors import Vec3
@@ -38,10 +37,11 @@ class Reader:
         self.place = "the header"
 
     def take(self, size: int) -> bytes:
-        if self._at + size > len(self._data):
+        taken = self._data[self._at : self._at + size]
+        if len(taken) < size:
             raise self.error(f"the file ends in {self.place}")
         self._at += size
-        return self._data[self._at - size : self._at]
+        return taken
 
     def uint(self, size: int) -> int:
         return int.from_bytes(self.take(size), "little")
@@ -83,7 +83,7 @@ class Reader:
     def guid(self) -> str:
         if (size := self.uint(2)) != 16:
             raise self.error(f"a GUID in {self.place} is {size} bytes long, not 16", back=2)
-        return uuid.UUID(bytes_le=self.take(16)).hex
+        return _reordered(self.take(16)).hex()
 
     def text(self) -> str:
         return self.take(self.uint(1)).decode(errors="replace")
@@ -118,4 +118,11 @@ def pack_blob(data: bytes, what: str) -> bytes:
 
 
 def pack_guid(guid: str) -> bytes:
-    return pack_blob(uuid.UUID(guid).bytes_le, "a GUID")
+    return pack_blob(_reordered(bytes.fromhex(guid)), "a GUID")
+
+
+def _reordered(guid: bytes) -> bytes:
+    """To or from .NET's order, in which the first three groups are little-endian."""
+    if len(guid) != 16:
+        raise ValueError("a GUID must have 32 hex digits")
+    return guid[3::-1] + guid[5:3:-1] + guid[7:5:-1] + guid[8:]

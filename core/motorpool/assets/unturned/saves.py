@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -142,6 +143,7 @@ _FIELDS = (
     _Field("paint_color", _RGBA, 16, if_absent=(0, 0, 0, 0)),
     _Field("naturally_spawned", _uint(1), 17, if_absent=1),
 )
+_IF_ABSENT = {field.name: field.if_absent for field in _FIELDS if field.if_absent is not None}
 
 
 def read_save(data: bytes, path: str) -> LevelSave:
@@ -152,9 +154,10 @@ def read_save(data: bytes, path: str) -> LevelSave:
     vehicles = []
     for number in range(1, count + 1):
         stored: dict[str, Any] = {}
+        of_vehicle = f"of vehicle {number} of {count}"
         for field in fields:
             if field.codec is not _TRUNK or stored["has_trunk"]:
-                reader.place = f"the {field.name} of vehicle {number} of {count}"
+                reader.place = f"the {field.name} {of_vehicle}"
                 stored[field.name] = field.codec.read(reader)
         stored.pop("unused_color", None)
         vehicles.append(SavedVehicle(**stored))
@@ -164,9 +167,7 @@ def read_save(data: bytes, path: str) -> LevelSave:
 
 def filled_in(save: LevelSave) -> list[SavedVehicle]:
     """The vehicles, with what the game assumes for absent fields. A GUID can't be assumed."""
-    defaults = {field.name: field.if_absent for field in _FIELDS if field.if_absent is not None}
-    if save.version <= 2:
-        defaults["battery_charge"] = ROLL_AFRESH
+    defaults = _IF_ABSENT if save.version > 2 else {**_IF_ABSENT, "battery_charge": ROLL_AFRESH}
     free_ids = itertools.count(max((v.instance_id or 0 for v in save.vehicles), default=0) + 1)
     vehicles = []
     for vehicle in save.vehicles:
@@ -199,5 +200,6 @@ def write_save(vehicles: Iterable[SavedVehicle]) -> bytes:
     return b"".join(parts)
 
 
-def _fields_of(version: int) -> list[_Field]:
-    return [field for field in _FIELDS if field.since <= version <= field.until]
+@functools.cache
+def _fields_of(version: int) -> tuple[_Field, ...]:
+    return tuple(field for field in _FIELDS if field.since <= version <= field.until)

@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from motorpool.assets.kind import parse_colour, parse_guid
 from motorpool.common.errors import FileError
 from motorpool.common.text import printable
-from motorpool.common.vectors import Vec3
 
 T = TypeVar("T")
 D = TypeVar("D")
@@ -114,9 +113,6 @@ class Section:
     def colours(self, key: str) -> list[str]:
         return self._read_each(key, _parse_colour, "a colour, as #rrggbb")
 
-    def vector(self, key: str) -> Vec3 | None:
-        return self._read(key, _parse_vector, "three numbers, as x, y, z", None)
-
     def _read(self, key: str, parse: Callable[[Value], T | None], wanted: str, default: D) -> T | D:
         value = self.get(key)
         parsed = None if value is None else self._parse(key, value, parse, wanted)
@@ -172,13 +168,3 @@ def _parse_colour(value: Value) -> str | None:
     if isinstance(value, Section):
         return "#" + "".join(f"{value.integer(channel, 0, high=255):02x}" for channel in "RGB")
     return parse_colour(value) if isinstance(value, str) else None
-
-
-def _parse_vector(value: Value) -> Vec3 | None:
-    if isinstance(value, Section):
-        return Vec3(*(value.number(axis, 0.0) for axis in "XYZ"))
-    if not isinstance(value, str):
-        return None
-    parts = value.strip().removeprefix("(").removesuffix(")").split(",")
-    numbers = [number for number in map(parse_number, parts) if number is not None]
-    return Vec3(*numbers) if len(parts) == len(numbers) == 3 else None
