@@ -12,7 +12,7 @@ def before_enter(event: EnterEvent, ctx: Context) -> None:
         return
     seats = enumerate(event.vehicle.passengers)
     free = [seat for seat, passenger in seats if seat != DRIVER and passenger is None]
-    if free:
+    if free and ctx.config["move_to_passenger_seat"]:
         event.seat = free[0]
         ctx.tell(player, "moved", kind=kind)
     else:

@@ -61,7 +61,7 @@ def test_the_story_follows_the_plugins_that_run(demo, caplog):
     demo.advance(4)
 
     assert story(caplog)[:2] == [
-        "Rosa enters her sedan: licence changed seat from 0 to 1.",
+        'Rosa enters her sedan: licence refused. "You have no licence to drive the sedan."',
         "Finn shoots Rosa's truck for 200 damage.",
     ]
 

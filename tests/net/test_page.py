@@ -80,7 +80,6 @@ def town(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     write(folder / "motorpool.toml", WORLD)
     write(folder / "permissions.toml", '[players.eve]\ngroups = ["admin"]')
-    write(folder / "vehicles/solo.toml", 'display_name = "Solo"\nseats = 1')
     write(folder / "vehicles/wrecker.toml", "has_hook = true")
     shutil.copytree(shipped("sample_plugins") / "licence", folder / "plugins/licence")
     write_plugin(folder, "stagehand", STAGEHAND)
@@ -120,14 +119,14 @@ def position_of(running, id):
 
 
 def test_a_player_drives_until_the_owner_switches_on_the_licence(running, visit):
-    car = spawn(running, "solo", [0, 0, 12], health=800)
+    car = spawn(running, "sedan", [0, 0, 12], health=800)
     ada = visit(running.address)
     ada.join("ada")
     expect(ada["#vehicle"]).to_be_hidden()
     expect(ada["#show-owner"]).to_be_hidden()
 
     with ada.holding("w"):
-        expect(ada["#vehicle-name"]).to_have_text(f"Solo #{car}")
+        expect(ada["#vehicle-name"]).to_have_text(f"Sedan #{car}")
     ada.keys.press("e")
     expect(ada["#dashboard"].get_by_role("meter", name="Health")).to_have_text("Health800")
     with ada.holding("ArrowUp"):
@@ -146,10 +145,12 @@ def test_a_player_drives_until_the_owner_switches_on_the_licence(running, visit)
     switch.click()
     expect(switch).to_be_checked()
     ada.keys.press("e")
-    expect(ada["#toasts"]).to_have_text("Refused by licenceYou have no licence to drive the solo.")
+    expect(ada["#toasts"]).to_have_text("Refused by licenceYou have no licence to drive the sedan.")
     expect(ada["#dashboard"]).to_be_hidden()
     owner.page.get_by_role("tab", name="Actions").click()
     expect(owner["#feed .tag"].first).to_have_text("refused by licence")
+    ada.keys.press("2")
+    expect(ada.button("Get out")).to_be_visible()
 
 
 def test_every_action_reaches_its_hook_and_shows_the_refusal(running, visit):

@@ -3,17 +3,26 @@ from pathlib import Path
 PLUGIN = Path(__file__).parents[1]
 
 
-def test_without_a_licence_a_player_rides_as_a_passenger(server):
+def test_without_a_licence_a_player_may_ride_but_not_drive(server):
     server.plugins.load(PLUGIN)
+    ada, car = server.players.join("ada"), server.vehicles.spawn("sedan")
+
+    assert server.vehicles.enter(car, ada).cancelled_by == "licence"
+    assert server.vehicles.enter(car, ada, seat=1)
+    assert server.vehicles.swap(ada, 0).reason == "You have no licence to drive the sedan."
+
+    server.permissions.grant(ada, "licence.drive.sedan")
+    assert server.vehicles.swap(ada, 0)
+
+
+def test_the_owner_may_have_the_unlicensed_moved_to_a_passenger_seat(server):
+    server.plugins.load(PLUGIN)
+    server.plugins.configure("licence", {"move_to_passenger_seat": True})
     ada, car = server.players.join("ada"), server.vehicles.spawn("sedan")
 
     assert server.vehicles.enter(car, ada)
     assert ada.seat == 1
     assert "ride as a passenger" in ada.messages[-1]
-    assert server.vehicles.swap(ada, 0).reason == "You have no licence to drive the sedan."
-
-    server.permissions.grant(ada, "licence.drive.sedan")
-    assert server.vehicles.swap(ada, 0)
 
 
 def test_a_free_kind_needs_none_and_a_single_seat_is_refused(server):
@@ -22,7 +31,7 @@ def test_a_free_kind_needs_none_and_a_single_seat_is_refused(server):
     assert server.vehicles.enter(kart, ada).event.seat == 0
     server.vehicles.exit(ada)
 
-    server.plugins.configure("licence", {"free_kinds": []})
+    server.plugins.configure("licence", {"free_kinds": [], "move_to_passenger_seat": True})
     assert server.vehicles.enter(kart, ada).cancelled_by == "licence"
 
 
