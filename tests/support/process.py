@@ -52,7 +52,7 @@ class RunningServer:
             text=True,
         )
         # What it printed after its address; None marks the end.
-        self.lines = queue.SimpleQueue()
+        self.lines = queue.Queue()
         threading.Thread(target=self._read, daemon=True).start()
         try:
             self.address = self._await_address()

@@ -27,7 +27,6 @@ class Inbox:
         self.operations: dict[str, Operation] = {}
         # Each is told the name and arguments of an operation that changes things, before it runs.
         self.listeners: list[Callable[[str, dict[str, Any]], None]] = []
-        # Not SimpleQueue: in Python 3.11, a timed `get` whose time ends midway waits for good.
         self._queue: queue.Queue[tuple[str, dict[str, Any], Future[Any]]] = queue.Queue()
         # The operation that is changing things just now.
         self.changing: str | None = None

@@ -89,7 +89,7 @@ class _QueuedStderr(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self.setFormatter(_Format(datefmt="%H:%M:%S"))
-        self._lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._lines: queue.Queue[str | None] = queue.Queue()
         self._skipped = 0
         self._thread = threading.Thread(target=self._write, name="motorpool-log", daemon=True)
         self._thread.start()
