@@ -95,7 +95,7 @@ class Tally:
     def __init__(self, client: Client) -> None:
         self.batches = self.entries = 0
         self.client, self._start = client, client.bytes_received
-        self._apply, client.world.apply_batch = client.world.apply_batch, self._count
+        self._apply, client.world._apply_batch = client.world._apply_batch, self._count
 
     @property
     def bytes(self) -> int:

@@ -204,7 +204,7 @@ async def recorded(lan):
 def replayed(frames):
     world = Mirror(frames[0]["slots"], frames[0]["tick_hz"])
     for frame in frames:
-        (world.apply_message if isinstance(frame, dict) else world.apply_batch)(frame)
+        (world._apply_message if isinstance(frame, dict) else world._apply_batch)(frame)
     return world
 
 
@@ -218,7 +218,7 @@ async def test_a_stale_batch_is_dropped_and_a_damaged_one_refused(tmp_path):
 
         for bits in (b"", bytes(40), b"\0\0\0\xff" * 9):
             with pytest.raises(MotorpoolError, match="damaged"):
-                world.apply_batch(BATCH_HEAD.pack(BATCH, 9999, 0, 1, 1, 5) + bits)
+                world._apply_batch(BATCH_HEAD.pack(BATCH, 9999, 0, 1, 1, 5) + bits)
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")

@@ -54,7 +54,7 @@ async def connect(
             geometry = await line.expect("geometry")
             client.prediction = await asyncio.to_thread(Prediction, geometry, client.world)
             client.prediction.neighbours = partial(neighbours_in, client.world)
-        client.world.apply_message(await line.expect("kinds"))
+        client.world._apply_message(await line.expect("kinds"))
         tasks = [asyncio.create_task(client._guard(job)) for job in (client._listen, client._pump)]
         try:
             yield client
@@ -106,9 +106,11 @@ class Client:
     def bytes_received(self) -> int:
         return self._line.bytes_received
 
-    async def join(self, name: str, *, key: str | None = None, **fields: Any) -> Result:
+    async def join(
+        self, name: str, *, key: str | None = None, language: str | None = None
+    ) -> Result:
         """Come online, and wait for the world. Keep `client.key`: the name needs it next time."""
-        result = await self.request("join", name=name, key=key, **fields)
+        result = await self.request("join", name=name, key=key, language=language)
         self.key = self.key or (key if result else None)
         return result
 
@@ -117,7 +119,7 @@ class Client:
         hashes = {name: fields[name] for name in ("kind_hash", "profile_hash", "engine")}
         if self.prediction is not None:
             # These are of the kind as it will be predicted, so the server vouches for that.
-            kind = self.prediction.kind(vehicle.kind)
+            kind = self.prediction._kind_named(vehicle.kind)
             hashes |= {"kind_hash": kind.content_hash, "profile_hash": kind.profile_hash}
         return await self.request("enter", vehicle=vehicle, seat=seat, **hashes)
 
@@ -143,11 +145,11 @@ class Client:
         """Walk in this direction until the next call. `walk(0, 0)` stops."""
         self._pilot.walk(x, z, yaw)
 
-    def pose(self, body: RemoteVehicle | Figure) -> Pose:
+    def pose(self, thing: RemoteVehicle | Figure) -> Pose:
         """Where to draw something now: predicted if you drive it, and otherwise interpolated."""
-        if self.prediction is not None and self.prediction.vehicle == body.id:
-            return self.prediction.smooth_pose(self._pilot.reach.tick(self._now()) - 1)
-        return self.world.pose_at(body, self._shown.tick(self._now()))
+        if self.prediction is not None and self.prediction.vehicle == thing.id:
+            return self.prediction._smooth_pose(self._pilot.reach.tick(self._now()) - 1)
+        return self.world.pose_at(thing, self._shown.tick(self._now()))
 
     async def until(self, condition: Callable[[], T | None]) -> T:
         """Wait for the condition's first true value. Raises Disconnected if the visit ends."""
@@ -174,14 +176,14 @@ class Client:
             if isinstance(frame, dict):
                 self._take_message(frame)
             elif frame[0] == wire.BATCH:
-                self.world.apply_batch(frame)
+                self.world._apply_batch(frame)
                 self._shown.note(self._now(), self.world.tick, self._now())
             elif frame[0] == wire.ACK:
                 self._take_ack(*self._acks.unpack(frame))
             self._changed.set()
 
     def _take_message(self, message: dict[str, Any]) -> None:
-        self.world.apply_message(message)
+        self.world._apply_message(message)
         match message["type"]:
             case "joined":
                 self._player, self.key = message["player"], message["key"]
@@ -196,7 +198,7 @@ class Client:
             case "players" if self.dashboard and self.dashboard.vehicle != self._driven:
                 self.dashboard = None
                 if self.prediction is not None:
-                    self.prediction.stop()
+                    self.prediction._stop()
 
     @property
     def _driven(self) -> int | None:
@@ -206,7 +208,7 @@ class Client:
         if (vehicle := self.vehicle) is not None and dashboard.vehicle == self._driven:
             self.dashboard = dashboard
             if self.prediction is not None:
-                self.prediction.reconcile(dashboard, state, self.prediction.kind(vehicle.kind))
+                self.prediction._reconcile(dashboard, state, vehicle.kind)
 
     async def _pump(self) -> None:
         while self._failure is None:

@@ -44,21 +44,21 @@ class Mirror:
         self._history: deque[tuple[int, Array]] = deque(maxlen=_KEPT_BATCHES)
         self._used = 0
 
-    def pose_at(self, body: Figure | RemoteVehicle, tick: float) -> Pose:
+    def pose_at(self, thing: Figure | RemoteVehicle, tick: float) -> Pose:
         """Between the batches on either side of `tick`. It never guesses past the latest."""
         later = None
         for at, poses in reversed(self._history):
-            if body._since is None or at < body._since:
+            if thing._since is None or at < thing._since:
                 break
-            pose = pose_from(poses[body._slot]) if at <= tick else None
+            pose = pose_from(poses[thing._slot]) if at <= tick else None
             if pose is not None and later is not None:
-                end, ticks = pose_from(later[1][body._slot]), later[0] - at
+                end, ticks = pose_from(later[1][thing._slot]), later[0] - at
                 jumped = dist(pose.position, end.position) * self._hz > _FASTEST * ticks
-                return pose if jumped else pose.toward(end, (tick - at) / ticks)
+                return pose if jumped else pose._toward(end, (tick - at) / ticks)
             if pose is not None:
                 return pose
             later = at, poses
-        return body.pose if later is None else pose_from(later[1][body._slot])
+        return thing.pose if later is None else pose_from(later[1][thing._slot])
 
     def velocity_of(self, vehicle: RemoteVehicle) -> Vec3:
         """Over the ground: its present speed, the way that it last went."""
@@ -93,7 +93,7 @@ class Mirror:
         ]
         return sorted((one for one in found if one._since is not None), key=lambda one: one.id)
 
-    def apply_batch(self, frame: bytes) -> None:
+    def _apply_batch(self, frame: bytes) -> None:
         _, sequence, tick, elapsed, before, entries = BATCH_HEAD.unpack_from(frame)
         if sequence <= self._sequence:
             return
@@ -112,7 +112,7 @@ class Mirror:
             self._home_of(body)[body.id] = body
         self._arriving.clear()
 
-    def apply_message(self, message: dict[str, Any]) -> None:
+    def _apply_message(self, message: dict[str, Any]) -> None:
         match message["type"]:
             case "kinds":
                 self.kinds = {kind["name"]: kind for kind in message["kinds"]}

@@ -58,7 +58,7 @@ class Pilot:
             self._number, self._input_tick = self._number + 1, tick
             given = wire.Input(self._number, tick if ahead else 0, *self._controls)
             if ahead:
-                ahead.advance(given)
+                ahead._advance(given)
             yield given.pack()
 
     def _is_due(self, tick: int) -> bool:

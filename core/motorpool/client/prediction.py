@@ -83,19 +83,19 @@ class Prediction:
     def velocity(self) -> Vec3:
         return self._sim.velocity(_OWN)
 
-    def smooth_pose(self, tick: float) -> Pose:
+    def _smooth_pose(self, tick: float) -> Pose:
         """For drawing: within the last tick, with corrections spread out."""
         share = min(max(tick - self.tick + 1, 0.0), 1.0)
-        position, rotation = self._previous.toward(self.pose, share)
+        position, rotation = self._previous._toward(self.pose, share)
         return Pose(Vec3(*(a + b for a, b in zip(position, self._owed, strict=True))), rotation)
 
-    def kind(self, name: str) -> Kind:
+    def _kind_named(self, name: str) -> Kind:
         fields = self._mirror.kinds[name]
         if fields["kind_hash"] not in self._kinds:
             self._kinds[fields["kind_hash"]] = msgspec.convert(fields["spec"], Kind)
         return self._kinds[fields["kind_hash"]]
 
-    def advance(self, given: Input) -> None:
+    def _advance(self, given: Input) -> None:
         """Run on to the tick of an input that is being sent."""
         self._inputs[given.tick] = given
         hz = self._sim.settings.tick_hz
@@ -103,14 +103,15 @@ class Prediction:
         self._run_to(min(given.tick, self._acknowledged + int(_FURTHEST_SECONDS * hz)))
         self._owed = Vec3(*(part * _FADE_A_SECOND ** (1 / hz) for part in self._owed))
 
-    def reconcile(self, dashboard: Dashboard, state: bytes, kind: Kind) -> None:
+    def _reconcile(self, dashboard: Dashboard, state: bytes, kind_name: str) -> None:
         """Go back to the server's state, and play the inputs that it has yet to reach."""
+        kind = self._kind_named(kind_name)
         goes_on = dashboard.vehicle == self.vehicle and kind is self._kind
         # This state is from after a crash, and the mirror's neighbour is still from before it.
         if goes_on and self._mirror.tick < dashboard.tick == self._first_crash:
             return
         if not goes_on:
-            self.stop()
+            self._stop()
             zone = self._sim.world.zone_names[0]
             place: dict[str, Any] = {"position": ORIGIN, "rotation": from_yaw(0.0)}
             self._sim.add(dashboard.vehicle, kind, zone=zone, slot=_OWN, **place)
@@ -125,7 +126,7 @@ class Prediction:
         if goes_on and until >= dashboard.tick:
             self._note_correction(expected)
 
-    def stop(self) -> None:
+    def _stop(self) -> None:
         if self.vehicle is not None:
             self._sim.remove(_OWN)
         self.vehicle, self.tick, self._owed = None, 0, ORIGIN
@@ -156,7 +157,7 @@ class Prediction:
         zone = sim.zone(_OWN)
         found = self.neighbours(own, zone, here.x, here.z, _NEIGHBOUR_RADIUS, self.tick)
         for one in nsmallest(_MOST_NEIGHBOURS, found, lambda one: dist(one.position, here)):
-            chassis = _stand_in(self.kind(one.kind))
+            chassis = _stand_in(self._kind_named(one.kind))
             slot = sim.add(one.id, chassis, zone=zone, position=one.position, rotation=one.rotation)
             sim.set_velocity(slot, one.velocity)
             self._stand_ins.append(slot)

@@ -21,7 +21,7 @@ class Pose(NamedTuple):
     def yaw(self) -> float:
         return yaw_of(self.rotation)
 
-    def toward(self, other: Pose, share: float) -> Pose:
+    def _toward(self, other: Pose, share: float) -> Pose:
         # A quaternion and its opposite are one rotation, so this takes the shorter way.
         turns = list(zip(self.rotation, other.rotation, strict=True))
         sign = 1 if sum(a * b for a, b in turns) >= 0 else -1
