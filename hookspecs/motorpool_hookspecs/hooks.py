@@ -320,6 +320,11 @@ def on_death(event: reports.DeathEvent, ctx: Context) -> None:
 
 
 @hookspec
+def on_revive(event: reports.ReviveEvent, ctx: Context) -> None:
+    """A dead player came back to life. One who joins again is alive without this."""
+
+
+@hookspec
 def on_register(event: reports.RegisterEvent, ctx: Context) -> None:
     """An entity or a player became a vehicle, or a vehicle of another kind."""
 

@@ -132,6 +132,12 @@ class DeathEvent(Event):
     cause: str
 
 
+class ReviveEvent(Event):
+    """A dead player came back to life."""
+
+    player: Player
+
+
 class RegisterEvent(Event):
     """`entity` is, or was until now, the vehicle `vehicle`, of this `kind`."""
 

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 from motorpool import MotorpoolError, Player, SpawnRefused, hookimpl
 
 if TYPE_CHECKING:
-    from motorpool import Context, DeathEvent, Entity, RegisterEvent, UnloadEvent, ZoneEnterEvent
-
-REVIVAL_LOOK_SECONDS = 0.5
+    from motorpool import Context, Entity, RegisterEvent, ReviveEvent, UnloadEvent, ZoneEnterEvent
 
 
 @hookimpl
@@ -31,9 +29,6 @@ def on_config(ctx: Context) -> None:
             ctx.log.warning('config/auto_register.toml: "%s" is no zone. Use: %s.', pattern, zones)
     for entity in (*ctx.players, *ctx.entities):
         follow_rule(ctx, entity)
-    for player in ctx.players:
-        if not player.alive:
-            await_revival(ctx, player)
 
 
 @hookimpl
@@ -42,15 +37,8 @@ def on_zone_enter(event: ZoneEnterEvent, ctx: Context) -> None:
 
 
 @hookimpl
-def on_death(event: DeathEvent, ctx: Context) -> None:
-    await_revival(ctx, event.player)
-
-
-def await_revival(ctx: Context, player: Player) -> None:
-    if player.online and not player.alive and kind_for(ctx, player):
-        ctx.after(REVIVAL_LOOK_SECONDS, await_revival, player)
-    elif player.online:
-        follow_rule(ctx, player)
+def on_revive(event: ReviveEvent, ctx: Context) -> None:
+    follow_rule(ctx, event.player)
 
 
 @hookimpl

@@ -65,6 +65,7 @@ PLAYS = {
     "on_impact": lambda s, car, ada: crash(s, "coupe", (100, 0, 0)),
     "on_leave": lambda s, car, ada: s.players.leave(ada),
     "on_death": ACTIONS["damage"],
+    "on_revive": lambda s, car, ada: (s.players.kill(ada), s.players.revive(ada)),
     "on_register": lambda s, car, ada: s.vehicles.register(s.entities.spawn("ox"), "kart"),
     "on_unregister": vacant(
         lambda s, car, ada: (s.vehicles.register(ada, "kart"), s.players.kill(ada))

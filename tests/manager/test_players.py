@@ -34,6 +34,14 @@ def test_a_player_dies_once(server, ada, puppet):
     assert [event.cause for event in puppet.events("on_death")] == ["fall"]
 
 
+def test_only_the_dead_are_reported_as_revived(server, ada, puppet):
+    server.players.revive(ada)
+    server.players.kill(ada)
+    server.players.revive(ada)
+    server.players.revive(ada)
+    assert [event.player for event in puppet.events("on_revive")] == [ada]
+
+
 def test_linking_hands_over_dormant_vehicles_too(server, define, ada):
     define("van", "seats = 2")
     for kind in ("van", "sedan"):

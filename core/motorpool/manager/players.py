@@ -15,7 +15,7 @@ from motorpool.manager.referee import JoinRefused
 from motorpool.manager.vehicles import Vehicles
 from motorpool_hookspecs.actions import ChatEvent, JoinEvent
 from motorpool_hookspecs.outcome import Outcome
-from motorpool_hookspecs.reports import LeaveEvent
+from motorpool_hookspecs.reports import LeaveEvent, ReviveEvent
 
 MAX_MESSAGE = 16_000
 
@@ -129,8 +129,11 @@ class Players(Part):
     @action
     def revive(self, player: Player) -> None:
         """Give a player full health, where they are."""
-        self._player(player)._health = FULL_HEALTH
+        was_dead = not self._player(player).alive
+        player._health = FULL_HEALTH
         self._census.touch(player)
+        if was_dead and player.online:
+            self._referee.tell("on_revive", ReviveEvent(player=player))
 
     @action
     def set_group(self, player: Player, group: Group | None) -> None:

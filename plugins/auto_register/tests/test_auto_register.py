@@ -65,7 +65,6 @@ def test_a_racer_who_blows_up_races_again_once_revived(server):
     assert (ada.alive, kind_of(ada)) == (False, None)
 
     server.players.revive(ada)
-    server.advance(1)
     assert kind_of(ada) == "kart"
 
 
