@@ -38,7 +38,8 @@ def server_logs(data: Path) -> AbstractContextManager[None]:
 
 
 def command_logs() -> AbstractContextManager[None]:
-    """For a single command: only what went wrong, to stderr."""
+    """For a single command: only what went wrong, and a compile's progress, to stderr."""
+    logging.getLogger("motorpool.sim").setLevel(logging.INFO)
     stderr = logging.StreamHandler()
     stderr.setFormatter(_Format())
     return _logging_to([stderr], logging.WARNING)
