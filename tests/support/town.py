@@ -4,7 +4,7 @@ import hashlib
 from random import Random
 
 from motorpool.common.vectors import Vec3
-from motorpool.sim.rotation import sin
+from motorpool.sim.rotation import sin_cos
 from motorpool.sim.settings import HeightmapSpec, SurfaceSpec, TrackSpec
 from support.yard import CAR, Yard, box, chassis, obj, png, train, world
 
@@ -13,7 +13,10 @@ CARS = 24
 
 
 def town_world():
-    levels = [[int(127 + 127 * sin(x / 3) * sin(z / 4)) for x in range(33)] for z in range(33)]
+    levels = [
+        [int(127 + 127 * sin_cos(x / 3)[0] * sin_cos(z / 4)[0]) for x in range(33)]
+        for z in range(33)
+    ]
     ramp = [(-8, 0, -40), (8, 0, -40), (8, 5, -10), (-8, 5, -10)]
     fence = [(20, 0, 20), (50, 0, 35), (50, 6, 35), (20, 6, 20)]
     corners = ((-60, 2, -60), (60, 2, -60), (60, 2, 60), (-60, 2, 60))

@@ -151,6 +151,7 @@ class Condition(Destruction, Switches):
         self._referee.rule("explode", event)
         record.exploded_at, record.fuse_ends = self._clock.now, None
         self._fleet.refresh(vehicle)
+        self._sim.dynamics.park(vehicle._slot)
         passengers, was_entity = list(filter(None, vehicle._seats)), vehicle.entity is not None
         self._referee.causes.append(event)
         try:

@@ -128,14 +128,15 @@ class Spawning(Condition):
         return None if owner is None else self._player(owner, "owner")
 
     def _let_settle(self, vehicle: Vehicle) -> None:
-        """Wake a vehicle that was put down above or below the ground."""
+        """Wake a vehicle that was put down above or below the ground, or on a slope."""
         x, y, z = vehicle.position
         ground = self._sim.ground_height(vehicle.zone, x, checks.MAX_COMPONENT, z)
         tilted = False
         if vehicle.kind.model == "dynamics":
             ground, tilted = ground or 0.0, bool(vehicle.rotation.x or vehicle.rotation.z)
         off_the_ground = ground is not None and abs(ground - y) > _RESTING_GAP
-        if tilted or off_the_ground or self._sim.has_own_ground(vehicle._slot):
+        uneven = self._sim.has_own_ground(vehicle._slot) or self._sim.is_on_a_slope(vehicle._slot)
+        if tilted or off_the_ground or uneven:
             self._sim.wake(vehicle._slot)
 
 

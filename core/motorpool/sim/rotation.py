@@ -39,16 +39,6 @@ def sin_cos(angle: float) -> tuple[float, float]:
 
 
 @kernel
-def sin(angle: float) -> float:
-    return sin_cos(angle)[0]
-
-
-@kernel
-def cos(angle: float) -> float:
-    return sin_cos(angle)[1]
-
-
-@kernel
 def atan2(y: float, x: float) -> float:
     steep = abs(y) > abs(x)
     if not steep and x == 0.0:

@@ -97,6 +97,11 @@ class Simulation(Snapshots):
         ground = probe_ground(self.world.views, self.world.zone_index(zone), x, from_y, z, inf)
         return ground[1] if ground[0] else None
 
+    def is_on_a_slope(self, slot: int) -> bool:
+        body = self._bodies[slot]
+        from_y = body.y + self._fleet.builds[slot].step_height
+        return probe_ground(self.world.views, body.zone, body.x, from_y, body.z, inf)[3] < 1.0
+
     def is_clear(self, zone: str, start: Vec3, end: Vec3, radius: float) -> bool:
         """Whether a ball can pass from `start` to `end`, with no wall, bound or hill in its way."""
         index = self.world.zone_index(zone)

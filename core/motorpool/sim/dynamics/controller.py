@@ -125,7 +125,10 @@ def work_pedals(
 ) -> float:
     """Set each wheel's brakes, and return the throttle that the aids and the governor leave."""
     throttle, brake = rig.throttle_input, rig.brake_input
-    if rig.auto_hold and throttle == 0.0 and abs(rig.forward_speed) < _STOPPED:
+    stopped = abs(rig.forward_speed) < _STOPPED
+    driven = throttle != 0.0 or (rig.follows_input and body.powered)
+    rig.parked = not driven and (rig.parked or (stopped and abs(rig.side_speed) < _STOPPED))
+    if rig.auto_hold and throttle == 0.0 and (stopped or rig.parked):
         brake = 1.0
     slide = oversteer(rig)
     if slide * body.wy > 0.0:

@@ -103,6 +103,7 @@ def _rig(chassis: Chassis, gravity: float) -> Rig:
         traction_limit=1.0,
         grounded_wheels=chassis.wheel_count,
         resync=True,
+        parked=True,
     )
 
 

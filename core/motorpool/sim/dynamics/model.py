@@ -103,7 +103,7 @@ class DynamicsModel(MotionModel):
         body.base_height = self.sim.world.views.zones[body.zone].lowest
         was = (0.0, 0.0, 0.0) if rig.paused else (rig.last_vx, rig.last_vy, rig.last_vz)
         if body.just_placed or (body.vx, body.vy, body.vz) != was:
-            rig.resync = True
+            rig.resync, rig.parked = True, body.vx == body.vz == 0.0
             remember_velocity(body, rig)
         if rig.paused:
             halt(body)
@@ -137,6 +137,11 @@ class DynamicsModel(MotionModel):
 
     def wheels(self, slot: int, chassis: Chassis) -> tuple[WheelState, ...]:
         return wheel_states(self.fleet.bodies[slot], self.parts(slot), chassis)
+
+    def park(self, slot: int) -> None:
+        """Put the brakes on until it is driven. The other models soon stop by themselves."""
+        if slot in self.chassis:
+            self.pools.views.rigs[slot].parked = True
 
     def set_paused(self, slot: int, paused: bool) -> None:
         """A paused body stands as still as a wall, and later resumes at the speed that it had."""

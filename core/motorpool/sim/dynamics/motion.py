@@ -7,6 +7,7 @@ from math import inf
 from motorpool.sim.dynamics.algebra import Frame, dot, frame_of
 from motorpool.sim.dynamics.body import apply_forces, note_motion, note_tilt, spun
 from motorpool.sim.dynamics.controller import read_input, steer_wheels, work_blocks, work_pedals
+from motorpool.sim.dynamics.glancing import glance_off
 from motorpool.sim.dynamics.hull import find_corners, find_stops, meet_ground
 from motorpool.sim.dynamics.impacts import feel_wall
 from motorpool.sim.dynamics.solver import call_script, solve
@@ -130,6 +131,7 @@ def move(fleet: Fleet, terrain: Terrain, slot: int, rig: Rig, frame: Frame) -> N
         if fleet.tally[0].events > known:
             x, z = fleet.events[known].normal_x, fleet.events[known].normal_z
         feel_wall(body, build, rig, before, x, z)
+        glance_off(body, build, before, dt)
     note_motion(body, rig, turned, dt)
 
 

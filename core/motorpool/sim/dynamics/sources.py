@@ -66,7 +66,10 @@ def run_engine(rig: Rig, engine: BlockRecord, shaft: Shaft, numbers: Rows[float]
     burn = 0.0
     if engine.working and not engine.limiting:
         to_idle = (engine.idle_speed - engine.speed) * engine.inertia / seconds + friction
-        burn = clamp(to_idle, clamp(engine.throttle, 0.0, 1.0) * full, full)
+        # The pedal opens from where the engine idles, so that its first stretch does something.
+        idling = min(engine_friction(engine, engine.idle_speed), full)
+        asked = idling + min(engine.throttle, 1.0) * (full - idling)
+        burn = clamp(to_idle, asked if engine.throttle > 0.0 else 0.0, full)
     else:
         friction = clamp(stopping, -friction, friction)
     engine.load = burn / (full + 1e-9)

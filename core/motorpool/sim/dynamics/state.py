@@ -76,6 +76,7 @@ class Rig(Record):
     stability_engaged: bool
     impact_hard: bool
     drag_hard: bool
+    parked: bool  # Left at rest with nobody driving. Its brakes hold even when it is struck.
     steer_input: float
     throttle_input: float
     brake_input: float

@@ -1,0 +1,50 @@
+"""A wall meets a body at a corner, and so turns it along the wall."""
+
+from __future__ import annotations
+
+from math import sqrt
+
+from motorpool.sim.jit import kernel
+from motorpool.sim.rotation import Triple
+from motorpool.sim.state import BodyState, Build
+
+_ITERATIONS = 12
+
+
+@kernel
+def glance_off(body: BodyState, build: Build, before: Triple, dt: float) -> None:
+    """The sweep has stopped the body as if at its middle. Give the blow to its corners instead.
+
+    Otherwise its tires would go on driving it at the wall, and roll it over.
+    """
+    nx, nz = body.brace_x, body.brace_z
+    lost = before[0] * before[0] + before[2] * before[2] - body.vx * body.vx - body.vz * body.vz
+    # Between two walls, this must not give back more than was taken.
+    closing = min(-(before[0] * nx + before[2] * nz), sqrt(max(lost, 0.0)))
+    if closing <= 0.0:
+        return
+    ahead = body.heading_x * nx + body.heading_z * nz
+    aside = body.heading_z * nx - body.heading_x * nz
+    long = -build.half_length if ahead > 0.0 else build.half_length
+    wide = -build.half_width if aside > 0.0 else build.half_width
+    lever = long * aside - wide * ahead
+    # The turn swings the next corner in, which is what stops a body that meets the wall squarely.
+    if abs(long * ahead) < abs(wide * aside):
+        next_gap, next_lever = 2.0 * abs(long * ahead), -long * aside - wide * ahead
+    else:
+        next_gap, next_lever = 2.0 * abs(wide * aside), long * aside + wide * ahead
+    ease, first, second = body.inverse_yaw_inertia / body.inverse_mass, 0.0, 0.0
+    for _ in range(_ITERATIONS):
+        spin = body.wy + ease * second * next_lever
+        first = blow_at(lever, closing - second, spin, ease)
+        spin = body.wy + ease * first * lever
+        second = blow_at(next_lever, closing - first - next_gap / dt, spin, ease)
+    body.vx -= (closing - first - second) * nx
+    body.vz -= (closing - first - second) * nz
+    body.wy += ease * (first * lever + second * next_lever)
+
+
+@kernel
+def blow_at(lever: float, closing: float, spin: float, ease: float) -> float:
+    """The change of speed that stops a corner. `ease` is mass over yaw inertia."""
+    return max(closing - spin * lever, 0.0) / (1.0 + ease * lever * lever)
