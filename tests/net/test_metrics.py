@@ -2,7 +2,10 @@
 
 import json
 import re
+import socket
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -32,6 +35,17 @@ def on_start(ctx):
 def on_tick(event):
     if event.tick == 2:
         raise ValueError("once")
+"""
+PROBE = """
+import http.client
+
+@hookimpl
+def on_load(ctx):
+    line = http.client.HTTPConnection("127.0.0.1", {port})
+    line.request("GET", "/healthz")
+    with line.getresponse() as reply:
+        ctx.log.info("%s %s", reply.status, reply.read().decode())
+    line.close()
 """
 
 
@@ -96,3 +110,25 @@ def test_a_stuck_server_says_so_and_counts_the_time_it_lost(running, tmp_path):
             (tmp_path / "free").touch()
     wait_until(lambda: scrape(running)["motorpool_dropped_seconds_total",] >= 9, 60)
     assert get(running, "/healthz")[0] == 200
+
+
+def test_a_server_is_unhealthy_while_it_starts_and_while_it_cannot_save(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    write(tmp_path / "motorpool.toml", "[plugins]\nload_budget_ms = 60000\ncall_budget_ms = 0")
+    write_plugin(tmp_path, "probe", PROBE.format(port=port))
+    with (
+        RunningServer(tmp_path, "--port", port) as running,
+        closing(sqlite3.connect(tmp_path / "data/motorpool.db", 60)) as database,
+    ):
+        wait_until(lambda: '503 {"status": "starting"}' in running.log)
+
+        database.execute(
+            "CREATE TRIGGER jam BEFORE INSERT ON vehicles BEGIN SELECT RAISE(ABORT, 'jam'); END"
+        )
+        running.perform("vehicles.spawn", kind="sedan", position=[0, 0, 0])
+        wait_until(lambda: get(running, "/healthz") == (503, '{"status": "not_saving"}'), 60)
+
+        database.execute("DROP TRIGGER jam")
+        running.execute("save")
+        assert get(running, "/healthz")[0] == 200

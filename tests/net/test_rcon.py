@@ -4,7 +4,7 @@ import re
 import socket
 import struct
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 from rcon.exceptions import WrongPassword
@@ -12,7 +12,7 @@ from rcon.source import Client
 from rcon.source.proto import Packet
 
 from support.plugins import write, write_plugin
-from support.process import RunningServer, motorpool
+from support.process import RunningServer, motorpool, wait_until
 
 PASSWORD = "open sésame"
 ECHO = """
@@ -140,3 +140,23 @@ def test_the_port_is_opened_only_with_a_password(tmp_path):
         write(tmp_path / "motorpool.toml", table + 'password = "x"')
         refusal = motorpool(tmp_path, "run", "--port", 0, "--ticks", 1, status=1).stderr
     assert "another program is using that port. Change [rcon]" in refusal
+
+
+def test_connections_are_capped_and_strangers_cannot_take_them_all(tmp_path):
+    def logged_in(lines):
+        line = lines.enter_context(connect(running))
+        with suppress(ConnectionError):
+            line.sendall(packet(1, 3, PASSWORD.encode()))
+            return line.recv(100) == packet(1, 2)
+
+    with serve(tmp_path) as running, ExitStack() as owners:
+        with ExitStack() as strangers:
+            for _ in range(8):
+                strangers.enter_context(connect(running))
+            assert not logged_in(strangers)
+        wait_until(lambda: logged_in(owners))
+        assert all(logged_in(owners) for _ in range(56))
+        # The strangers' places come free as the server sees them go.
+        for _ in range(7):
+            wait_until(lambda: logged_in(owners))
+        assert not logged_in(owners)
