@@ -250,3 +250,22 @@ async def test_what_plugins_do_to_a_player_never_stops_the_tick(tmp_path, caplog
         await asyncio.sleep(0.5)
         assert await ada.request("chat", text="/help")
         assert "fault in motorpool" not in caplog.text
+
+
+@played
+async def test_the_history_holds_requests_that_never_reach_the_manager(tmp_path):
+    files = {"permissions.toml": '[players.ada]\npermissions = ["-motorpool.*"]'}
+    async with Lan(tmp_path, files=files) as lan:
+        truck, sedan = yard(lan.server)
+        ada, bob = await lan.join("ada"), await lan.join("bob", at=(50, 0, 0))
+        since = lan.engine.inbox.perform("history")[-1]["number"]
+
+        for _, request, fields in errands(truck, sedan):
+            assert not await ada.request(request, **fields)
+        assert not await bob.request("siphon", vehicle=truck.id, amount=5)
+
+        *denied, far = lan.engine.inbox.perform("history", after=since)
+        assert [row["action"] for row in denied] == [action for action, *_ in errands(truck, sedan)]
+        assert all(row["reason"].startswith("You lack the permission") for row in denied)
+        assert far["summary"] == f"siphon (vehicle {truck.id}, bob) amount=5"
+        assert far["details"][-1] == "refused by the rules: The vehicle is too far away."

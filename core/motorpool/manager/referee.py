@@ -127,6 +127,11 @@ class Referee:
             auditor.ended(action, outcome)
         return outcome
 
+    def note_refusal(self, action: str, reason: str, **values: Any) -> None:
+        """For the history alone: a request was turned away before it could become an action."""
+        for auditor in self.auditors:
+            auditor.ended(action, Outcome(Event(**values), reason))
+
     def tell(self, hook: str, event: Event) -> None:
         for observer in self.observers:
             observer(hook, event)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from msgspec.structs import asdict
+
 from motorpool.common.errors import MotorpoolError
 from motorpool.engine.engine import Engine
 from motorpool.manager.base import not_driving, unable
 from motorpool.manager.entity import Player
+from motorpool.manager.referee import Refused
 from motorpool.manager.shapes import gap_to, to_world
 from motorpool.manager.vehicle import Vehicle
 from motorpool.net import requests as asks
@@ -15,10 +18,37 @@ from motorpool.sim.rotation import from_yaw
 from motorpool_hookspecs.outcome import Outcome
 
 _SPAWN_GAP = 2.0
+# The history names an action after its hook, which for these is not the request's type.
+_ACTIONS = {
+    "toggle_lock": "lock_toggle",
+    "damage_tire": "tire_damage",
+    "change_tire": "tire_change",
+    "set_skin": "skin",
+}
+# A command's text may hold a password, and hashes explain nothing.
+_UNTOLD = ("id", "text", "kind_hash", "profile_hash", "engine")
 
 
 def act(engine: Engine, player: Player, request: asks.Action) -> Outcome[Any] | None:
     """Raises MotorpoolError for what never reaches the manager. None means that it is done."""
+    try:
+        return _carry_out(engine, player, request)
+    except MotorpoolError as error:
+        if not isinstance(error, Refused):
+            _note_refusal(engine, player, request, str(error))
+        raise
+
+
+def _note_refusal(engine: Engine, player: Player, request: asks.Action, reason: str) -> None:
+    values = {name: value for name, value in asdict(request).items() if name not in _UNTOLD}
+    for name in values.keys() & {"vehicle", "target"}:
+        values[name] = engine.manager.vehicles.get(values[name])
+    action = _ACTIONS.get(request.type, request.type)
+    values = {"vehicle": player.vehicle, **values, "player": player}
+    engine.manager.referee.note_refusal(action, reason, **values)
+
+
+def _carry_out(engine: Engine, player: Player, request: asks.Action) -> Outcome[Any] | None:
     node = f"motorpool.{request.type}"
     if not engine.services.allows(player, node, request.for_everyone):
         raise MotorpoolError(f"You lack the permission {node}.")
