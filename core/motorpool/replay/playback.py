@@ -117,16 +117,17 @@ def playing(recording: Recording, what_if: WhatIf) -> Iterator[Playback]:
             relax_budget(engine)
             _offer_operations(engine)
             restore(engine, recording.snapshot, files)
+            playback = Playback(engine, files, what_if)
+            for loss in recording.snapshot.losses:
+                playback.note_loss(*loss)
+            # Much of a snapshot is first looked at by the tick that needs it.
+            yield playback
         except _MISFITS as error:
             problem = (
-                f"its snapshot can't be taken up ({error!r:.200}). "
+                f"what it holds can't be taken up ({error!r:.200}). "
                 f"It is from motorpool {recording.head.version}: replay it with that version."
             )
             raise FileError(recording.path, problem) from error
-        playback = Playback(engine, files, what_if)
-        for loss in recording.snapshot.losses:
-            playback.note_loss(*loss)
-        yield playback
 
 
 def _offer_operations(engine: Engine) -> None:

@@ -12,7 +12,8 @@ from motorpool.sim.controls import Controls
 from motorpool.sim.events import VehicleContact
 from motorpool.sim.records import Array, dtype_of, raw, row_bytes
 from motorpool.sim.sleep import fall_asleep
-from motorpool.sim.state import NOBODY, BodyState
+from motorpool.sim.soundness import is_sound
+from motorpool.sim.state import NOBODY, TRAIN_CAR, BodyState
 
 _BODY_BYTES = dtype_of(BodyState).itemsize
 # A body's state travels without its links, and with its deadlines counted from now.
@@ -51,6 +52,7 @@ class Snapshots(Controls):
             )
         if slots[slots < settings.max_vehicles].tolist() != sorted(self._chassis):
             raise MotorpoolError("The snapshot holds other vehicles. Add them in the same slots.")
+        models = raw(arrays.bodies)["model"][slots[slots < settings.max_vehicles]]
         for index in (arrays.nodes, arrays.buckets, arrays.touches):
             raw(index)[:] = 0
         _fill(row_bytes(arrays.bodies), slots, snapshot["bodies"])
@@ -61,6 +63,11 @@ class Snapshots(Controls):
         places, links = np.frombuffer(snapshot["buckets"], np.int64).reshape(2, -1)
         raw(arrays.buckets)[places] = links
         raw(arrays.awake)[: self._tally.awake] = np.frombuffer(snapshot["awake"], np.int64)
+        found = raw(arrays.bodies)["model"][slots].tolist()
+        if found != [*models.tolist(), *[TRAIN_CAR] * (len(slots) - len(models))] or not is_sound(
+            arrays, slots, len(self.world.zone_names), len(self.world.track_names)
+        ):
+            raise ValueError("its bodies don't fit together")
         raw(arrays.moved)[slots] = True
         self._free, self._next_slot = dict.fromkeys(snapshot["free"]), snapshot["next_slot"]
         self._notified = [VehicleContact(*contact) for contact in snapshot["notified"]]
