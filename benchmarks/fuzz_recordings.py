@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from fuzz_server import NO_BUDGETS
-from msgspec import msgpack
+from msgspec import Raw, msgpack
 
 from motorpool.engine.depot import Depot
 from motorpool.net.operations import offer_client_operations
@@ -88,14 +88,17 @@ def original() -> Recording:
 def tree() -> list[Any]:
     """For each frame: its kind, its two ticks, and its records as plain data."""
     with closing(FrameReader(original().path)) as reader:
-        return [[*f[:3], [msgpack.decode(r) for r in reader.records(f)]] for f in reader]
+        frames = [[*f[:3], [msgpack.decode(r) for r in reader.records(f)]] for f in reader]
+    # The bundled plugins are off, and would be most of the file.
+    for holder in (frames[1][3][0], frames[2][3][0]):
+        holder["plugins"] = {"keeper": holder["plugins"]["keeper"]}
+    return frames
 
 
 def _places_in(node: Any, place: Place) -> Iterator[Place]:
     yield place
     if isinstance(node, dict):
-        # The bundled plugins are most of the file, and all have one shape.
-        for key in node if node.get("origin") != "bundled" else ():
+        for key in node:
             yield from _places_in(node[key], (*place, key))
     elif isinstance(node, list):
         for index in range(len(node) if len(node) <= LONGEST_LIST else 1):
@@ -123,7 +126,7 @@ def _with(node: Any, place: Place, value: Any) -> Any:
 def opened(data: bytes) -> Recording:
     """Two bytes choose a value in the original, and the rest is MessagePack to replace it."""
     place = places()[int.from_bytes(data[:2], "little") % len(places())]
-    frames = _with(tree(), place, msgpack.Raw(data[2:]))
+    frames = _with(tree(), place, Raw(data[2:]))
     parts = (framed(*head, list(map(msgpack.encode, records))) for *head, records in frames)
     FILE.write_bytes(SIGNATURE + b"".join(parts))
     return Recording(FILE)
@@ -143,7 +146,7 @@ def playing(data: bytes) -> None:
 
 
 def recording_seeds() -> list[bytes]:
-    assert runs.play(original(), WhatIf(), lambda *_: None).identical
     values = (functools.reduce(lambda node, key: node[key], place, tree()) for place in places())
-    seeds = (n.to_bytes(2, "little") + msgpack.encode(value) for n, value in enumerate(values))
+    seeds = [n.to_bytes(2, "little") + msgpack.encode(value) for n, value in enumerate(values)]
+    assert runs.play(opened(seeds[0]), WhatIf(), lambda *_: None).identical
     return [seed for seed in seeds if len(seed) <= LARGEST_SEED_BYTES]

@@ -48,5 +48,6 @@ TARGETS: dict[str, tuple[Callable[[bytes], object], Callable[[], list[bytes]]]] 
     "wire": (frames, frame_seeds),
     "rcon": (packets, packet_seeds),
     "recording": (reading, recording_seeds),
-    "replay": (playing, recording_seeds),
+    # Each input builds an engine, and all of the seeds would take minutes.
+    "replay": (playing, lambda: recording_seeds()[::16]),
 }
