@@ -42,6 +42,14 @@ def test_new_plugins_pass_together_and_each_from_its_own_folder(cli):
         assert "1 passed" in run_pytest(cli.folder / "plugins" / name)
 
 
+def test_in_importlib_mode_tests_may_share_a_name_and_import_their_plugins_modules(cli):
+    for name in ("email", "armour"):
+        test = f"from ..rules import NAME\ndef test_it(): assert NAME == {name!r}"
+        files = {"rules.py": f"NAME = {name!r}", "tests/test_it.py": test}
+        write_plugin(cli.folder, name, "raise SystemExit", files=files)
+    assert "2 passed" in run_pytest(cli.folder, "--import-mode=importlib")
+
+
 def test_code_that_was_set_aside_stays_out_of_a_pytest_run(cli):
     cli("plugins", "new", "armour")
     cli("plugins", "pack", "armour")

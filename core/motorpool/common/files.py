@@ -46,5 +46,9 @@ def replace_file(path: Path, data: bytes, *, mode: int = 0o666) -> None:
     except OSError as error:
         with contextlib.suppress(OSError):
             scratch.unlink()
-        problem = f"can't be written: {error.strerror}. Check its permissions and the free space."
-        raise FileError(path, problem) from None
+        raise unwritable(path, error) from None
+
+
+def unwritable(path: str | Path, error: OSError) -> FileError:
+    fix = "Check the path, its permissions and the free space."
+    return FileError(path, f"can't be written: {error.strerror}. {fix}")

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from motorpool.common.errors import FileError
+from motorpool.common.files import unwritable
 
 LOCK_FILE = "server.lock"
 
@@ -32,8 +33,7 @@ def lock_folder(
         problem = "a server is already running in this folder. Stop it, or use another folder."
         raise FolderBusy(data.parent, problem) from None
     except OSError as error:
-        problem = f"can't be written: {error.strerror}. Check the path and its permissions."
-        raise FileError(data, problem) from None
+        raise unwritable(data, error) from None
     return lock.release
 
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
-from motorpool.common.files import replace_file
+from motorpool.common.files import replace_file, unwritable
 from motorpool.folder.contents import Folder, plugin_named
 from motorpool.folder.overview import check_without_running
 from motorpool.host import archives
@@ -148,5 +148,4 @@ def _writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        problem = f"can't be written: {error.strerror}. Check its permissions and the free space."
-        raise FileError(error.filename or path, problem) from None
+        raise unwritable(error.filename or path, error) from None
