@@ -13,7 +13,7 @@ from PIL import Image
 
 from motorpool.common.vectors import Vec3
 from motorpool.sim.records import Array
-from motorpool.sim.rotation import from_yaw, sin
+from motorpool.sim.rotation import from_yaw, sin_cos
 from motorpool.sim.settings import BoxSpec, HeightmapSpec, SimSettings, SurfaceSpec, ZoneSpec
 from motorpool.sim.simulation import Simulation
 from motorpool.sim.specs import Chassis
@@ -34,8 +34,8 @@ def side_of(count: int) -> float:
 def hills(count: int) -> Array:
     """Heights in metres, row by row along z, over a square of `side_of(count)` from the origin."""
     steps = range(int(side_of(count) / SAMPLE_METRES) + 1)
-    along_x = np.array([sin(step * SAMPLE_METRES / 31) for step in steps])
-    along_z = np.array([sin(step * SAMPLE_METRES / 23) for step in steps])
+    along_x = np.array([sin_cos(step * SAMPLE_METRES / 31)[0] for step in steps])
+    along_z = np.array([sin_cos(step * SAMPLE_METRES / 23)[0] for step in steps])
     heights: Array = (np.outer(along_z, along_x) + 1) * (HILL_HEIGHT / 2)
     return heights
 
