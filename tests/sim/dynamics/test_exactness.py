@@ -16,7 +16,7 @@ from support.town import town_world
 from support.yard import CAR, Yard, uncompiled
 
 # A change to this breaks every recording that holds a dynamics vehicle.
-GOLDEN = "151e5b65b089010560f2cba1b48186e5"
+GOLDEN = "caa81a55bf83a61ad7c06bbd34e49ceb"
 
 KINDS = (
     built_in("coupe"),

@@ -26,9 +26,10 @@ def test_a_car_that_grazes_a_wall_is_turned_along_it_and_stays_on_its_wheels(deg
     assert car.yaw == pytest.approx(side * math.pi / 2, abs=0.3)
 
 
-def test_a_car_that_meets_a_wall_squarely_stops_straight():
-    car = Car(hatch(), walled(), speed=25).wait(2)
-    assert (car.yaw, car.speed, car.position.x) == pytest.approx((0, 0, 0), abs=0.01)
+@pytest.mark.parametrize("yaw", [0, 0.1, -0.2])
+def test_a_car_that_meets_a_wall_about_squarely_stops_without_spinning(yaw):
+    car = Car(hatch(), walled(), yaw=yaw, speed=25).wait(3)
+    assert (car.yaw, car.speed) == pytest.approx((yaw, 0), abs=0.25)
 
 
 def test_no_blow_from_a_wall_adds_energy_or_lets_a_car_through():

@@ -167,6 +167,5 @@ def test_gauges_of_many_cars_at_once():
     assert gauges.gear[1:].tolist() == [0, coupe.gauge("gearbox_gear")]
     assert gauges.rpm == pytest.approx([900, 0, coupe.gauge("engine_rpm") / 1000], abs=0.01)
     assert gauges.steer_angle[1] == planar.wheels[0].steer_angle < 0
-    assert gauges.wheel_steer[2].tolist() == [w.steer_angle for w in coupe.wheels] + [0, 0]
     assert gauges.compression[0].tolist() == [w.suspension_compression for w in six.wheels]
     assert coupe.sim.gauges([]).compression.shape == (0, 0)

@@ -24,7 +24,7 @@ class Gauges(NamedTuple):
     """A row for each slot. One of another model, or without such a part, has zeros.
 
     `rpm_share` runs from 0 at idle to 1 at the limiter. `steer_angle` is there for every model.
-    The last three have a column for each wheel of the vehicle that has most. `compression` runs
+    The last two have a column for each wheel of the vehicle that has most. `compression` runs
     from 0 at full droop to 1 at the stop.
     """
 
@@ -33,7 +33,6 @@ class Gauges(NamedTuple):
     rpm_share: Array
     steer_angle: Array
     wheel_count: Array
-    wheel_steer: Array
     compression: Array
     wheel_surface: Array
 
@@ -59,13 +58,12 @@ def gauges_of(fleet: Fleet, garage: Garage, slots: Array) -> Gauges:
     columns = np.arange(counts.max(initial=0))
     present = columns < counts[:, None]
     rows = (rigs["first_wheel"][slots][:, None] + columns)[present]
-    steer, compression = np.zeros((2, *present.shape))
-    steer[present] = wheels["steer_angle"][rows]
+    compression = np.zeros(present.shape)
     compression[present] = (wheels["depth"][rows] / wheels["travel"][rows]).clip(0.0, 1.0)
     surface = np.zeros(present.shape, int)
     surface[present] = wheels["surface"][rows]
     angle = bodies["steer_angle"][slots]
-    return Gauges(gear, rpm, share, angle, counts, steer, compression, surface)
+    return Gauges(gear, rpm, share, angle, counts, compression, surface)
 
 
 def wheel_states(body: BodyState, parts: Parts, chassis: Chassis) -> tuple[WheelState, ...]:

@@ -21,18 +21,16 @@ def glance_off(body: BodyState, build: Build, before: Triple, dt: float) -> None
     lost = before[0] * before[0] + before[2] * before[2] - body.vx * body.vx - body.vz * body.vz
     # Between two walls, this must not give back more than was taken.
     closing = min(-(before[0] * nx + before[2] * nz), sqrt(max(lost, 0.0)))
-    if closing <= 0.0:
-        return
     ahead = body.heading_x * nx + body.heading_z * nz
     aside = body.heading_z * nx - body.heading_x * nz
     long = -build.half_length if ahead > 0.0 else build.half_length
     wide = -build.half_width if aside > 0.0 else build.half_width
     lever = long * aside - wide * ahead
-    # The turn swings the next corner in, which is what stops a body that meets the wall squarely.
-    if abs(long * ahead) < abs(wide * aside):
-        next_gap, next_lever = 2.0 * abs(long * ahead), -long * aside - wide * ahead
-    else:
-        next_gap, next_lever = 2.0 * abs(wide * aside), long * aside + wide * ahead
+    # A nose that meets the wall this squarely crumples, where a rigid one would spin away.
+    if closing <= 0.0 or abs(long * aside) <= abs(wide * ahead):
+        return
+    # The turn swings the other end in, which is what stops a body that lies along the wall.
+    next_gap, next_lever = 2.0 * abs(long * ahead), -long * aside - wide * ahead
     ease, first, second = body.inverse_yaw_inertia / body.inverse_mass, 0.0, 0.0
     for _ in range(_ITERATIONS):
         spin = body.wy + ease * second * next_lever
