@@ -77,7 +77,24 @@ def test_no_password_key_or_path_is_recorded(tmp_path, replay):
         assert (played.differences, len(played.vehicles)) == ([], 1)
 
 
-@pytest.mark.parametrize("word", ["password", "vehicle", "damage", "motorpool", "x"])
+def test_a_secret_that_json_escapes_is_wiped_from_stores_too(tmp_path, replay):
+    code = """
+    @hookimpl
+    def on_start(ctx):
+        ctx.store["copy"] = ctx.config["password"]
+    """
+    write_plugin(tmp_path, "vault", code, '[config]\npassword = ""')
+    write(tmp_path / "config/vault.toml", r"""password = 'open"ses\ame'""")
+    with Studio(tmp_path) as studio:
+        studio.tick(50)
+        middle = studio.cut(1)
+
+    [copy] = [row[3] for row in Recording(middle).snapshot.stores if row[0] == "vault"]
+    assert b"open" not in copy
+    assert replay(middle).identical and replay(studio.file).identical
+
+
+@pytest.mark.parametrize("word", ["password", "vehicle", "damage", "motorpool", "x", "holdings"])
 def test_a_password_that_is_a_common_word_spoils_nothing(tmp_path, replay, word):
     write(tmp_path / "config/bots.toml", BOTS)
     with Studio(tmp_path, f'[rcon]\npassword = "{word}"') as studio:

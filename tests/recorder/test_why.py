@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from motorpool import Server
 from motorpool_cli import main
 from support.plugins import write, write_plugin
-from support.process import COMMAND, RunningServer, wait_until
+from support.process import COMMAND, RunningServer, motorpool, wait_until
 
 ARMOUR = """
 @hookimpl
@@ -136,3 +136,27 @@ def test_a_live_server_can_be_followed_and_feeds_from_a_cursor(tmp_path):
         assert "asked by maker, in command make" in second["details"]
     assert follower.returncode == 0
     assert shown.read_text().count("spawn (") == 2
+
+
+def test_the_history_and_the_log_hide_the_owners_secrets(tmp_path):
+    code = """
+    @hookimpl
+    def on_start(ctx):
+        ctx.players.chat(ctx.players.join("ada"), "Is it " + ctx.config["password"] + "?")
+        ctx.log.info("I use %s.", ctx.config["password"])
+        ctx.vehicles.damage(ctx.vehicles.spawn("sedan"), 1, times=0.123456)
+
+    @hookimpl
+    def before_chat(event, ctx):
+        raise ValueError(ctx.config["password"])
+    """
+    write_plugin(tmp_path, "leaky", code, '[config]\npassword = ""')
+    write(tmp_path / "config/leaky.toml", """password = 'sword"fish'""")
+    write(tmp_path / "motorpool.toml", '[network]\npassword = "123456"')
+
+    stderr = motorpool(tmp_path, "run", "--port", 0, "--ticks", 1).stderr
+
+    told, log = why(tmp_path), (tmp_path / "data/logs/server.log").read_text()
+    assert "Is it [hidden]?" in told and "I use [hidden]." in log
+    assert "fish" not in told + log + stderr
+    assert rows(tmp_path, "--hook", "damage")[0]["values"]["times"] == 0.123456

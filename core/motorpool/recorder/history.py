@@ -12,6 +12,7 @@ from motorpool.common import checks
 from motorpool.engine.depot import Depot
 from motorpool.recorder.actions import Action
 from motorpool.recorder.audit import Audit
+from motorpool.recorder.censor import Censor
 from motorpool.recorder.journal import JournalWriter, last_number
 from motorpool.recorder.series import MEGABYTE
 from motorpool.recorder.spool import Spool
@@ -30,7 +31,8 @@ class History:
         self.audit.listeners.append(self._feed.append)
         room = int(engine.settings.recorder.history_mb * MEGABYTE)
         self._journal = JournalWriter(data, room)
-        self._spool = Spool("history", self._journal.write)
+        self._censor = Censor(engine)
+        self._spool = Spool("history", self._write)
         if room:
             self.audit.last_number = last_number(data)
             self.audit.listeners.append(lambda action: self._spool.put(encode(action)))
@@ -42,6 +44,9 @@ class History:
         after, limit = checks.whole(after, "after"), checks.whole(limit, "limit")
         newer = takewhile(lambda action: action.number > after, reversed(self._feed))
         return [row_of(action) for action in islice(newer, limit)][::-1]
+
+    def _write(self, lines: list[bytes | None]) -> None:
+        self._journal.write([line and self._censor.json(line) for line in lines])
 
     def close(self) -> None:
         if self._spool.close():

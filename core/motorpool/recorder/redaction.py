@@ -5,11 +5,17 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+from msgspec import json
+
+import motorpool_hookspecs
 from motorpool.common.errors import FileError
 from motorpool.common.tomlfile import TomlFile, fold_key, without_comments
 from motorpool.folder.contents import PERMISSIONS_FILE, OwnerFiles
+from motorpool.host.sources import PluginSource
 
 _PASSWORD = re.compile(r"(passw(or)?d|passphrase|passcode|secret|credential)s?$")
 _TOKEN = re.compile(r"(token|key|(^|_)auth|dsn)s?$|webhook")
@@ -25,6 +31,8 @@ class Redactor:
     """A secret gets the same stand-in everywhere, so that comparisons come out as they did."""
 
     def __init__(self) -> None:
+        # Those whose copies are wiped, longest first, both as written and as JSON spells them.
+        self.secrets: list[str] = []
         self._stand_ins: dict[str, str] = {}
         # Replaced, never changed, since the writer's thread reads it.
         self._wiped: tuple[tuple[bytes, bytes], ...] = ()
@@ -41,15 +49,19 @@ class Redactor:
         self._hide(values)
         return values
 
-    def spare_words_of(self, texts: Iterable[bytes]) -> None:
+    def spare_words_of(self, plugins: Iterable[PluginSource]) -> None:
         """Wiping a password such as "damage" out of code and keys would ruin the recording."""
-        known = b"\n".join([*texts, *(redacted for _, redacted in self._done.values())])
-        pairs = [(old.encode(), new.encode()) for old, new in self._stand_ins.items()]
-        self._wiped = tuple(
-            (old, new)
-            for old, new in sorted(pairs, key=lambda pair: -len(pair[0]))
-            if len(old) >= _SHORTEST_WIPED and not (_WORD.fullmatch(old) and old in known)
-        )
+        known = [data for source in plugins for data in source.files.values()]
+        known += [redacted for _, redacted in self._done.values()]
+        pairs = {
+            spelt(old): spelt(new)
+            for old, new in self._stand_ins.items()
+            if _can_be_wiped(old.encode(), known)
+            for spelt in (str.encode, _as_in_json)
+            if len(spelt(old)) == len(spelt(new))
+        }
+        self._wiped = tuple(sorted(pairs.items(), key=lambda pair: -len(pair[0])))
+        self.secrets = [secret.decode() for secret, _ in self._wiped]
 
     def wipe(self, encoded: bytes) -> bytes:
         """Replace copies in commands, stores and the like. Lengths stay, so encodings hold."""
@@ -87,8 +99,28 @@ class Redactor:
             scheme = _SCHEME.match(secret)
             if scheme and scheme.end() + len(name) <= length:
                 name = scheme[0] + name
-            self._stand_ins[secret] = name.ljust(length, "x")
+            # With as many escapes, it is as long in a store's JSON too.
+            escapes = '"' * min(len(_as_in_json(secret)) - length, length - len(name))
+            self._stand_ins[secret] = (name + escapes).ljust(length, "x")
         return self._stand_ins[secret]
+
+
+def _as_in_json(text: str) -> bytes:
+    return json.encode(text)[1:-1]
+
+
+def _can_be_wiped(secret: bytes, known: list[bytes]) -> bool:
+    is_word = _WORD.fullmatch(secret) is not None
+    return len(secret) >= _SHORTEST_WIPED and not (
+        is_word and (any(secret in text for text in known) or _is_our_word(secret))
+    )
+
+
+@cache
+def _is_our_word(word: bytes) -> bool:
+    """Any word in the server's own code may be a key, a tag or an operation in a recording."""
+    packages = Path(__file__).parents[1], Path(motorpool_hookspecs.__file__).parent
+    return any(word in file.read_bytes() for root in packages for file in root.rglob("*.py"))
 
 
 def _secrets_in(holder: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[Any, Any]]:

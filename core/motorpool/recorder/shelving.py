@@ -12,15 +12,10 @@ from motorpool.common.errors import FileError
 from motorpool.engine.engine import Engine
 from motorpool.folder.contents import FolderContents
 from motorpool.host.sources import PluginSource
-from motorpool.manager.records import VehicleRecord
 from motorpool.recorder.records import Change, Fault, Shelf
 from motorpool.recorder.redaction import Redactor
 
 T = TypeVar("T")
-
-_FIELD_NAMES = " ".join(
-    name for struct in (Shelf, PluginSource, VehicleRecord) for name in struct.__struct_fields__
-).encode()
 
 
 class Shelver:
@@ -43,7 +38,7 @@ class Shelver:
                 plugins={name: portable(source) for name, source in self._plugins.items()},
                 vehicles=self._vehicles,
             )
-            self._spare_words()
+            self._redactor.spare_words_of(self._plugins.values())
         return self._shelf
 
     def was_read(self, contents: FolderContents) -> None:
@@ -60,21 +55,17 @@ class Shelver:
             change.settings = self._redactor.files(contents.settings)
         if change.settings is not None or change.plugins or change.vehicles:
             self._shelf = None
-            self._spare_words()
+            self._redactor.spare_words_of(self._plugins.values())
             self._note(change)
 
     def was_written(self, name: str, data: bytes) -> None:
         """A replay makes the same write."""
         self._settings, self._shelf = self._settings.with_file(name, data), None
         self._redactor.files(self._settings)
-        self._spare_words()
+        self._redactor.spare_words_of(self._plugins.values())
 
     def failed(self, call: str, error: FileError) -> None:
         self._note(Fault(call, error.problem))
-
-    def _spare_words(self) -> None:
-        code = [data for source in self._plugins.values() for data in source.files.values()]
-        self._redactor.spare_words_of([*code, _FIELD_NAMES])
 
 
 def portable(source: PluginSource) -> PluginSource:

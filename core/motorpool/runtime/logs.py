@@ -9,7 +9,7 @@ import re
 import sys
 import textwrap
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
@@ -35,6 +35,13 @@ def server_logs(data: Path) -> AbstractContextManager[None]:
     file = _Files(data / LOG_FILE, "a", MAX_FILE_BYTES, OLDER_FILES, "utf-8", delay=True)
     file.setFormatter(_Format(datefmt="%Y-%m-%d %H:%M:%S"))
     return _logging_to([_QueuedStderr(), file], logging.INFO)
+
+
+def censor_logs(censor: Callable[[str], str]) -> None:
+    """From now on, all text in the server's logs passes through `censor`."""
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler.formatter, _Format):
+            handler.formatter.censor = censor
 
 
 def command_logs() -> AbstractContextManager[None]:
@@ -65,17 +72,20 @@ def _logging_to(handlers: list[logging.Handler], level: int) -> Iterator[None]:
 class _Format(logging.Formatter):
     """One line for each record. A traceback, or the record's `details`, is indented below it."""
 
+    censor: Callable[[str], str] = str
+
     def format(self, record: logging.LogRecord) -> str:
         try:
             message = record.getMessage()
         except Exception as error:
             message = f"{record.msg!r} doesn't fit its arguments (line {record.lineno}): {error}"
+        message = self.censor(message)
         line = f"{record.levelname:7} {_NAME_PREFIX.sub('', record.name)}: {_cut(message)}"
         if self.datefmt:
             line = f"{self.formatTime(record, self.datefmt)} {line}"
         trace = self.formatException(record.exc_info) if record.exc_info else ""
         below = "\n".join(filter(None, [str(getattr(record, "details", "")), trace]))
-        indented = textwrap.indent(printable(_cut(below), multiline=True), "    ")
+        indented = textwrap.indent(printable(_cut(self.censor(below)), multiline=True), "    ")
         return "\n".join(filter(None, [printable(line), indented]))
 
 

@@ -19,10 +19,11 @@ from motorpool.net.panel import Panel
 from motorpool.net.rcon import rcon_endpoint
 from motorpool.net.vitals import Vitals
 from motorpool.net.web import WebServer, address_of
+from motorpool.recorder.censor import Censor
 from motorpool.recorder.history import History
 from motorpool.recorder.recorder import Recorder
 from motorpool.runtime.console import offer_run_commands, start_console
-from motorpool.runtime.logs import server_logs
+from motorpool.runtime.logs import censor_logs, server_logs
 from motorpool.runtime.operations import offer_operations
 from motorpool.runtime.pacing import Pacer
 from motorpool.runtime.stopping import Stop
@@ -75,6 +76,7 @@ def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> N
         exits.enter_context(server_logs(Folder(folder).data))
         depot = exits.enter_context(Depot(folder, options.seed, run_plugins=False))
         engine, settings = depot.engine, depot.engine.settings.server
+        censor_logs(Censor(engine).text)
         remove_door(depot.folder.data)
         if stop.asked:
             return

@@ -1,0 +1,45 @@
+"""Keeps the owner's secrets out of what people read and pass on: the history and the log."""
+
+from __future__ import annotations
+
+import re
+import threading
+
+from msgspec import json
+
+from motorpool.engine.engine import Engine
+from motorpool.folder.contents import OwnerFiles
+from motorpool.recorder.redaction import Redactor
+
+_HIDDEN = "[hidden]"
+_JSON_TEXT = re.compile(rb'"(?:[^"\\]|\\.)*"')
+
+
+class Censor:
+    """It follows the owner's files, and remembers former secrets. Any thread may use it."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._redactor = engine, Redactor()
+        self._files: OwnerFiles | None = None
+        # A signal's handler may log while its own thread holds this.
+        self._lock = threading.RLock()
+        self._secrets()
+
+    def text(self, text: str) -> str:
+        for secret in self._secrets():
+            text = text.replace(secret, _HIDDEN)
+        return text
+
+    def json(self, line: bytes) -> bytes:
+        """Only text is changed, since a secret's digits may be part of a number."""
+        if not any(secret.encode() in line for secret in self._secrets()):
+            return line
+        return _JSON_TEXT.sub(lambda found: json.encode(self.text(json.decode(found[0]))), line)
+
+    def _secrets(self) -> list[str]:
+        with self._lock:
+            if (files := self._engine.services.owner_files) is not self._files:
+                self._files = files
+                self._redactor.files(files)
+                self._redactor.spare_words_of(list(self._engine.sources.values()))
+            return self._redactor.secrets
