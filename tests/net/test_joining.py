@@ -6,7 +6,7 @@ import pytest
 from motorpool.client import Disconnected, connect
 from motorpool.net.limits import household
 from support.lan import Lan, eventually, played
-from support.plugins import run_plugin
+from support.plugins import run_plugin, write
 from support.process import RunningServer, motorpool
 
 
@@ -221,3 +221,13 @@ async def test_a_newcomer_stands_on_the_ground_within_the_bounds(tmp_path):
     async with Lan(tmp_path, zone) as lan:
         ada = await lan.join("ada")
         assert ada.world.figures[ada.me.id].position == (40, 9.5, 20)
+
+
+@played
+async def test_the_first_visitor_is_greeted_with_the_kinds_of_the_moment(tmp_path):
+    async with Lan(tmp_path) as lan:
+        write(tmp_path / "vehicles/hatch.toml", "seats = 2")
+        lan.server.plugins.scan()
+        await asyncio.sleep(0.1)
+
+        assert "hatch" in (await lan.connect()).world.kinds

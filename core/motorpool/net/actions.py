@@ -27,6 +27,7 @@ _ACTIONS = {
 }
 # A command's text may hold a password, and hashes explain nothing.
 _UNTOLD = ("id", "text", "kind_hash", "profile_hash", "engine")
+_LONGEST_TOLD = 80
 
 
 def act(engine: Engine, player: Player, request: asks.Action) -> Outcome[Any] | None:
@@ -41,8 +42,11 @@ def act(engine: Engine, player: Player, request: asks.Action) -> Outcome[Any] | 
 
 def _note_refusal(engine: Engine, player: Player, request: asks.Action, reason: str) -> None:
     values = {name: value for name, value in asdict(request).items() if name not in _UNTOLD}
-    for name in values.keys() & {"vehicle", "target"}:
-        values[name] = engine.manager.vehicles.get(values[name])
+    for name, value in values.items():
+        if name in ("vehicle", "target"):
+            values[name] = engine.manager.vehicles.get(value)
+        elif isinstance(value, str):
+            values[name] = value[:_LONGEST_TOLD]
     action = _ACTIONS.get(request.type, request.type)
     values = {"vehicle": player.vehicle, **values, "player": player}
     engine.manager.referee.note_refusal(action, reason, **values)

@@ -194,7 +194,7 @@ class Connection:
         await self._send(lobby.welcome())
         if hello.predict:
             await self._send(await lobby.prepare(lambda: lobby.atlas.geometry))
-        await self._send_kinds(lobby.kinds)
+        await self._send_kinds(lobby.gateway.stage.kinds)
 
     async def _send_kinds(self, kinds: KindList) -> None:
         self._kinds, whole = kinds, self._hello is not None and self._hello.predict

@@ -195,6 +195,7 @@ class Gateway:
             visit.letters.append(message("message", text=text))
 
     def _send_out(self) -> None:
+        self.stage.follow_kinds()
         if not self._visits:
             self.stage.rest()
             return

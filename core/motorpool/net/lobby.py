@@ -73,7 +73,6 @@ class Lobby:
         self.gateway = Gateway(engine, Keys(depot), partial(server.post, self._deliver))
         self.slots = self.gateway.stage.slots
         self.atlas = Atlas(engine.sim.world, engine.settings.sim, engine.map_files)
-        self.kinds = self.gateway.stage.kinds
         # This thread only ever reads its one number.
         self.clock = engine.clock
         self._zones = engine.sim.world.zone_names
@@ -158,7 +157,6 @@ class Lobby:
             raise web.HTTPTooManyRequests(text="Your address has too many connections.")
 
     def _deliver(self, scene: Scene | None, parcels: dict[int, Parcel]) -> None:
-        self.kinds = scene.kinds if scene else self.kinds
         for number, parcel in parcels.items():
             if connection := self._connections.get(number):
                 connection.receive(scene, parcel)

@@ -89,10 +89,13 @@ class Stage:
         if len(self._changes.vehicles) > 4 * self._fleet.capacity:
             self._changes.vehicles &= self._fleet.live.keys() | self._vehicle_slots.keys()
 
-    def scene(self) -> Scene:
-        self._stamp += 1
+    def follow_kinds(self) -> None:
+        """Also with nobody to show, since the web thread greets a newcomer with `kinds`."""
         if self._manager.catalog is not self._catalog:
             self._catalog, self.kinds = self._manager.catalog, KindList(self._manager.catalog)
+
+    def scene(self) -> Scene:
+        self._stamp += 1
         self._things = dict(self._things)
         self._follow_players()
         self._follow_motion(self._follow_vehicles())
