@@ -9,6 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
 from motorpool.context.config import with_setting
 from motorpool.folder.contents import OwnerFiles, config_file
@@ -88,7 +90,7 @@ def _read(place: str | PathLike[str]) -> PluginSource:
     source = read_plugin(path.parent if path.name == ENTRY else path, str(place))
     if source.problem:
         raise MotorpoolError(source.problem)
-    return portable(source)
+    return replace(portable(source), shown=source.shown)
 
 
 def _named(name: str, known: Iterable[str]) -> str:
