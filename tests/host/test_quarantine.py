@@ -2,6 +2,7 @@ import pytest
 
 from motorpool import CommandError, Server
 from support.plugins import drop_in, hit, listed, run_plugin, sets_amount, write, write_plugin
+from support.recording import Studio
 
 FAILS = "@hookimpl\ndef before_damage(event): 1 / (event.amount - 100)"
 GUARDS = 'guards = ["damage"]'
@@ -174,3 +175,34 @@ def test_a_command_that_hangs_or_keeps_failing_for_the_console_counts(server):
         with pytest.raises(CommandError, match="share failed"):
             server.execute("share 0")
     assert plugin.state == "quarantined"
+
+
+@pytest.mark.parametrize("lift", ["enable", "edit"])
+def test_a_quarantine_outlasts_restarts_and_replays(tmp_path, replay, lift):
+    hangs_once = """
+        @hookimpl
+        def on_start(ctx):
+            ctx.store["starts"] = ctx.store.get("starts", 0) + 1
+            while ctx.store["starts"] == 1: pass
+    """
+    write_plugin(tmp_path, "hangs", hangs_once, GUARDS)
+    write_plugin(tmp_path, "needy", "", 'requires = ["hangs"]')
+    Server(tmp_path).close()
+
+    with Studio(tmp_path) as studio:
+        car = studio.spawn()
+        studio.tick(25)
+        assert studio.engine.host.plugins["hangs"].state == "quarantined"
+        assert "Edit it, or run" in studio.engine.host.plugins["hangs"].error
+    assert replay(studio.file).identical
+
+    with Server(tmp_path) as server:
+        assert server.plugins["hangs"].state == "quarantined"
+        assert server.plugins["needy"].state == "failed"
+        assert server.vehicles.damage(server.vehicles.get(car.id), 1).cancelled_by == "hangs"
+        if lift == "enable":
+            server.plugins.enable("hangs")
+    if lift == "edit":
+        write_plugin(tmp_path, "hangs", "")
+    with Server(tmp_path) as server:
+        assert server.plugins["hangs"].state == server.plugins["needy"].state == "running"

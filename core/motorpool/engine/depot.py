@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import secrets
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -14,10 +15,12 @@ from motorpool.engine.engine import Engine
 from motorpool.engine.plugins import Plugins
 from motorpool.folder.contents import Folder
 from motorpool.folder.lock import lock_folder
-from motorpool.folder.troubles import TroubleLog
+from motorpool.folder.troubles import TroubleLog, lasting_troubles
 from motorpool.storage.database import DATABASE_FILE, Database
 from motorpool.storage.saver import Saver
 from motorpool.storage.writer import Writer
+
+log = logging.getLogger("motorpool.server")
 
 
 class Depot:
@@ -41,6 +44,7 @@ class Depot:
             Console(engine)
             self._saver = Saver(engine.manager.fleet)
             self._troubles = TroubleLog(self.folder.data)
+            self._keep_quarantines()
             self._ticks_a_save = max(1, engine.clock.ticks_in(engine.settings.server.save_seconds))
             engine.after_tick.append(self._save_if_due)
             undo.callback(engine.stop)
@@ -97,6 +101,14 @@ class Depot:
         batch.secrets, self._unsaved_secrets = self._unsaved_secrets, {}
         self.writer.submit(batch)
         self._note_troubles()
+
+    def _keep_quarantines(self) -> None:
+        host, sources = self.engine.host, self.engine.sources
+        troubles = lasting_troubles(self.folder.data, sources, self.engine.services.owner_files)
+        for name, trouble in troubles.items():
+            if trouble.state == "quarantined":
+                log.warning("%s stays off from an earlier run. %s", name, trouble.error)
+                host.keep_in_quarantine(sources[name], trouble.error)
 
     def _note_troubles(self) -> None:
         engine = self.engine

@@ -1,4 +1,4 @@
-"""Which plugins the last run found failed or quarantined, for listings while no server runs."""
+"""Which plugins the last run found failed or quarantined, for listings and for the next start."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Trouble(msgspec.Struct, frozen=True):
 
 
 class TroubleLog:
-    """Keeps the file in step with a running host. Nothing depends on it, so it never raises."""
+    """Keeps the file in step with a running host. No data depends on it, so it never raises."""
 
     def __init__(self, data: Path) -> None:
         self._data = data
@@ -46,6 +46,17 @@ def read_troubles(data: Path) -> dict[str, Trouble]:
         return msgspec.json.decode((data / TROUBLES_FILE).read_bytes(), type=dict[str, Trouble])
     except (OSError, ValueError):
         return {}
+
+
+def lasting_troubles(
+    data: Path, sources: Mapping[str, PluginSource], files: OwnerFiles
+) -> dict[str, Trouble]:
+    """Those of plugins that have not been edited since."""
+    return {
+        name: trouble
+        for name, trouble in read_troubles(data).items()
+        if name in sources and trouble.digest == digest(sources[name], files)
+    }
 
 
 def write_troubles(data: Path, troubles: Mapping[str, Trouble]) -> None:

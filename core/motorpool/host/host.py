@@ -55,6 +55,11 @@ class Host:
         finally:
             self._resuming = False
 
+    def keep_in_quarantine(self, source: PluginSource, error: str | None) -> None:
+        """Before the first `reconcile`: an earlier run quarantined this very version."""
+        self.plugins[source.name] = plugin = Plugin(source)
+        plugin.state, plugin.error = "quarantined", error
+
     def shut_down(self) -> None:
         """Unload everything, dependents first."""
         self._when_idle(self._shut_down)

@@ -49,6 +49,9 @@ def restore(engine: Engine, snapshot: Snapshot, files: RecordedFiles) -> None:
     """Plugins load on a likeness of the world, since they may add its kinds; then it is redone."""
     if snapshot.started:
         load_plugins(engine, snapshot, files)
+    else:
+        for name, image in snapshot.plugins.items():
+            engine.host.keep_in_quarantine(engine.sources[name], image.error)
     _restore_vehicles(engine, snapshot.world)
     _restore_entities(engine, snapshot.world)
     engine.services.stores.reset(_rows(snapshot))

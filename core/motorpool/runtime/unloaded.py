@@ -11,7 +11,7 @@ from motorpool.folder.contents import Folder, OwnerFiles, plugin_named
 from motorpool.folder.lock import editing
 from motorpool.folder.overview import foresee_load
 from motorpool.folder.settings import SETTINGS_FILE, disabled_among, parse_settings, with_toggle
-from motorpool.folder.troubles import digest, read_troubles, write_troubles
+from motorpool.folder.troubles import lasting_troubles, read_troubles, write_troubles
 from motorpool.host.dependencies import unmet
 from motorpool.host.manifest import manifest_error
 from motorpool.host.plugin import Load, Plugin, plugin_row
@@ -25,11 +25,11 @@ def list_plugins(folder: Folder) -> list[Row]:
     files, sources = folder.read_settings(), folder.read_plugins()
     disabled = disabled_among(parse_settings(files.get(SETTINGS_FILE)), list(sources))
     plugins = {name: _foresee(name, sources, files, name in disabled) for name in sources}
-    for name, trouble in read_troubles(folder.data).items():
-        plugin = plugins.get(name)
-        if plugin and plugin.load and trouble.digest == digest(plugin.source, files):
-            plugin.state, plugin.load = trouble.state, None
-            plugin.error = f"{trouble.error}\nThat was in the last run. The next tries it again."
+    for name, trouble in lasting_troubles(folder.data, sources, files).items():
+        if (plugin := plugins[name]).load:
+            plugin.state, plugin.load, plugin.error = trouble.state, None, trouble.error
+            if trouble.state == "failed":
+                plugin.error += "\nThat was in the last run. The next tries it again."
     while any([_drop_if_unmet(plugin, plugins) for plugin in plugins.values()]):  # noqa: C419
         pass
     rows = map(plugin_row, plugins.values())
