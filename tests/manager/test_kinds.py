@@ -1,7 +1,7 @@
 import pytest
 
 from motorpool.engine.depot import Depot
-from support.plugins import write_plugin
+from support.plugins import write, write_plugin
 from support.puppet import Puppet
 
 AXLE = "[[axles]]\noffset = {}\ntrack = 1.4\nwheel_radius = 0.3\ndriven = true\n"
@@ -109,3 +109,17 @@ def test_a_restart_cuts_nothing_from_the_vehicles_of_a_plugins_kinds(start, tmp_
     (tmp_path / "plugins").rename(tmp_path / "removed")
     car, load = start().vehicles
     assert (car.health, load.towed_by) == (1000, None)
+
+
+def test_a_slip_made_while_the_server_is_off_cuts_nothing(start, tmp_path):
+    file = tmp_path / "vehicles" / "sedan.toml"
+    write(file, "max_health = 5000")
+    server = start()
+    server.vehicles.spawn("sedan")
+    server.vehicles.spawn("sedan", position=(9, 0, 0), health=900)
+    write(file, "max_health = 5 000")
+    server = start()
+    assert [car.health for car in server.vehicles] == [900]
+    write(file, "max_health = 5000")
+    server.plugins.scan()
+    assert [car.health for car in server.vehicles] == [5000, 900]

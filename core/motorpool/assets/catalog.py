@@ -78,6 +78,12 @@ class Catalog:
             raise MotorpoolError(f'The kind "{kind.name}" is no longer installed.')
         return self._source_by_name[fold(kind.name)]
 
+    def broken_file_for(self, kind: Kind) -> str | None:
+        """A TOML file that is named for this kind, and would adjust or shadow it if it loaded."""
+        name, good = f"/{fold(kind.name)}.toml", self._sources.good
+        paths = (problem.path for problem in self._sources.problems)
+        return next((at for at in paths if at not in good and fold(at).endswith(name)), None)
+
     def has_table(self, table: str | int) -> bool:
         return self._draws.find(table) is not None
 

@@ -20,6 +20,7 @@ from motorpool.manager.vehicle import Vehicle
 log = logging.getLogger("motorpool.manager")
 
 MISSING_KIND = "Its kind is missing. Add it to vehicles/."
+_PLUGINS_DUE = "It wakes once the plugins have started."
 
 
 class Renewal(Spawning):
@@ -101,24 +102,21 @@ class Renewal(Spawning):
         record = saved.record
         if found is None:
             return MISSING_KIND
-        if self._shared.plugins_due and self._needs_a_plugin(saved, found.kind):
-            return "It wakes once the plugins have started."
         if record.zone not in self._sim.world.zone_names:
             return f"Its zone is missing. Add [zones.{record.zone}] to motorpool.toml."
-        return self._sim.why_no_room(found.kind)
+        return self._why_to_wait(saved, found.kind) or self._sim.why_no_room(found.kind)
 
-    def _needs_a_plugin(self, saved: SavedVehicle, kind: Kind) -> bool:
-        """Whether waking now would cut it down to a kind that a plugin shadows, or unhook it."""
-        record = saved.record
+    def _why_to_wait(self, saved: SavedVehicle, kind: Kind) -> str | None:
+        """Waking would unhook it, or cut it down for good, for want of a kind that may yet come."""
+        record, catalog, plugins_due = saved.record, self._shared.catalog, self._shared.plugins_due
         tower = self._fleet.dormant.get(record.towed_by or 0)
-        if tower is not None and self._kind_of(tower.record) is None:
-            return True
-        outgrown = (
-            record.health > kind.max_health
-            or saved.motion.fuel > kind.max_fuel
-            or any(planted.car >= car_count(kind) for planted in record.planted)
-        )
-        return outgrown and bool(record.kind) and self._shared.catalog.source_of(kind) == BUILT_IN
+        if plugins_due and tower is not None and self._kind_of(tower.record) is None:
+            return _PLUGINS_DUE
+        if not record.kind or not _has_outgrown(saved, kind):
+            return None
+        if broken := catalog.broken_file_for(kind):
+            return f"{broken} is broken. Fix it, or delete it."
+        return _PLUGINS_DUE if plugins_due and catalog.source_of(kind) == BUILT_IN else None
 
     def _fitted(self, saved: SavedVehicle, found: Resolved) -> SavedVehicle:
         """Bring a record within what its kind allows."""
@@ -137,3 +135,11 @@ class Renewal(Spawning):
         if record.imported is not None and not fields["paint"] and not record.kind:
             fields["paint"] = dice.paint(None)
         return SavedVehicle(replace(record, **fields), replace(motion, **levels))
+
+
+def _has_outgrown(saved: SavedVehicle, kind: Kind) -> bool:
+    return (
+        saved.record.health > kind.max_health
+        or saved.motion.fuel > kind.max_fuel
+        or any(planted.car >= car_count(kind) for planted in saved.record.planted)
+    )
