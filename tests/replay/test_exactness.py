@@ -7,6 +7,7 @@ from motorpool import MotorpoolError
 from motorpool.replay.playback import playing
 from motorpool.replay.recording import Recording
 from motorpool.replay.whatif import WhatIf
+from support.commands import CommandLine
 from support.plugins import write, write_plugin
 from support.recording import SNAPSHOT_EACH_SECOND, Studio
 
@@ -297,6 +298,10 @@ def test_a_divergence_names_its_first_tick_and_the_plugin(tmp_path, replay, what
     first = replay(studio.file).differences[0]
     assert (first.what, first.plugins) == (what, ["clockwatcher"])
     assert first.tick == {"action": 7, "motion": 8, "plugin": 10}[what]
+    verdict = "may be the cause" if what == "motion" else "answered differently"
+    assert (
+        f"clockwatcher {verdict}" in CommandLine(tmp_path)("replay", studio.file, status=1).stdout
+    )
 
 
 def test_a_plugin_whose_state_cannot_be_captured_is_named(tmp_path, replay):

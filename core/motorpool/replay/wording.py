@@ -32,7 +32,9 @@ def replay_text(report: Report, seconds: float) -> str:
     if report.identical:
         return _text([f"Identical, bit for bit: {extent}.", *report.notes])
     first, *later = report.differences
-    who = f": {' or '.join(first.plugins)} answered differently" if first.plugins else ""
+    # Nothing shows who moved the world, so those plugins are only suspects.
+    verb = "may be the cause" if first.what in ("motion", "world") else "answered differently"
+    who = f": {' or '.join(first.plugins)} {verb}" if first.plugins else ""
     lines = [f"The replay diverges at tick {first.tick}{who}.", *_in_full(first)]
     if later:
         lines += ["After that:", *_some([f"tick {each.tick}  {each.text}" for each in later])]
