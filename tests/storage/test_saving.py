@@ -190,7 +190,7 @@ def test_a_full_disk_is_reported_once_and_saving_resumes(tmp_path):
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
 
     assert "can't be saved" in ran.stdout
-    assert ran.stderr.count("The server runs on") == ran.stderr.count("Saving works again") == 1
+    assert ran.stderr.count("keeps trying") == ran.stderr.count("Saving works again") == 1
     with Server(tmp_path) as server:
         places = [car.position for car in server.vehicles]
     assert places == [(0, 0, 39), *((10 * n, 0, 0) for n in range(1, 40))]
