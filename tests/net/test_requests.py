@@ -269,3 +269,13 @@ async def test_the_history_holds_requests_that_never_reach_the_manager(tmp_path)
         assert all(row["reason"].startswith("You lack the permission") for row in denied)
         assert far["summary"] == f"siphon (vehicle {truck.id}, bob) amount=5"
         assert far["details"][-1] == "refused by the rules: The vehicle is too far away."
+
+
+@played
+async def test_clients_hear_of_a_revival_as_of_a_death(tmp_path):
+    async with Lan(tmp_path) as lan:
+        ada = await lan.join("ada")
+        lan.players.kill(lan.players.get("ada"))
+
+        assert await ada.request("revive")
+        assert [note["name"] for note in ada.notices] == ["death", "revive"]

@@ -23,7 +23,7 @@ from motorpool_hookspecs.base import Event
 
 _KEPT_EVENTS = 256
 _MOST_ENTITIES = 256
-_REPORTED = {"on_horn", "on_switch", "on_explode", "on_uproot", "on_death", "on_leave"}
+_REPORTED = {"on_horn", "on_switch", "on_explode", "on_uproot", "on_death", "on_revive", "on_leave"}
 
 
 class Thing(NamedTuple):
