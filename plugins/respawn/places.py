@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from math import fsum
 from typing import TYPE_CHECKING
 
 from motorpool import Vec3
@@ -61,4 +62,4 @@ class Places:
 
 
 def _squared_gap(a: Vec3, b: Vec3) -> float:
-    return sum((p - q) * (p - q) for p, q in zip(a, b, strict=True))
+    return fsum((p - q) * (p - q) for p, q in zip(a, b, strict=True))

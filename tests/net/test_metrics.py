@@ -119,7 +119,7 @@ def test_a_server_is_unhealthy_while_it_starts_and_while_it_cannot_save(tmp_path
     write_plugin(tmp_path, "probe", PROBE.format(port=port))
     with (
         RunningServer(tmp_path, "--port", port) as running,
-        closing(sqlite3.connect(tmp_path / "data/motorpool.db", 60)) as database,
+        closing(sqlite3.connect(tmp_path / "data/motorpool.db", timeout=60)) as database,
     ):
         wait_until(lambda: '503 {"status": "starting"}' in running.log)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from math import sqrt
+from math import fsum, sqrt
 from random import Random
 from typing import Any
 
@@ -148,7 +148,7 @@ class Manager:
             slot, position, velocity, hard, what = contact
             return "on_impact", ImpactEvent(
                 vehicle=by_slot[slot],
-                speed=sqrt(sum(part * part for part in velocity)),
+                speed=sqrt(fsum(part * part for part in velocity)),
                 position=position,
                 velocity=velocity,
                 hard=hard,

@@ -83,6 +83,8 @@ class Connection:
                 task.cancel()
             asyncio.get_running_loop().call_later(_PARTING_SECONDS, self._transport.abort)
             await asyncio.gather(*tasks, return_exceptions=True)
+            # A cancelled task's traceback can keep this object until the collector runs.
+            self._feed = self._view = None
             await self._socket.close()
 
     def receive(self, scene: Scene | None, parcel: Parcel) -> None:

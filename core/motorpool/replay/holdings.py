@@ -93,8 +93,10 @@ def _restore_plugin(
                 _restore_command(engine, load, value, *label)
             elif role == "seam":
                 seams = services.seams._declared[load]
-                seams[label] = seams[label]._replace(answer=value)
-                services.seams.publish(load)
+                old = seams[label]
+                seams[label] = new = old._replace(answer=value)
+                # Not published anew, which would wake the vehicles that sleep on it.
+                engine.sim.seams = tuple(new if seam is old else seam for seam in engine.sim.seams)
             elif role == "service":
                 _restore_service(engine, load, value, label)
     if load is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import fsum
 from typing import Any
 
 import numpy as np
@@ -112,7 +113,7 @@ class Controls(Readings):
         lost = [side for index, side in enumerate(sides) if not mask >> index & 1]
         body.tires = mask
         body.flat_share = len(lost) / (len(sides) or 1)
-        body.flat_bias = 2 * sum(lost) / (len(sides) or 1)
+        body.flat_bias = 2 * fsum(lost) / (len(sides) or 1)
         self._model(slot).tires_changed(slot)
 
     def set_multipliers(

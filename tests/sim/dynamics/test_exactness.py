@@ -16,7 +16,7 @@ from support.town import town_world
 from support.yard import CAR, Yard, uncompiled
 
 # A change to this breaks every recording that holds a dynamics vehicle.
-GOLDEN = "caa81a55bf83a61ad7c06bbd34e49ceb"
+GOLDEN = "44b1ddc1f590436d0d35a89615d3df48"
 
 KINDS = (
     built_in("coupe"),

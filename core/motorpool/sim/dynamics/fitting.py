@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import tau
+from math import fsum, tau
 
 from motorpool.sim.builds import wheel_sides, yaw_inertia_of
 from motorpool.sim.dynamics.parts import DRIVE, WheelRecord
@@ -81,7 +81,7 @@ def _rig(chassis: Chassis, gravity: float) -> Rig:
         load_burn=1.0 - spec.idle_burn,
         damper_limit=body.mass * gravity * spec.suspension.damper_limit,
         wheelbase=max(offsets) - min(offsets),
-        pivot_z=sum(fixed) / len(fixed),
+        pivot_z=fsum(fixed) / len(fixed),
         ackermann=spec.ackermann,
         steer_lock=lock,
         steering_grip=_STEERING_AID_GRIP * spec.tire.peak_friction * gravity if aided else 0.0,
@@ -110,11 +110,11 @@ def _rig(chassis: Chassis, gravity: float) -> Rig:
 def _load_shares(offsets: list[float]) -> list[float]:
     """The most even shares of the weight that balance about the centre of mass."""
     count = len(offsets)
-    mean = sum(offsets) / (count or 1)
-    spread = sum((offset - mean) * (offset - mean) for offset in offsets)
+    mean = fsum(offsets) / (count or 1)
+    spread = fsum((offset - mean) * (offset - mean) for offset in offsets)
     tilt = mean / spread if spread > 1e-9 else 0.0
     shares = [max(1 / count - tilt * (z - mean), _LEAST_LOAD_SHARE / count) for z in offsets]
-    return [share / sum(shares) for share in shares]
+    return [share / fsum(shares) for share in shares]
 
 
 def _wheel(chassis: Chassis, axle: Axle, side: int, mass: float, gravity: float) -> WheelRecord:
@@ -163,7 +163,7 @@ def _wheel(chassis: Chassis, axle: Axle, side: int, mass: float, gravity: float)
 
 def _fit_brakes(chassis: Chassis, wheels: list[WheelRecord]) -> None:
     brakes = chassis.dynamics.brakes
-    stopping = sum(wheel.static_load * wheel.radius for wheel in wheels)
+    stopping = fsum(wheel.static_load * wheel.radius for wheel in wheels)
     service = _BRAKES * stopping if brakes.torque is None else brakes.torque
     hand = _HANDBRAKE * stopping if brakes.handbrake_torque is None else brakes.handbrake_torque
     front = [wheel for wheel in wheels if wheel.z > 0.0] or wheels
@@ -179,8 +179,8 @@ def _fit_treads(rig: Rig, wheels: list[WheelRecord], shares: list[float], rate: 
     """Make the treads as firm as the body's lightest way of moving allows."""
     pairs = list(zip(wheels, shares, strict=True))
     tall = rig.cog_height * rig.cog_height
-    wide = 2 * sum(share * wheel.x * wheel.x for wheel, share in pairs) / rig.yaw_inertia
-    long = 2 * sum(share * wheel.z * wheel.z for wheel, share in pairs) / rig.yaw_inertia
+    wide = 2 * fsum(share * wheel.x * wheel.x for wheel, share in pairs) / rig.yaw_inertia
+    long = 2 * fsum(share * wheel.z * wheel.z for wheel, share in pairs) / rig.yaw_inertia
     ease_ahead = max(1 / rig.mass + tall / rig.pitch_inertia, wide)
     ease_side = max(1 / rig.mass + tall / rig.roll_inertia, long)
     for wheel, share in pairs:

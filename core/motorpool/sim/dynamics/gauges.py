@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import fsum
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +70,7 @@ def gauges_of(fleet: Fleet, garage: Garage, slots: Array) -> Gauges:
 def wheel_states(body: BodyState, parts: Parts, chassis: Chassis) -> tuple[WheelState, ...]:
     rig, states = parts.rig, []
     centre = plus((body.x, body.y, body.z), frame_of(body)[1], rig.cog_height)
-    even_load = sum(parts.wheels[i].static_load for i in range(rig.wheel_count))
+    even_load = fsum(parts.wheels[i].static_load for i in range(rig.wheel_count))
     for index, (axle, _) in enumerate(wheel_sides(chassis)):
         wheel, shaft = parts.wheels[index], parts.shafts[index]
         normal = (wheel.normal_x, wheel.normal_y, wheel.normal_z)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import fsum
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def triangulate(corners: list[Triple]) -> Sequence[Sequence[int]]:
     normals = [_normal(corners[a], corners[b], corners[c]) for a, b, c in fan]
     # One list for each axis, of each triangle's signed area as seen along that axis.
     areas = list(zip(*normals, strict=True))
-    facing = max(range(3), key=lambda axis: abs(sum(areas[axis])))
+    facing = max(range(3), key=lambda axis: abs(fsum(areas[axis])))
     if min(areas[facing]) >= 0 or max(areas[facing]) <= 0:
         return fan
 
