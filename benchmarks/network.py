@@ -80,7 +80,7 @@ def busy_server(kind: str) -> Iterator[str]:
         for name, data in files.items():
             Path(folder, name).write_bytes(data)
         command = [sys.executable, "-m", "motorpool_cli", "-C", folder, "run", "--port", "0"]
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
+        pipes = dict.fromkeys(("stdin", "stderr"), subprocess.DEVNULL) | {"stdout": subprocess.PIPE}
         with subprocess.Popen(command, text=True, **pipes) as process:
             try:
                 found = (re.search(r"http://[\d.]+:\d+", line) for line in process.stdout)

@@ -74,7 +74,9 @@ class Guest:
             async with asyncio.timeout(ANSWER_SECONDS):
                 await self._act(client)
             await asyncio.sleep(self._random.uniform(*PAUSE_SECONDS))
-        await self._end(client, client._line._socket._conn.transport)
+        # A broken plugin may have sent it away during its last pause.
+        if transport := getattr(client._line._socket._conn, "transport", None):
+            await self._end(client, transport)
 
     async def _act(self, client: Client) -> None:
         random, me, car = self._random, client.me, client.vehicle
