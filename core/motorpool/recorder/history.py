@@ -35,7 +35,7 @@ class History:
         self._spool = Spool("history", self._write)
         if room:
             self.audit.last_number = last_number(data)
-            self.audit.listeners.append(lambda action: self._spool.put(encode(action)))
+            self.audit.listeners.append(self._spool.put)
         engine.inbox.offer("history", self.after, changes=False)
         depot.on_close(self.close)
 
@@ -45,8 +45,8 @@ class History:
         newer = takewhile(lambda action: action.number > after, reversed(self._feed))
         return [row_of(action) for action in islice(newer, limit)][::-1]
 
-    def _write(self, lines: list[bytes | None]) -> None:
-        self._journal.write([line and self._censor.json(line) for line in lines])
+    def _write(self, actions: list[Action | None]) -> None:
+        self._journal.write([action and self._censor.json(encode(action)) for action in actions])
 
     def close(self) -> None:
         if self._spool.close():
