@@ -15,6 +15,10 @@ COMMAND = [sys.executable, "-m", "motorpool_cli"]
 # The first start may have to compile the simulation.
 START_SECONDS = 300
 
+# A shell's background job ignores Ctrl-C, and the processes that it starts would inherit that.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 def motorpool(folder, *arguments, status=0, **options):
     """Run one command in a process of its own, and expect this exit status."""
