@@ -46,7 +46,8 @@ class History:
         return [row_of(action) for action in islice(newer, limit)][::-1]
 
     def _write(self, actions: list[Action | None]) -> None:
-        self._journal.write([action and self._censor.json(encode(action)) for action in actions])
+        censor = self._censor.json
+        self._journal.write([None if each is None else censor(encode(each)) for each in actions])
 
     def close(self) -> None:
         if self._spool.close():
