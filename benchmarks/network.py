@@ -19,7 +19,7 @@ from statistics import mean
 
 import msgspec
 import tomlkit
-from scenes import SPACING, SURFACES, report, side_of, zone_and_files
+from scenes import SPACING, SURFACES, report, run_command, side_of, zone_and_files
 
 from motorpool.client import Client, connect
 from motorpool.net.wire import BATCH_HEAD
@@ -79,7 +79,7 @@ def busy_server(kind: str) -> Iterator[str]:
         Path(folder, "plugins").mkdir()
         for name, data in files.items():
             Path(folder, name).write_bytes(data)
-        command = [sys.executable, "-m", "motorpool_cli", "-C", folder, "run", "--port", "0"]
+        command = run_command(folder)
         pipes = dict.fromkeys(("stdin", "stderr"), subprocess.DEVNULL) | {"stdout": subprocess.PIPE}
         with subprocess.Popen(command, text=True, **pipes) as process:
             try:

@@ -6,6 +6,7 @@ import io
 import json
 import sys
 from math import ceil, inf, sqrt
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -18,6 +19,8 @@ from motorpool.sim.settings import BoxSpec, HeightmapSpec, SimSettings, SurfaceS
 from motorpool.sim.simulation import Simulation
 from motorpool.sim.specs import Chassis
 from motorpool.sim.world import World
+
+MOTORPOOL = [sys.executable, "-m", "motorpool_cli"]
 
 SPACING = 25.0
 """Metres between vehicles at the start. There is a building for every four."""
@@ -86,6 +89,11 @@ class Traffic:
         """One tick's input for all. One that arrives or gets stuck takes a new goal."""
         done = self.sim.drive_toward(self.slots, *self._goals).nonzero()[0]
         self._goals[:, done] = self._random.random((2, len(done))) * self._side
+
+
+def run_command(folder: str | Path) -> list[str]:
+    """A real server on a free port."""
+    return [*MOTORPOOL, "-C", str(folder), "run", "--port", "0"]
 
 
 def report(

@@ -24,7 +24,7 @@ from typing import Any
 import aiohttp
 import numpy as np
 import psutil
-from scenes import report
+from scenes import report, run_command
 from soak_players import Guest, loiter
 from soak_plugins import BROKEN_PREFIX, WARDEN, break_plugins, reload_each_second
 
@@ -175,7 +175,7 @@ def demo_server(folder: Path, log: Path) -> Iterator[tuple[subprocess.Popen[str]
         settings.write(SETTINGS)
     (folder / "permissions.toml").write_text(PERMISSIONS)
     (folder / "plugins" / "warden.py").write_text(WARDEN)
-    command = [sys.executable, "-m", "motorpool_cli", "-C", str(folder), "run", "--port", "0"]
+    command = run_command(folder)
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
     with (
         log.open("w") as stderr,

@@ -12,14 +12,13 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
 
-from scenes import report
+from scenes import MOTORPOOL, report, run_command
 
 from motorpool.demo import write_demo
 from motorpool.folder.contents import Folder
 from motorpool.runtime.operate import perform
 
 ROUNDS, SAVES = 9, 50
-MOTORPOOL = [sys.executable, "-m", "motorpool_cli"]
 LIMITS = {
     "plugins_list_ratio": 4.0,
     "first_tick_ratio": 5.0,
@@ -44,7 +43,7 @@ def seconds_to_end(*command: str) -> float:
 @contextmanager
 def ticking(folder: Path, cache: Path) -> Iterator[float]:
     """Gives the seconds that the server took to print its address, as it does once it ticks."""
-    command = [*MOTORPOOL, "-C", str(folder), "run", "--port", "0"]
+    command = run_command(folder)
     quiet = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     environment = {**os.environ, "MOTORPOOL_CACHE": str(cache)}
     start = perf_counter()

@@ -19,7 +19,7 @@ from typing import Any
 import msgspec
 import psutil
 import tomlkit
-from scenes import HILL_HEIGHT, SURFACES, report, side_of, zone_and_files
+from scenes import HILL_HEIGHT, SURFACES, report, run_command, side_of, zone_and_files
 
 from motorpool.common.files import shipped
 from motorpool.engine.depot import Depot
@@ -77,7 +77,7 @@ def run_round(depot: Depot, ticks: int) -> dict[str, float]:
 
 def resident_mb_under_run(folder: Path) -> float:
     """A real `motorpool run`, with its web server and watcher, after a minute of ticks."""
-    command = [sys.executable, "-m", "motorpool_cli", "-C", str(folder), "run", "--port", "0"]
+    command = run_command(folder)
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     server, most = psutil.Popen([*command, "--fast", "--ticks", "1200"], **quiet), 0
     with suppress(psutil.NoSuchProcess):

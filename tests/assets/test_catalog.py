@@ -7,28 +7,9 @@ from motorpool.assets.catalog import Catalog
 from motorpool.assets.kind import Kind, derive_guid
 from motorpool.common.errors import MotorpoolError
 from motorpool.sim.specs import Body
+from support.rigs import HATCH
 
 GUID = "0123456789abcdef0123456789abcdef"
-HATCH = """
-name = "hatch"
-model = "dynamics"
-[body]
-mass = 1100
-yaw_inertia = 1800
-cog_height = 0.55
-[[axles]]
-offset = 1.15
-track = 1.4
-wheel_radius = 0.32
-steer_max = 0.6
-driven = true
-cornering_stiffness = 130000
-[[axles]]
-offset = -1.42
-track = 1.4
-wheel_radius = 0.32
-cornering_stiffness = 105000
-"""
 VAN = f"GUID {GUID}\nType Vehicle\nID 7\nSpeed_Max 10\nHealth 300\n"
 
 
