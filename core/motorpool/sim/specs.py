@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -22,6 +22,8 @@ Lock = Annotated[float, Meta(ge=0, le=1.5)]
 Inertia = Annotated[float, Meta(ge=0.001, le=1e12)]
 
 ALL_LAYERS = 0xFFFFFFFF
+# A ramp is this many times as long as it is high, so that a low nose clears it.
+_RAMP_RUN = 4.0
 
 
 class BodySpec(Struct, frozen=True, kw_only=True):
@@ -91,6 +93,29 @@ class Rail(Struct, frozen=True, kw_only=True):
     car_length: Size = 11.0
 
 
+class Deck(Struct, frozen=True, kw_only=True):
+    """A flat bed from the tail to the cab, and a ramp that reaches the ground behind the tail."""
+
+    height: Size | None = None
+    cab_length: Distance | None = None
+    ramp_length: Distance | None = None
+
+    def sized(self, body: BodySpec) -> SizedDeck:
+        cab = min(body.length / 4 if self.cab_length is None else self.cab_length, body.length)
+        height = min(self.height or (body.height / 3 if cab else body.height), body.height)
+        ramp = _RAMP_RUN * height if self.ramp_length is None else self.ramp_length
+        return SizedDeck(height, body.length / 2 - cab, -body.length / 2, ramp)
+
+
+class SizedDeck(NamedTuple):
+    """In the body's frame: `front` and `rear` are the bed's ends, along z."""
+
+    height: float
+    front: float
+    rear: float
+    ramp_length: float
+
+
 class Chassis(Struct, frozen=True, kw_only=True):
     """The part of a kind that moves. Each field is a key or table of the kind's TOML file."""
 
@@ -100,6 +125,7 @@ class Chassis(Struct, frozen=True, kw_only=True):
     rail: Rail = Rail()
     dynamics: Dynamics = Dynamics()
     axles: tuple[Axle, ...] = (Axle(offset=1.3, steer_max=0.55), Axle(offset=-1.3, driven=True))
+    deck: Deck | None = None
 
     @property
     def wheel_count(self) -> int:
