@@ -6,6 +6,7 @@ from motorpool.assets.kind import Kind
 from motorpool.common.vectors import Vec3
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.rules.preconditions import unable
+from motorpool.manager.rules.reach import walled_off
 from motorpool.manager.state.vehicle_bounds import gap_to, to_world
 from motorpool.sim.maths.rotation import from_yaw
 from motorpool.sim.simulation import Simulation
@@ -15,9 +16,9 @@ DAMAGE_ORIGINS = {"damage": "punch", "damage_tire": "useable_melee"}
 _SPAWN_GAP = 2.0
 
 
-def out_of_reach(player: Player, vehicle: Vehicle, reach: float) -> str | None:
+def out_of_reach(sim: Simulation, player: Player, vehicle: Vehicle, reach: float) -> str | None:
     too_far = vehicle.zone != player.zone or gap_to(vehicle, player.position) > reach
-    return "The vehicle is too far away." if too_far else None
+    return "The vehicle is too far away." if too_far else walled_off(sim, player, vehicle)
 
 
 def wrong_amount(amount: int, most: int) -> str | None:

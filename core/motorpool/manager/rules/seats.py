@@ -12,6 +12,7 @@ from motorpool.manager.rules.admission import Admission
 from motorpool.manager.rules.exit_points import MAX_NEIGHBOURS, exit_point
 from motorpool.manager.rules.preconditions import unable, unusable
 from motorpool.manager.rules.queries import bodies_around
+from motorpool.manager.rules.reach import walled_off
 from motorpool.manager.state.vehicle_bounds import distance
 from motorpool.manager.state.world_state import WorldState
 from motorpool_hookspecs.actions import EnterEvent, ExitEvent, SwapEvent
@@ -26,7 +27,7 @@ def enter(
     seat: int | None = None,
     force: bool = False,
 ) -> Outcome[EnterEvent]:
-    """Take `seat`, or the lowest free one. `force` waives range and lock, but not the hook."""
+    """Take `seat`, or the lowest free one. `force` waives reach and lock, but not the hook."""
     seats = state.check_vehicle(vehicle)._seats
     if seat is None:
         seat = seats.index(None) if None in seats else 0
@@ -108,6 +109,8 @@ def _enter_precondition(
     gap = distance(player.position, vehicle.position)
     if not force and (player.zone != vehicle.zone or gap > state.settings.enter_reach):
         return "The vehicle is too far away."
+    if not force and (reason := walled_off(state.sim, player, vehicle)):
+        return reason
     if (vehicle.towed_by or not force) and (reason := lock.barred()):
         return reason
     return _seat_precondition(vehicle, event.seat)

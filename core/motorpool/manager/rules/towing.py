@@ -7,6 +7,7 @@ from functools import partial
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.rules.admission import Admission
 from motorpool.manager.rules.preconditions import not_driving, unable, unusable
+from motorpool.manager.rules.reach import hook_walled_off
 from motorpool.manager.state.vehicle_bounds import gap_to, to_world
 from motorpool.manager.state.world_state import WorldState
 from motorpool_hookspecs.actions import TowEvent, UnhookEvent
@@ -59,8 +60,9 @@ def _tow_precondition(state: WorldState, event: TowEvent) -> str | None:
         return "That is being towed already." if target.towed_by else "Someone is in it."
     tail = 0.0 if vehicle.kind.engine in ("helicopter", "blimp") else -body.length / 2
     hook = to_world(vehicle.position, vehicle.rotation, (0.0, 0.0, tail))
-    in_reach = target.zone == vehicle.zone and gap_to(target, hook) <= state.settings.tow_reach
-    return None if in_reach else "That is too far from the hook."
+    if target.zone != vehicle.zone or gap_to(target, hook) > state.settings.tow_reach:
+        return "That is too far from the hook."
+    return hook_walled_off(state.sim, vehicle, hook, target)
 
 
 def hitch(state: WorldState, vehicle: Vehicle, target: Vehicle) -> None:

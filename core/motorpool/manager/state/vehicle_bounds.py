@@ -20,6 +20,11 @@ def to_world(position: Vec3, rotation: Quat, offset: Triple) -> Vec3:
     return Vec3(position.x + x, position.y + y, position.z + z)
 
 
+def middle_of(vehicle: Vehicle) -> Vec3:
+    """The middle of the body. Its corners may poke through a thin wall, but this never does."""
+    return to_world(vehicle.position, vehicle.rotation, (0.0, vehicle.kind.body.height / 2, 0.0))
+
+
 def gap_to(vehicle: Vehicle, point: Vec3) -> float:
     """The distance from a point to the nearest part of the body; 0 inside it."""
     gaps = []

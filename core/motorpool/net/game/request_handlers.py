@@ -102,7 +102,7 @@ def _call_on_vehicle(
     """Call the method of `Vehicles` that the request's type names, with its fields."""
     _refuse_if(unable(player))
     vehicle, settings = _vehicle(engine, request.vehicle), engine.settings.network
-    _refuse_if(limits.out_of_reach(player, vehicle, settings.reach))
+    _refuse_if(limits.out_of_reach(engine.sim, player, vehicle, settings.reach))
     if isinstance(request, messages.AmountAction):
         _refuse_if(limits.wrong_amount(request.amount, settings.max_amount))
     if isinstance(request, messages.Repair):

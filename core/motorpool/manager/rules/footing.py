@@ -1,0 +1,45 @@
+"""Where a person can stand or swim, and how they get there without crossing a solid."""
+
+from __future__ import annotations
+
+from motorpool.common.validation import MAX_COMPONENT
+from motorpool.common.vectors import Vec3
+from motorpool.sim.maths.scalars import clamp
+from motorpool.sim.simulation import Simulation
+
+# A person is on the side of a solid that this point above their feet is on.
+ANKLE = 0.1
+# Whatever is lower is stepped onto.
+KERB = 0.6
+# The radius of the ball that stands for a line.
+THIN = 0.02
+
+
+def above(point: Vec3, height: float) -> Vec3:
+    return Vec3(point.x, point.y + height, point.z)
+
+
+def is_open(sim: Simulation, zone: str, start: Vec3, end: Vec3) -> bool:
+    """Whether no solid lies between two points."""
+    return sim.is_clear(zone, start, end, THIN)
+
+
+def is_free(sim: Simulation, zone: str, point: Vec3) -> bool:
+    """Whether a point is outside every solid. The end of an open line is, with room to spare."""
+    return sim.is_clear(zone, point, point, 0.0)
+
+
+def stance(sim: Simulation, zone: str, place: Vec3) -> Vec3:
+    """Where the feet are of one who was put at `place`: they come up through a hill or a kerb."""
+    ground = sim.ground_height(zone, place.x, place.y + KERB, place.z)
+    return place if ground is None or ground <= place.y else Vec3(place.x, ground, place.z)
+
+
+def on_the_map(sim: Simulation, zone: str, point: Vec3) -> Vec3:
+    """The point, brought within the bounds and above the heightmap. No room lies beyond those."""
+    x, y, z = point
+    if bounds := sim.world.specs[zone].bounds:
+        x = clamp(x, bounds[0] + 2 * THIN, bounds[2] - 2 * THIN)
+        z = clamp(z, bounds[1] + 2 * THIN, bounds[3] - 2 * THIN)
+    hill = sim.ground_height(zone, x, -MAX_COMPONENT, z)
+    return Vec3(x, y if hill is None or hill < y else hill + KERB, z)
