@@ -300,6 +300,10 @@ class Simulation:
         track = self._bodies[slot].track
         return None if track == NOBODY else self.world.track_names[track]
 
+    def base_height(self, slot: int) -> float:
+        """The height at which a body stands wherever there is no geometry."""
+        return self._bodies[slot].base_height
+
     def road_position(self, slot: int) -> float:
         return self._bodies[slot].road_position
 

@@ -13,6 +13,7 @@ ANKLE = 0.1
 KERB = 0.6
 # The radius of the ball that stands for a line.
 THIN = 0.02
+_PRECISION = 0.005
 
 
 def above(point: Vec3, height: float) -> Vec3:
@@ -43,3 +44,37 @@ def on_the_map(sim: Simulation, zone: str, point: Vec3) -> Vec3:
         z = clamp(z, bounds[1] + 2 * THIN, bounds[3] - 2 * THIN)
     hill = sim.ground_height(zone, x, -MAX_COMPONENT, z)
     return Vec3(x, y if hill is None or hill < y else hill + KERB, z)
+
+
+def water_level(sim: Simulation, zone: str) -> float:
+    """The height of the zone's water, or minus infinity."""
+    return getattr(sim.world.views.zones[sim.world.zone_index(zone)], "water_level", -1e999)
+
+
+def lowest_level(sim: Simulation, zone: str) -> float:
+    """Where whatever leaves the map's ground lands."""
+    return sim.world.views.zones[sim.world.zone_index(zone)].lowest
+
+
+def come_to_rest(sim: Simulation, zone: str, start: Vec3, floor: float, water: float) -> Vec3:
+    """Where the feet end up of one who lets go at `start`. `floor` stands in for missing ground.
+
+    They swim at the surface of deep water, unless a ceiling keeps them under. A face that is too
+    steep to be ground holds them, and so they never fall through a pitched roof.
+    """
+    x, high, z = start
+    ground = sim.ground_height(zone, x, high, z)
+    ground = floor if ground is None else ground
+    afloat = (Vec3(x, water + height, z) for height in (ANKLE, KERB))
+    if water - ground > KERB and all(is_open(sim, zone, start, point) for point in afloat):
+        return Vec3(x, water, z)
+    low = ground + ANKLE
+    if low >= high or is_open(sim, zone, start, Vec3(x, low, z)) or not is_free(sim, zone, start):
+        return Vec3(x, ground, z)
+    while high - low > _PRECISION:
+        halfway = (high + low) / 2
+        if is_open(sim, zone, Vec3(x, high, z), Vec3(x, halfway, z)):
+            high = halfway
+        else:
+            low = halfway
+    return Vec3(x, high - ANKLE, z)

@@ -12,6 +12,7 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.rules import player_queries
+from motorpool.manager.rules.footing import lowest_level
 from motorpool.manager.rules.queries import bodies_around
 from motorpool.manager.rules.spawning import resolve_kind
 from motorpool.manager.state.world_state import WorldState
@@ -144,7 +145,7 @@ def _footprints_around(
 
 def _ground(sim: Simulation, zone: str, x: float, below: float, z: float) -> float:
     height = sim.ground_height(zone, x, below, z)
-    return sim.world.views.zones[sim.world.zone_index(zone)].lowest if height is None else height
+    return lowest_level(sim, zone) if height is None else height
 
 
 def _fits_the_map(sim: Simulation, zone: str, footprint: _Footprint) -> bool:

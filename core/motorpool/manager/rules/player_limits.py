@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from motorpool.assets.kind import Kind
+from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
+from motorpool.manager.rules.footing import ANKLE, above, is_open, on_the_map, water_level
 from motorpool.manager.rules.preconditions import unable
-from motorpool.manager.rules.reach import walled_off
+from motorpool.manager.rules.reach import can_get_at, walled_off
 from motorpool.manager.state.vehicle_bounds import gap_to, to_world
 from motorpool.sim.maths.rotation import from_yaw
 from motorpool.sim.simulation import Simulation
@@ -35,8 +37,12 @@ def cannot_spawn(player: Player) -> str | None:
 
 
 def spawn_position(sim: Simulation, player: Player, kind: Kind) -> Vec3:
-    """Where a player's new vehicle appears: on the ground, just ahead of them."""
+    """Where a player's new vehicle appears: on the ground or the water, just ahead of them."""
     ahead = (0, 0, kind.body.length / 2 + _SPAWN_GAP)
     x, y, z = to_world(player.position, from_yaw(player.yaw), ahead)
     ground = sim.ground_height(player.zone, x, y + kind.body.height, z)
-    return Vec3(x, y if ground is None else ground, z)
+    place = Vec3(x, max(y if ground is None else ground, water_level(sim, player.zone)), z)
+    ends = (on_the_map(sim, player.zone, above(place, up)) for up in (ANKLE, kind.body.height / 2))
+    if not (is_open(sim, player.zone, *ends) and can_get_at(sim, player, place)):
+        raise MotorpoolError("Something solid is in the way. Face an open space.")
+    return place

@@ -35,7 +35,7 @@ class _Party(NamedTuple):
 
 def walled_off(sim: Simulation, player: Player, vehicle: Vehicle) -> str | None:
     """Why a player can't get at a vehicle that is near enough."""
-    if player.vehicle is vehicle or _reaches(sim, _person(sim, player), vehicle):
+    if can_get_at(sim, player, vehicle):
         return None
     return "Something solid is between you and the vehicle."
 
@@ -51,18 +51,14 @@ def hook_walled_off(sim: Simulation, vehicle: Vehicle, hook: Vec3, target: Vehic
     return "Something solid is between the hook and that."
 
 
-def reaches_vehicle(sim: Simulation, player: Player, vehicle: Vehicle) -> bool:
-    return walled_off(sim, player, vehicle) is None
-
-
-def reaches_player(sim: Simulation, player: Player, other: Player) -> bool:
-    return _has_way(sim, player.zone, _person(sim, player), _person(sim, other))
-
-
-def reaches_place(sim: Simulation, player: Player, place: Vec3) -> bool:
-    """Whether a player can get at a place. One inside a solid, such as a pump, is at its side."""
+def can_get_at(sim: Simulation, player: Player, target: Vehicle | Player | Vec3) -> bool:
+    """Whether a player has a way to something near. A place inside a solid is at its side."""
+    if isinstance(target, Vehicle):
+        return player.vehicle is target or _reaches(sim, _person(sim, player), target)
     zone, person = player.zone, _person(sim, player)
-    start = _standing(sim, zone, place).middle
+    if isinstance(target, Player):
+        return target is player or _has_way(sim, zone, person, _person(sim, target))
+    start = on_the_map(sim, zone, _standing(sim, zone, target).middle)
     end = on_the_map(sim, zone, person.middle)
     steps = min(ceil(distance(start, end) / _SEARCH_STEP) + 1, _MOST_SEARCH_STEPS)
     nearer = (start.lerp(end, step / steps) for step in range(steps))

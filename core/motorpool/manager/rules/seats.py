@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from functools import partial
-from heapq import nsmallest
 
 from motorpool.common import validation
 from motorpool.common.vectors import ORIGIN, Vec3
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.rules.admission import Admission
-from motorpool.manager.rules.exit_points import MAX_NEIGHBOURS, exit_point
+from motorpool.manager.rules.exit_points import exit_point
 from motorpool.manager.rules.preconditions import unable, unusable
-from motorpool.manager.rules.queries import bodies_around
 from motorpool.manager.rules.reach import walled_off
 from motorpool.manager.state.vehicle_bounds import distance
 from motorpool.manager.state.world_state import WorldState
@@ -120,9 +118,7 @@ def _exit_event(state: WorldState, player: Player, cause: str) -> ExitEvent:
     """Make an exit's event. On foot, `vehicle` and `seat` are None: only `on_refused` sees it."""
     vehicle, seat, position = player.vehicle, player.seat, player.position
     if vehicle is not None and seat is not None and not player.registered:
-        around = bodies_around(state, vehicle.zone, position, 0.0)
-        nearest = nsmallest(MAX_NEIGHBOURS, around, lambda v: distance(v.position, position))
-        position = exit_point(state.sim, vehicle, seat, nearest)
+        position = exit_point(state, vehicle, seat)
     return ExitEvent(
         vehicle=vehicle,  # type: ignore[arg-type]
         player=player,

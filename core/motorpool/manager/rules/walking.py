@@ -1,20 +1,42 @@
-"""A step on foot: at the server's speed, over the ground, and not through walls."""
+"""A step on foot: at the server's speed, over ground and water, and through nothing solid."""
 
 from __future__ import annotations
 
+from math import ceil
+
 from motorpool.common.validation import MAX_COMPONENT
 from motorpool.common.vectors import Vec3
-from motorpool.manager.api.vehicle_and_player import Player
+from motorpool.manager.api.vehicle_and_player import Player, Vehicle
+from motorpool.manager.rules.footing import (
+    ANKLE,
+    KERB,
+    THIN,
+    above,
+    come_to_rest,
+    is_free,
+    is_open,
+    stance,
+    water_level,
+)
+from motorpool.manager.rules.queries import bodies_around
+from motorpool.manager.state.vehicle_bounds import distance, gap_to, is_upright, ray_hit
 from motorpool.manager.state.world_state import WorldState
 from motorpool.sim.maths.rotation import atan2
-from motorpool.sim.maths.scalars import length
+from motorpool.sim.maths.scalars import clamp, length
 from motorpool.sim.simulation import Simulation
+from motorpool.sim.specs import BodySpec
 
 _RADIUS = 0.3
-# The ball that walls stop is at this height, so whatever is lower is stepped onto.
-_WAIST = 0.9
+_RADII = (_RADIUS, _RADIUS / 3)
+# The ball that walls stop is at this height, so whatever is lower than a kerb is stepped onto.
+_WAIST = KERB + _RADIUS
+_STOOPED = KERB + 2 * THIN
+# A vehicle is in the way between these heights.
+_KNEE, _HEAD = 0.35, 1.5
 _STEEPEST = 1.2
-_KERB = _WAIST - _RADIUS
+# Over this length the steepest ground rises by a kerb. A longer stride is several steps.
+_LONGEST_STEP = KERB / _STEEPEST
+_ROUNDING = 1e-9
 
 
 def start_position(state: WorldState, zone: str | None) -> Vec3:
@@ -37,27 +59,78 @@ def walk(
     if not size:
         return player.position, yaw
     stride = speed * state.clock.dt / max(size, 1.0)
-    dx, dz = x * stride, z * stride
+    steps = max(ceil(stride * size / _LONGEST_STEP), 1)
+    dx, dz = x * stride / steps, z * stride / steps
+    sim, zone, place = state.sim, player.zone, player.position
+    vehicles = _vehicles_near(state, zone, place, stride * size)
     # Against a wall, whichever axis is still free slides along it.
-    tries = ((dx, dz), (dx, 0.0), (0.0, dz))
-    steps = (_step(state.sim, player, *way) for way in tries if any(way))
-    return next(filter(None, steps), player.position), atan2(x, z) if yaw is None else yaw
+    ways = [way for way in dict.fromkeys(((dx, dz), (dx, 0.0), (0.0, dz))) if any(way)]
+    for _ in range(steps):
+        feet = stance(sim, zone, place)
+        free = (way for way in ways if not any(_bumps(each, feet, *way) for each in vehicles))
+        end = next(filter(None, (_step(sim, zone, feet, *way) for way in free)), None)
+        if end is None:
+            break
+        place = end
+    return place, atan2(x, z) if yaw is None else yaw
 
 
-def _step(sim: Simulation, player: Player, dx: float, dz: float) -> Vec3 | None:
-    zone, (x, y, z) = player.zone, player.position
-    if max(abs(x + dx), abs(z + dz)) > MAX_COMPONENT:
+def _vehicles_near(state: WorldState, zone: str, place: Vec3, stride: float) -> list[Vehicle]:
+    """Those that a walker may meet. It only measures distances, as a car park has many."""
+    margin = stride + _RADIUS + _HEAD
+    return [
+        vehicle
+        for vehicle in bodies_around(state, zone, place, stride)
+        if any(distance(at, place) <= _extent(vehicle.kind.body) + margin for at, _ in vehicle.cars)
+    ]
+
+
+def _extent(body: BodySpec) -> float:
+    return length(length(body.length, body.width) / 2, body.height)
+
+
+def _bumps(vehicle: Vehicle, feet: Vec3, dx: float, dz: float) -> bool:
+    """Whether a step runs into a vehicle. One who is in its box, or against it, may walk away."""
+    position, _ = min(vehicle.cars, key=lambda car: distance(car[0], feet))
+    middle = position.y + vehicle.kind.body.height / 2 * (1 if is_upright(vehicle) else -1)
+    start = Vec3(feet.x, clamp(middle, feet.y + _KNEE, feet.y + _HEAD), feet.z)
+    before, stride = gap_to(vehicle, start), length(dx, dz)
+    if not 0.0 < before < _RADIUS + stride:
+        return False
+    after = gap_to(vehicle, Vec3(start.x + dx, start.y, start.z + dz))
+    return after < min(_RADIUS, before - _ROUNDING) or ray_hit(vehicle, start, (dx, 0.0, dz)) <= 1
+
+
+def _step(sim: Simulation, zone: str, feet: Vec3, dx: float, dz: float) -> Vec3 | None:
+    x, y, z = feet.x + dx, feet.y, feet.z + dz
+    if max(abs(x), abs(z)) > MAX_COMPONENT:
         return None
-    ground = sim.ground_height(zone, x + dx, y + _KERB, z + dz)
-    end = Vec3(x + dx, min(y, 0.0) if ground is None else ground, z + dz)
-    here = sim.ground_height(zone, x, y + _KERB, z)
-    # One who was put under a hill comes up through it.
-    y = y if here is None else max(y, here)
-    slope = _STEEPEST * length(dx, dz)
-    on_hill = sim.ground_height(zone, end.x, -MAX_COMPONENT, end.z) == ground
-    if ground is not None and end.y - y > (slope if on_hill else _KERB + slope):
+    ground = sim.ground_height(zone, x, y + KERB, z)
+    is_steep = ground is not None and ground - y > _STEEPEST * length(dx, dz)
+    if is_steep and sim.ground_height(zone, x, -MAX_COMPONENT, z) == ground:
         return None
-    waist, ahead = Vec3(x, y + _WAIST, z), Vec3(end.x, max(y, end.y) + _WAIST, end.z)
-    # One who was put inside a wall may walk out of it.
-    is_free = sim.is_clear(zone, waist, ahead, _RADIUS)
-    return end if is_free or not sim.is_clear(zone, waist, waist, _RADIUS / 2) else None
+    level = y if ground is None else max(y, ground)
+    height, radius = _ball(sim, zone, feet)
+    ahead = Vec3(x, level + height, z)
+    if radius is not None and not sim.is_clear(zone, above(feet, height), ahead, radius):
+        return None
+    floor, water = min(y, 0.0), water_level(sim, zone)
+    start = ahead if radius is not None else Vec3(x, level + KERB, z)
+    end = come_to_rest(sim, zone, start, floor, water)
+    # A steep face holds one who comes down it, but is climbed no higher than a kerb.
+    climbs = end.y > y and end.y != water and end.y - (floor if ground is None else ground) > KERB
+    return None if climbs else end
+
+
+def _ball(sim: Simulation, zone: str, feet: Vec3) -> tuple[float, float | None]:
+    """The height and radius of the ball that solids stop.
+
+    It is smaller for one who has come down beside a wall, and lower under a low ceiling. One who
+    was put inside a solid has no radius, and may walk out of it.
+    """
+    ankle = above(feet, ANKLE)
+    heights = (h for h in (_WAIST, _STOOPED) if is_open(sim, zone, ankle, above(feet, h)))
+    height = next(heights, _WAIST)
+    centre = above(feet, height)
+    radii = (radius for radius in _RADII if sim.is_clear(zone, centre, centre, radius))
+    return height, next(radii, THIN if is_free(sim, zone, ankle) else None)

@@ -25,6 +25,11 @@ def middle_of(vehicle: Vehicle) -> Vec3:
     return to_world(vehicle.position, vehicle.rotation, (0.0, vehicle.kind.body.height / 2, 0.0))
 
 
+def is_upright(vehicle: Vehicle) -> bool:
+    """Whether it leans less than it can on the steepest ground."""
+    return turned(vehicle.rotation, (0.0, 1.0, 0.0))[1] > 0.5
+
+
 def gap_to(vehicle: Vehicle, point: Vec3) -> float:
     """The distance from a point to the nearest part of the body; 0 inside it."""
     gaps = []
