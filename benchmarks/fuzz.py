@@ -23,6 +23,7 @@ _HOME = Path(find_spec("motorpool").origin).parent
 _KERNELS = [
     ".".join(path.relative_to(_HOME.parent).with_suffix("").parts)
     for path in _HOME.glob("sim/**/*.py")
+    if path.parent.name != "gltf"
 ]
 
 with atheris.instrument_imports(["motorpool"], _KERNELS, enable_loader_override=False):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from base64 import b64encode
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from fuzz_recordings import playing, reading, recording_seeds
@@ -13,8 +15,11 @@ from motorpool.assets.catalog import Catalog
 from motorpool.assets.unturned.config import read_config
 from motorpool.assets.unturned.saves import LevelSave, UnturnedVehicle, filled_in, write_save
 from motorpool.assets.unturned.spawns import read_vehicles_dat
+from motorpool.sim.world.files import read_triangles
+from motorpool.sim.world.gltf import scene  # noqa: F401 (atheris traces only what is imported here)
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
+BLENDER_FILE = Path(__file__).resolve().parents[1] / "tests" / "sim" / "blender" / "yard.glb"
 LARGEST_SEED_BYTES = 4096
 
 
@@ -42,10 +47,30 @@ def save_seeds() -> list[bytes]:
     return [ours, *real_files("saves", "*.dat")]
 
 
+def gltf(data: bytes) -> None:
+    read_triangles(lambda path: data if path == "map.gltf" else _blender_parts()[1], "map.gltf")
+
+
+@cache
+def _blender_parts() -> tuple[bytes, bytes]:
+    """A .glb file's JSON and its buffer. Apart, the JSON can change its length."""
+    data = BLENDER_FILE.read_bytes()
+    end = 20 + int.from_bytes(data[12:16], "little")
+    return data[20:end], data[end + 8 :]
+
+
+def gltf_seeds() -> list[bytes]:
+    text, buffer = _blender_parts()
+    uris = b"map.bin", b"data:application/gltf-buffer;base64," + b64encode(buffer)
+    named = [text.replace(b'"buffers":[{', b'"buffers":[{"uri":"%s",' % uri) for uri in uris]
+    return [BLENDER_FILE.read_bytes(), *named]
+
+
 TARGETS: dict[str, tuple[Callable[[bytes], object], Callable[[], list[bytes]]]] = {
     "dat": (dat, lambda: [b"Type Vehicle\nID 1\n", *real_files("assets", "*.dat", "*.asset")]),
     "config": (config, lambda: [b'{"Vehicles": {}}', *real_files(".", "Config*")]),
     "save": (save, save_seeds),
+    "gltf": (gltf, gltf_seeds),
     "wire": (frames, frame_seeds),
     "rcon": (packets, packet_seeds),
     "sandbox": (messages, message_seeds),

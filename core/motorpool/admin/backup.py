@@ -18,7 +18,13 @@ from motorpool.history.audit_log import AUDIT_FOLDER
 from motorpool.host.loading.sources import PACKAGES_FOLDER, is_clutter
 from motorpool.server_dir.files import LAST_GOOD, PERMISSIONS_FILE, Folder
 from motorpool.server_dir.plugin_lock import PLUGINS_LOCK
-from motorpool.server_dir.settings import SETTINGS_FILE, Settings, map_files, parse_settings
+from motorpool.server_dir.settings import (
+    SETTINGS_FILE,
+    Settings,
+    map_files,
+    mesh_buffers,
+    parse_settings,
+)
 from motorpool.storage.damaged_rows import DAMAGED_FOLDER
 from motorpool.storage.database import DATABASE_FILE, back_up, database_exists
 
@@ -66,7 +72,7 @@ def make_backup(
     except FileError as error:
         settings = Settings()
         warnings.append(f"{error} Any map files that it names are not in the backup.")
-    sound, maps = not warnings, maps_in(folder, settings)
+    sound, maps = not warnings, maps_in(folder, settings, folder.read_map)
     warnings += [
         f"{name} lies outside the server folder, and is not in the backup."
         for name, inside in maps.items()
@@ -117,13 +123,17 @@ def _new_file(folder: Folder, target: Path | None) -> Path:
     return target
 
 
-def maps_in(folder: Folder, settings: Settings) -> dict[str, str | None]:
-    """Each file that the zones name, with its path in the folder, or None if it lies outside."""
-    paths = {name: Path(os.path.abspath(folder.locate_map(name))) for name in map_files(settings)}
-    return {
-        name: path.relative_to(folder.path).as_posix() if path.is_relative_to(folder.path) else None
-        for name, path in paths.items()
-    }
+def maps_in(
+    folder: Folder, settings: Settings, read: Callable[[str], bytes]
+) -> dict[str, str | None]:
+    """Each file of the map, with its path in the folder, or None if it lies outside."""
+    names = (*map_files(settings), *mesh_buffers(settings, read))
+    return {name: path_in(folder, name) for name in names}
+
+
+def path_in(folder: Folder, map_file: str) -> str | None:
+    path = Path(os.path.abspath(folder.locate_map(map_file)))
+    return path.relative_to(folder.path).as_posix() if path.is_relative_to(folder.path) else None
 
 
 def _files(folder: Folder, name: str) -> Iterator[Path]:

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path, PureWindowsPath
 
-from motorpool.admin.backup import BACKED_UP, maps_in
+from motorpool.admin.backup import BACKED_UP, maps_in, path_in
 from motorpool.admin.database_copy import read_copy
 from motorpool.common.errors import FileError
 from motorpool.common.files import writing
@@ -167,10 +167,16 @@ def _check_database(database: Path, backup: Path) -> None:
 
 def _maps(folder: Folder, staging: _Staging, names: list[str], backup: Path) -> Iterator[str]:
     """The entries outside the usual parts. Each must be a map that the backup's settings name."""
+
+    def read(name: str) -> bytes:
+        inside = path_in(folder, name)
+        path = folder.locate_map(name) if inside is None else staging.new(inside)
+        return folder.read_map(str(path))
+
     maps: list[str] = []
     with suppress(FileError, OSError):
         settings = parse_settings(staging.new(SETTINGS_FILE).read_bytes())
-        maps = [name.casefold() for name in maps_in(folder, settings).values() if name]
+        maps = [name.casefold() for name in maps_in(folder, settings, read).values() if name]
     for name in names:
         if _is_in_a_part(name):
             continue

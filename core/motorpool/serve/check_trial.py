@@ -10,13 +10,14 @@ import os
 import shutil
 import sys
 from contextlib import ExitStack, suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import msgspec
 
 from motorpool.admin.check import REPORT, SETUP, Report, Setup
 from motorpool.admin.install_trial import copied_plugin, copy_loose_files
 from motorpool.admin.schedule_commands import doomed_schedules
+from motorpool.common.errors import FileError
 from motorpool.common.toml_edit import with_value
 from motorpool.engine.persistent_engine import PersistentEngine
 from motorpool.engine.upkeep_commands import add_idle_upkeep_commands
@@ -28,6 +29,7 @@ from motorpool.server_dir.files import Folder
 from motorpool.server_dir.plugin_files import write_tree
 from motorpool.server_dir.plugin_status_file import STATUS_FILE
 from motorpool.server_dir.settings import SETTINGS_FILE, parse_settings
+from motorpool.sim.world.files import buffer_files
 
 
 class _Warnings(logging.Handler):
@@ -70,10 +72,10 @@ def _copy(folder: Folder, setup: Setup, scratch: Path) -> None:
     with suppress(OSError):
         shutil.copy(folder.data / STATUS_FILE, copy.data)
     for name, data in setup.files.files.items():
-        copy.write(name, _with_maps(folder, data, setup) if name == SETTINGS_FILE else data)
+        copy.write(name, _with_maps(folder, copy, data, setup) if name == SETTINGS_FILE else data)
 
 
-def _with_maps(folder: Folder, data: bytes, setup: Setup) -> bytes:
+def _with_maps(folder: Folder, copy: Folder, data: bytes, setup: Setup) -> bytes:
     """The settings with the whole path of each map file, or with bare zones if the map is wrong."""
     for name, zone in parse_settings(data).zones.items():
         for part in ("heightmap", "mesh", "surfaces", "boxes", "tracks"):
@@ -82,8 +84,20 @@ def _with_maps(folder: Folder, data: bytes, setup: Setup) -> bytes:
                 data = with_value(data, SETTINGS_FILE, at, None)
             elif spec and not isinstance(spec, tuple):
                 file, at = (spec, at) if isinstance(spec, str) else (spec.file, [*at, "file"])
-                data = with_value(data, SETTINGS_FILE, at, str(folder.locate_map(file)))
+                if not _copy_with_buffers(folder, copy, file):
+                    data = with_value(data, SETTINGS_FILE, at, str(folder.locate_map(file)))
     return data if setup.map_is_sound else with_value(data, SETTINGS_FILE, ["surfaces"], None)
+
+
+def _copy_with_buffers(folder: Folder, copy: Folder, file: str) -> bool:
+    """Under its whole path, a mesh would be refused a buffer that lies in a folder above it."""
+    buffers = buffer_files(folder.read_map, file)
+    if not buffers or os.path.isabs(file) or ".." in PureWindowsPath(file).parts:
+        return False
+    for name in (file, *buffers):
+        with suppress(OSError, FileError):
+            copy.write(name, folder.read_map(name))
+    return True
 
 
 def main(folder: str, scratch: str) -> None:

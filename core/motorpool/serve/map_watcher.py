@@ -8,7 +8,7 @@ from typing import Self
 
 from motorpool.admin.start_check import ask_a_new_process
 from motorpool.engine.persistent_engine import PersistentEngine
-from motorpool.server_dir.settings import Settings, map_files
+from motorpool.server_dir.settings import Settings, map_files, mesh_buffers
 
 log = logging.getLogger("motorpool.server")
 
@@ -21,6 +21,8 @@ class MapWatcher:
     def __init__(self, persistent: PersistentEngine) -> None:
         self._engine, self._folder = persistent.engine, persistent.folder
         self._closing = threading.Event()
+        self._named: object = None
+        self._buffers: list[str] = []
         self._checked = self._look(self._engine.settings)
 
     def __enter__(self) -> Self:
@@ -46,7 +48,10 @@ class MapWatcher:
                 log.info("The map has changed, and has no mistakes. It applies after a restart.")
 
     def _look(self, settings: Settings) -> object:
-        return settings.zones, settings.surfaces, list(map(self._stamp, map_files(settings)))
+        named = settings.zones, settings.surfaces, list(map(self._stamp, map_files(settings)))
+        if named != self._named:
+            self._named, self._buffers = named, mesh_buffers(settings, self._folder.read_map)
+        return named, list(map(self._stamp, self._buffers))
 
     def _stamp(self, name: str) -> tuple[int, int, int] | None:
         try:

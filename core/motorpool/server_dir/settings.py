@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from ipaddress import ip_network
 from typing import Annotated
 
@@ -134,6 +135,15 @@ def map_files(settings: Settings) -> list[str]:
         s for zone in settings.zones.values() for s in (zone.heightmap, zone.mesh, zone.surfaces)
     ]
     return [spec if isinstance(spec, str) else spec.file for spec in specs if spec]
+
+
+def mesh_buffers(settings: Settings, read: Callable[[str], bytes]) -> list[str]:
+    """The files that the zones' glTF meshes name in turn."""
+    from motorpool.sim.world.files import buffer_files
+
+    specs = [zone.mesh for zone in settings.zones.values() if zone.mesh]
+    meshes = dict.fromkeys(spec if isinstance(spec, str) else spec.file for spec in specs)
+    return [name for mesh in meshes for name in buffer_files(read, mesh)]
 
 
 def with_toggle(data: bytes, plugin: str, *, enabled: bool) -> bytes:

@@ -117,7 +117,7 @@ class SurfaceMapSpec(_Table, frozen=True, kw_only=True):
 
 
 class MeshSpec(_Table, frozen=True, kw_only=True):
-    """An OBJ file. Steep triangles are walls, and the rest are ground."""
+    """An OBJ or glTF file. Steep triangles are walls, and the rest are ground."""
 
     file: str
     offset: Point = (0.0, 0.0, 0.0)

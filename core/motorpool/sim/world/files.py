@@ -1,8 +1,9 @@
-"""Reads a zone's map files: heightmaps, surface maps and OBJ meshes."""
+"""Reads a zone's map files: heightmaps, surface maps and OBJ or glTF meshes."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise, starmap
 from math import fsum
 
@@ -41,10 +42,41 @@ def read_surface_ids(read: Reader, path: str) -> Array:
 
 
 def read_triangles(read: Reader, path: str) -> Array:
-    """An OBJ mesh's triangles, with the shape (count, 3, 3).
+    """A mesh's triangles, with the shape (count, 3, 3)."""
+    if not _is_gltf(path):
+        return _read_obj(read, path)
 
-    trimesh would fill in concave faces, and name no line in errors.
-    """
+    from motorpool.sim.world.gltf.container import Container
+    from motorpool.sim.world.gltf.scene import SceneReader
+    from motorpool.sim.world.gltf.schema import Damaged
+
+    try:
+        container = Container(partial(_read, read), path, MAX_FILE_BYTES)
+        return SceneReader(container, MAX_TRIANGLES, MAX_COORDINATE).triangles()
+    except Damaged as error:
+        raise FileError(path, f"{error}. Export the mesh again.") from None
+
+
+def buffer_files(read: Reader, path: str) -> list[str]:
+    """The files in which a mesh keeps its numbers. One that can't be read names none."""
+    if not _is_gltf(path):
+        return []
+
+    from motorpool.sim.world.gltf.container import Container
+    from motorpool.sim.world.gltf.schema import Damaged
+
+    try:
+        return list(Container(partial(_read, read), path, MAX_FILE_BYTES).buffer_files())
+    except (Damaged, FileError):
+        return []
+
+
+def _is_gltf(path: str) -> bool:
+    return path.lower().endswith((".gltf", ".glb"))
+
+
+def _read_obj(read: Reader, path: str) -> Array:
+    """trimesh would fill in concave faces, and name no line in errors."""
     # Only names and comments can be outside ASCII, and neither is used.
     text = decode_text(_read(read, path), path, errors="replace")
     vertices: list[Triple] = []
@@ -73,7 +105,7 @@ def read_triangles(read: Reader, path: str) -> Array:
             )
             raise FileError(path, f"{rule}. Export the mesh again.", number) from None
     if not faces:
-        raise FileError(path, "it has no faces. Export the mesh as a Wavefront OBJ.")
+        raise FileError(path, "it has no faces. Export the mesh as a Wavefront OBJ, or as a .glb.")
     triangles: Array = np.array(vertices)[np.array(faces)]
     return triangles
 
