@@ -65,6 +65,23 @@ def hills(height_at, half=50, **zone):
     return world({"hills.png": png(pixels, np.uint16)}, heightmap=spec, **zone)
 
 
+def level_face(y, half):
+    return [(-half, y, -half), (-half, y, half), (half, y, half), (half, y, -half)]
+
+
+def sealed_room(made_of, half, height):
+    """A world with one room around the origin, of thin "boxes" or a "mesh". Its floor is at 0."""
+    if made_of == "mesh":
+        floor, roof = level_face(0, half), level_face(height, half)
+        walls = ([floor[i - 1], floor[i], roof[i], roof[i - 1]] for i in range(4))
+        return world({"room.obj": obj(floor, roof, *walls)}, mesh="room.obj")
+    thin, wide, out = 0.05, 2 * half + 0.1, half + 0.025
+    boxes = [box((0, y, 0), (wide, thin, wide)) for y in (-0.025, height + 0.025)]
+    boxes += [box((x, height / 2, 0), (thin, height, wide)) for x in (-out, out)]
+    boxes += [box((0, height / 2, z), (wide, height, thin)) for z in (-out, out)]
+    return world(boxes=tuple(boxes))
+
+
 def uncompiled(kernel):
     return lambda *values: kernel(*(views(v) if isinstance(v, tuple) else v for v in values))
 

@@ -46,8 +46,8 @@ from motorpool.sim.state import NOBODY
 from motorpool.sim.tick import advance, move_load
 from motorpool.sim.wheels import WheelState
 from motorpool.sim.world import SimWorld
+from motorpool.sim.world.clear_path import path_is_clear
 from motorpool.sim.world.ground import probe_ground
-from motorpool.sim.world.sweep import path_is_clear
 
 _MODEL_TAGS = {"planar": state.PLANAR, "rail": state.RAIL, "dynamics": state.DYNAMICS}
 # Sums of tick lengths fall a rounding error short of whole substeps.
@@ -367,7 +367,7 @@ class Simulation:
         return probe_ground(self.world.views, body.zone, body.x, from_y, body.z, inf)[3] < 1.0
 
     def is_clear(self, zone: str, start: Vec3, end: Vec3, radius: float) -> bool:
-        """Whether a ball can pass from `start` to `end`, with no wall, bound or hill in its way."""
+        """Whether a ball can pass from `start` to `end`, with no solid or bound in its way."""
         index = self.world.zone_index(zone)
         (ax, ay, az), (bx, by, bz) = map(float, start), map(float, end)
         path = (index, (ax, ay, az), (bx, by, bz), float(radius))

@@ -15,6 +15,7 @@ from motorpool.sim.settings import SimSettings
 from motorpool.sim.world import SimWorld
 from motorpool.sim.world.ground import highest_ground
 from motorpool.sim.world.layout import Grid
+from motorpool.sim.world.wall_distance import floor_outline
 
 _MOST_CELLS = 512
 # A mesh is probed point by point, in Python.
@@ -74,11 +75,24 @@ class MapMessages:
         if not (index := views.zones[zone].floor_grid):
             return self._heights(zone)
         bounds = self._world.specs[self._world.zone_names[zone]].bounds
-        area = bounds or _area(views.grids[index])
+        area = bounds or self._floor_area(views.grids[index])
         shares = (np.arange(_MESH_CELLS) + 0.5) / _MESH_CELLS
         xs, zs = ((area[i] + shares * (area[i + 2] - area[i])).tolist() for i in (0, 1))
         heights = np.array([[highest_ground(views, zone, x, _SKY, z)[0] for x in xs] for z in zs])
         return _relief(area, np.where(np.isfinite(heights), heights, views.zones[zone].lowest))
+
+    def _floor_area(self, grid: Grid) -> tuple[float, ...]:
+        """Around the mesh's floors. The boxes are sent whole, and a far one would blur the rest."""
+        floors: Any = raw(self._world.terrain.floors)[self._filed_in(grid)].view(np.recarray)
+        floors = floors[floors.thickness == 0.0]
+        if not len(floors):
+            return _area(grid)
+        x, z = np.transpose(floor_outline(floors), (1, 0, 2))
+        return float(x.min()), float(z.min()), float(x.max()), float(z.max())
+
+    def _filed_in(self, grid: Grid) -> Array:
+        cells = raw(self._world.terrain.cells)
+        return np.unique(cells[cells[grid.first] : cells[grid.first + grid.columns * grid.rows]])
 
     def _surfaces(self, zone: int) -> dict[str, Any] | None:
         views = self._world.views
@@ -92,9 +106,7 @@ class MapMessages:
         grid = self._world.views.grids[self._world.views.zones[zone].wall_grid]
         if not grid.columns:
             return []
-        cells = raw(terrain.cells)
-        listed = cells[cells[grid.first] : cells[grid.first + grid.columns * grid.rows]]
-        walls = raw(terrain.walls)[np.unique(listed)]
+        walls = raw(terrain.walls)[self._filed_in(grid)]
         walls = walls[~walls["solid"]]
         walls = walls[np.argsort(-walls["half_along"], kind="stable")[:_MOST_WALLS]]
         dx, dz = walls["along_x"] * walls["half_along"], walls["along_z"] * walls["half_along"]

@@ -23,7 +23,7 @@ from motorpool.sim.dynamics.state import new_dynamics_arrays
 from motorpool.sim.record_arrays import numbers, table
 from motorpool.sim.settings import SimSettings
 from motorpool.sim.state import new_body_arrays
-from motorpool.sim.world import SimWorld, sweep
+from motorpool.sim.world import SimWorld, clear_path
 
 Kernel = Callable[..., Any]
 
@@ -107,7 +107,7 @@ def _entry_points() -> dict[Kernel, tuple[Any, ...]]:
         delta_codec.decode: (data, view, copy),
         inputs.accept_inputs: (arrays, slots, floats, floats, flags, flags),
         autopilot.drive_toward: (arrays, slots, floats, floats, floats, slots),
-        sweep.path_is_clear: (terrain, 0, point, point, 0.0),
+        clear_path.path_is_clear: (terrain, 0, point, point, 0.0),
         search.file_shapes: (balls, 0, slots, listings),
         search.trace_bodies: (arrays.bodies, flags, 0, floats, paths),
         search.find_crossings: (balls, slots, listings, 0, paths, 0, True, crossings),

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
-from motorpool.sim.record_arrays import Array, numbers, table
+from motorpool.sim.record_arrays import Array, dtype_of, numbers, table
 from motorpool.sim.settings import HeightmapSpec, MeshSpec, SurfaceMapSpec, SurfaceSpec, ZoneSpec
-from motorpool.sim.world import files, images, shapes
+from motorpool.sim.world import files, filing, images, shapes
 from motorpool.sim.world.layout import (
     BUILT_IN_OBSTACLES,
     Floor,
@@ -25,7 +25,6 @@ from motorpool.sim.world.layout import (
 )
 
 MAX_BAKED_BYTES = 512 << 20
-_NO_SCALE = (0.0, 0.0)
 _NEUTRAL = (1.0, 1.0, 1.0, 1.0, 0.0)
 _TOP_TRIANGLES = [[0, 1, 2], [0, 2, 3]]
 
@@ -62,6 +61,7 @@ class TerrainBuilder:
         self._zone = name
         walls, floors, floor_corners = self._solids(name, spec)
         lowest = min(walls["low"].min(initial=0.0), floor_corners[:, :, 1].min(initial=0.0))
+        undersides = floor_corners[:, :, 1].max(axis=1) - floors["thickness"]
         height_grid, cliff_grid = self._heightmap(spec)
         self._add_row(
             "zones",
@@ -70,7 +70,7 @@ class TerrainBuilder:
             height_grid,
             self._surface_map(spec),
             self._index(self._add("walls", walls), shapes.box_corners(walls)),
-            self._index(self._add("floors", floors), floor_corners),
+            self._index(self._add("floors", floors), floor_corners, undersides),
             cliff_grid,
         )
         tracks = []
@@ -89,7 +89,11 @@ class TerrainBuilder:
         walls = shapes.box_walls(spec.boxes)
         walls["what"] = [self._obstacle(box.name) for box in spec.boxes]
         triangles = shapes.box_corners(walls)[:, _TOP_TRIANGLES].reshape(-1, 3, 3)
-        ids = np.repeat([self._surface_id(name, box.surface) for box in spec.boxes], 2)
+        owners = table(Floor, len(walls))
+        owners["surface"] = [self._surface_id(name, box.surface) for box in spec.boxes]
+        owners["thickness"] = walls["high"] - walls["low"]
+        owners["layer"], owners["what"] = walls["layer"], walls["what"]
+        owner = np.repeat(np.arange(len(walls)), 2)
         if spec.mesh is not None:
             mesh = MeshSpec(file=spec.mesh) if isinstance(spec.mesh, str) else spec.mesh
             scales = [-mesh.scale if axis == mesh.mirror else mesh.scale for axis in "xyz"]
@@ -101,10 +105,14 @@ class TerrainBuilder:
             steep["layer"], steep["what"] = mesh.layer, self._obstacle(mesh.name)
             walls = np.concatenate([walls, steep], dtype=walls.dtype)
             triangles = np.concatenate([triangles, faces])
-            ids = np.append(ids, np.full(len(faces), self._surface_id(name, mesh.surface)))
+            whole = table(Floor, 1)
+            whole["surface"] = self._surface_id(name, mesh.surface)
+            whole["layer"], whole["what"] = mesh.layer, self._obstacle(mesh.name)
+            owner = np.append(owner, np.full(len(faces), len(owners)))
+            owners = np.concatenate([owners, whole], dtype=owners.dtype)
         gentle = shapes.classify(triangles)[0]
-        floors = shapes.triangle_floors(triangles[gentle])
-        floors["surface"] = ids[gentle]
+        floors = owners[owner[gentle]]
+        shapes.shape_floors(floors, triangles[gentle])
         return walls, floors, triangles[gentle]
 
     def _heightmap(self, zone: ZoneSpec) -> tuple[int, int]:
@@ -122,7 +130,7 @@ class TerrainBuilder:
         rows, columns = near.shape
         first = self._add("surface_ids", near.ravel())
         blocks = x, z, across / wide, down / deep, columns, rows, first
-        return height_grid, self._add_row("grids", *blocks, *_NO_SCALE)
+        return height_grid, self._add_grid(*blocks)
 
     def _surface_map(self, zone: ZoneSpec) -> int:
         if zone.surfaces is None:
@@ -138,7 +146,7 @@ class TerrainBuilder:
         pixels: Array,
         area: tuple[float, ...] | None,
         shared_edge: int = 0,
-        scale: tuple[float, float] = _NO_SCALE,
+        scale: tuple[float, float] = (0.0, 0.0),
     ) -> int:
         assert area is not None, "ZoneSpec checks this"
         min_x, min_z, max_x, max_z = area
@@ -146,16 +154,30 @@ class TerrainBuilder:
         across = (columns - shared_edge) / (max_x - min_x)
         down = (rows - shared_edge) / (max_z - min_z)
         first = self._add(array, pixels.ravel())
-        return self._add_row("grids", min_x, min_z, across, down, columns, rows, first, *scale)
+        return self._add_grid(min_x, min_z, across, down, columns, rows, first, *scale)
 
-    def _index(self, first_shape: int, corners: Array) -> int:
+    def _index(self, first_shape: int, corners: Array, undersides: Array | None = None) -> int:
+        """File shapes, and return their plain grid. Floors give the tops of their undersides."""
         if not len(corners):
             return 0
-        (x, z, size, columns, rows), starts, lists = shapes.index_cells(corners)
-        first = self._length("cells")
-        self._add("cells", (starts + first + len(starts)).astype(np.int32))
-        self._add("cells", (lists + first_shape).astype(np.int32))
-        return self._add_row("grids", x, z, 1 / size, 1 / size, columns, rows, first, *_NO_SCALE)
+        plain, filings = self._length("grids"), filing.file_shapes(corners)
+        for number, filed in enumerate(filings):
+            x, z, size, columns, rows, starts, lists = filed
+            first, peaks = self._length("cells"), numbers(np.int32, 0)
+            if undersides is not None:
+                peaks = filing.highest_in_cells(filed, undersides)
+            for part in (starts + first + len(starts) + len(peaks), peaks, lists + first_shape):
+                self._add("cells", part.astype(np.int32))
+            self._add_grid(
+                *(x, z, 1 / size, 1 / size, columns, rows, first),
+                peak=inf if undersides is None else undersides.max(),
+                finer=0 if number else len(filings) - 1,
+                wraps=number > 0,
+            )
+        return plain
+
+    def _add_grid(self, *placing: float, **others: float) -> int:
+        return self._add("grids", np.frombuffer(Grid(*placing, **others), dtype_of(Grid)))
 
     def _obstacle(self, name: str) -> int:
         return self.obstacles.setdefault(name, len(self.obstacles))

@@ -6,7 +6,8 @@ from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import clamp, length
 from motorpool.sim.record_arrays import Rows
-from motorpool.sim.world.ground import place_at, sample_heights
+from motorpool.sim.world.ground import sample_heights
+from motorpool.sim.world.index import place_at
 from motorpool.sim.world.layout import (
     CLIFF_BLOCK_METRES,
     MAX_GROUND_SLOPE,

@@ -2,33 +2,20 @@
 
 from __future__ import annotations
 
-from math import inf, sqrt
+from math import inf, nan, sqrt
 
 from motorpool.sim.compile.markers import inlined, kernel, prefetch
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import clamp
 from motorpool.sim.record_arrays import Rows
-from motorpool.sim.world.layout import Grid, Terrain
+from motorpool.sim.world.index import CROWD, line_at, place_at, place_of
+from motorpool.sim.world.layout import Floor, Grid, Terrain
 
 Ground = tuple[bool, float, float, float, float, int]
 """Whether there is ground, its height, its unit normal's x, y and z, and its surface id."""
 
 # Triangles overlap by this share of an edge, so that no probe falls between two.
 _OVERLAP = 1e-9
-
-
-@kernel
-def cell_at(grid: Grid, x: float, z: float) -> tuple[int, int]:
-    """The column and row nearest to a point."""
-    column = clamp((x - grid.x) * grid.columns_per_metre, 0.0, grid.columns - 1.0)
-    return int(column), int(clamp((z - grid.z) * grid.rows_per_metre, 0.0, grid.rows - 1.0))
-
-
-@kernel
-def place_at(grid: Grid, x: float, z: float) -> int:
-    """Where the sample or cell nearest to a point is stored."""
-    column, row = cell_at(grid, x, z)
-    return grid.first + row * grid.columns + column
 
 
 @inlined
@@ -71,6 +58,40 @@ def sample_heights(grid: Grid, heights: Rows[int], x: float, z: float) -> Triple
 
 
 @inlined
+def height_on(floor: Floor, x: float, z: float) -> float:
+    """A floor's height at a place, or NaN beside it."""
+    dx, dz = x - floor.x, z - floor.z
+    u, v = dx * floor.u_x + dz * floor.u_z, dx * floor.v_x + dz * floor.v_z
+    if u >= -_OVERLAP and v >= -_OVERLAP and u + v <= 1.0 + _OVERLAP:
+        return floor.y + dx * floor.slope_x + dz * floor.slope_z
+    return nan
+
+
+@kernel
+def highest_entry(
+    grids: Rows[Grid],
+    cells: Rows[int],
+    floors: Rows[Floor],
+    plain: int,
+    x: float,
+    from_y: float,
+    z: float,
+) -> int:
+    """Where a finer grid lists the highest floor under a point, or 0. The last of equals wins."""
+    best, height = 0, -inf
+    for level in range(plain + 1, plain + 1 + grids[plain].finer):
+        grid = grids[level]
+        place = place_of(grid, line_at(grid, x), line_at(grid, z))
+        for entry in range(cells[place], cells[place + 1]):
+            y = height_on(floors[cells[entry]], x, z)
+            if y <= from_y + _OVERLAP and (
+                y > height or (y == height and cells[entry] > cells[best])
+            ):
+                best, height = entry, y
+    return best
+
+
+@inlined
 def highest_ground(
     terrain: Terrain, zone_index: int, x: float, from_y: float, z: float
 ) -> tuple[float, float, float, int]:
@@ -81,16 +102,20 @@ def highest_ground(
         grid = terrain.grids[zone.height_grid]
         height, slope_x, slope_z = sample_heights(grid, terrain.heights, x, z)
     if zone.floor_grid:
-        cell = place_at(terrain.grids[zone.floor_grid], x, z)
-        for entry in range(terrain.cells[cell], terrain.cells[cell + 1]):
-            floor = terrain.floors[terrain.cells[entry]]
-            dx, dz = x - floor.x, z - floor.z
-            u, v = dx * floor.u_x + dz * floor.u_z, dx * floor.v_x + dz * floor.v_z
-            if u >= -_OVERLAP and v >= -_OVERLAP and u + v <= 1.0 + _OVERLAP:
-                y = floor.y + dx * floor.slope_x + dz * floor.slope_z
-                if height <= y <= from_y + _OVERLAP:
-                    height, surface = y, floor.surface
-                    slope_x, slope_z = floor.slope_x, floor.slope_z
+        grid, cells = terrain.grids[zone.floor_grid], terrain.cells
+        place = place_at(grid, x, z)
+        first, end = int(cells[place]), int(cells[place + 1])
+        if grid.finer and end - first > CROWD:
+            first = highest_entry(
+                terrain.grids, cells, terrain.floors, zone.floor_grid, x, from_y, z
+            )
+            end = first + min(first, 1)
+        for entry in range(first, end):
+            floor = terrain.floors[cells[entry]]
+            y = height_on(floor, x, z)
+            if height <= y <= from_y + _OVERLAP:
+                height, surface = y, floor.surface
+                slope_x, slope_z = floor.slope_x, floor.slope_z
     return height, slope_x, slope_z, surface
 
 

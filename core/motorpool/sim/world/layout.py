@@ -52,6 +52,9 @@ class Grid(Record):
     first: int
     low: float  # Of a heightmap: the height of level 0, and of each level above it.
     metres_per_level: float
+    peak: float  # Of a grid of floors: no underside is higher.
+    finer: int  # Of a plain grid of shapes: how many wrapping grids follow it. See `filing`.
+    wraps: bool
 
 
 @record
@@ -103,6 +106,9 @@ class Floor(Record):
     slope_x: float
     slope_z: float
     surface: int
+    thickness: float  # From below it is a ceiling, this much lower: a box's height, or else zero.
+    layer: int
+    what: int
 
 
 @record
@@ -122,7 +128,10 @@ class TrackPoint(Record):
 
 
 class Terrain(NamedTuple):
-    """In `cells`, each cell's entry is where its list of walls or floors starts, in `cells` too."""
+    """In `cells`, each cell's entry is where its list of walls or floors starts, in `cells` too.
+
+    In a grid of floors, each cell's peak comes between those entries and the lists.
+    """
 
     zones: Rows[Zone]
     grids: Rows[Grid]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from math import ceil, sqrt
+from math import ceil
 
 import numpy as np
 
 from motorpool.sim.maths.rotation import sin_cos
 from motorpool.sim.record_arrays import Array, table
 from motorpool.sim.settings import BoxSpec, TrackSpec
-from motorpool.sim.world.layout import CLIFF_BLOCK_METRES, MAX_GROUND_SLOPE, Floor, TrackPoint, Wall
+from motorpool.sim.world.layout import CLIFF_BLOCK_METRES, MAX_GROUND_SLOPE, TrackPoint, Wall
 
 _TRACK_STEP_METRES = 1.0
 _MAX_TRACK_POINTS = 20_000
@@ -47,15 +47,13 @@ def classify(triangles: Array) -> tuple[Array, Array]:
     return real & gentle, real & ~gentle
 
 
-def triangle_floors(triangles: Array) -> Array:
-    floors: Array = table(Floor, len(triangles))
+def shape_floors(floors: Array, triangles: Array) -> None:
     first, second = _edges(triangles)
     x, y, z = _normals(triangles)
     floors["x"], floors["y"], floors["z"] = triangles[:, 0].T
     floors["u_x"], floors["u_z"] = -second[2] / y, second[0] / y
     floors["v_x"], floors["v_z"] = first[2] / y, -first[0] / y
     floors["slope_x"], floors["slope_z"] = -x / y, -z / y
-    return floors
 
 
 def triangle_walls(triangles: Array) -> Array:
@@ -86,39 +84,6 @@ def _edges(triangles: Array) -> tuple[Array, Array]:
 def _normals(triangles: Array) -> tuple[Array, Array, Array]:
     (ax, ay, az), (bx, by, bz) = _edges(triangles)
     return ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
-
-
-def index_cells(corners: Array) -> tuple[tuple[float, float, float, int, int], Array, Array]:
-    """File shapes in a grid by their extents, given each one's corners.
-
-    Returns the grid's x, z, cell size, columns and rows, where each cell's list starts, and the
-    lists.
-    """
-    low, high = corners[:, :, ::2].min(axis=1) - 1e-6, corners[:, :, ::2].max(axis=1) + 1e-6
-    origin = low.min(axis=0)
-    extent = high.max(axis=0) - origin
-    # Cells near the size of a typical shape, then larger until the lists fit their budget.
-    size = min(max(float(np.median((high - low).max(axis=1))), 1.0), 4.0)
-    budget = 16 * len(corners) + (1 << 18)
-    while True:
-        columns, rows = (int(side / size) + 1 for side in extent)
-        first, last = (((edge - origin) / size).astype(np.int64) for edge in (low, high))
-        spans = last - first + 1
-        counts = spans[:, 0] * spans[:, 1]
-        if columns * rows <= budget and counts.sum() <= budget:
-            break
-        size *= sqrt(2.0)
-    shapes = np.repeat(np.arange(len(corners)), counts)
-    row, column = np.divmod(
-        np.arange(len(shapes)) - (np.cumsum(counts) - counts)[shapes], spans[shapes, 0]
-    )
-    cells = (first[shapes, 1] + row) * columns + first[shapes, 0] + column
-    starts = np.concatenate([[0], np.cumsum(np.bincount(cells, minlength=columns * rows))])
-    return (
-        (origin[0], origin[1], size, columns, rows),
-        starts,
-        shapes[np.argsort(cells, kind="stable")],
-    )
 
 
 def near_cliffs(

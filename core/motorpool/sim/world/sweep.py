@@ -8,15 +8,12 @@ from __future__ import annotations
 
 from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.maths.rotation import Triple
-from motorpool.sim.maths.scalars import length
-from motorpool.sim.specs import ALL_LAYERS
 from motorpool.sim.world.cliffs import may_meet_cliff, sweep_cliffs
-from motorpool.sim.world.ground import cell_at, sample_heights
+from motorpool.sim.world.index import CROWD, cell_at, skip_far
 from motorpool.sim.world.layout import (
     BOUNDS,
     MAX_GROUND_SLOPE,
     MISS,
-    NOTHING,
     Capsule,
     Hit,
     Terrain,
@@ -32,8 +29,6 @@ _ROUNDING = 1e-6
 # A sweep aims this far into a wall, so that sliding along one never snags on the next in line.
 _SLOP = 1e-3
 _ADVANCES = 12
-_SIGHT_STEP_METRES = 0.5
-_MAX_SIGHT_STEPS = 4096
 
 
 @kernel
@@ -137,45 +132,30 @@ def sweep_capsule(
     reach_z = abs(capsule[1]) + capsule[2] + 0.5 * abs(move[2])
     bottom = start[1] + min(move[1], 0.0)
     top = bottom + abs(move[1]) + capsule[3]
-    first_column, first_row = cell_at(grid, x - reach_x, z - reach_z)
-    last_column, last_row = cell_at(grid, x + reach_x, z + reach_z)
+    area = (x - reach_x, z - reach_z, x + reach_x, z + reach_z)
+    first_column, first_row = cell_at(grid, area[0], area[1])
+    last_column, last_row = cell_at(grid, area[2], area[3])
     # A wall is listed in each cell that it crosses, and is most often met again at once.
     latest = -1
+    # Walls that tie are met in the plain grid's order, even where finer grids thin its lists.
     for row in range(first_row, last_row + 1):
         line = grid.first + row * grid.columns
-        for entry in range(cells[line + first_column], cells[line + last_column + 1]):
-            if cells[entry] == latest:
-                continue
-            latest = cells[entry]
-            wall = terrain.walls[latest]
-            level = wall.low < top and wall.high > bottom
-            if level and wall.layer & mask and within_box(wall, start, move, capsule):
-                hit = sweep_wall(hit, wall, start, move, capsule, escape)
+        if cells[line + first_column] == cells[line + last_column + 1]:
+            continue
+        for place in range(line + first_column, line + last_column + 1):
+            entry, end = int(cells[place]), int(cells[place + 1])
+            crowded = grid.finer > 0 and end - entry > CROWD
+            while True:
+                if crowded:
+                    entry = skip_far(terrain.grids, cells, zone.wall_grid, area, entry, end)
+                if entry == end:
+                    break
+                entry += 1
+                if cells[entry - 1] == latest:
+                    continue
+                latest = cells[entry - 1]
+                wall = terrain.walls[latest]
+                level = wall.low < top and wall.high > bottom
+                if level and wall.layer & mask and within_box(wall, start, move, capsule):
+                    hit = sweep_wall(hit, wall, start, move, capsule, escape)
     return hit
-
-
-@kernel
-def path_is_clear(
-    terrain: Terrain, zone_index: int, start: Triple, end: Triple, radius: float
-) -> bool:
-    """Whether a ball gets from `start` to `end`, and fits there, with its middle above terrain."""
-    zone = terrain.zones[zone_index]
-    dx, dy, dz = end[0] - start[0], end[1] - start[1], end[2] - start[2]
-    span = length(dx, dz) + abs(dy) if zone.height_grid or zone.wall_grid else 0.0
-    steps = int(min(span / _SIGHT_STEP_METRES, float(_MAX_SIGHT_STEPS))) + 1
-    radius = max(radius, 2.0 * _SLOP)
-    ball = (0.0, 0.0, radius, 2.0 * radius)
-    for step in range(steps + 1):
-        share = step / steps
-        x, y, z = start[0] + dx * share, start[1] + dy * share, start[2] + dz * share
-        if zone.height_grid and step:
-            grid = terrain.grids[zone.height_grid]
-            if sample_heights(grid, terrain.heights, x, z)[0] > y + _SLOP:
-                return False
-        move, escape = (dx / steps, dy / steps, dz / steps), _ROUNDING
-        if step == steps:
-            move, escape = (0.0, 0.0, 0.0), radius
-        hit = sweep_capsule(terrain, zone_index, (x, y - radius, z), move, ball, ALL_LAYERS, escape)
-        if hit[4] != NOTHING:
-            return False
-    return True

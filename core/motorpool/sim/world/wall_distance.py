@@ -7,7 +7,7 @@ from math import inf, sqrt
 from motorpool.sim.compile.markers import kernel
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import clamp, length
-from motorpool.sim.world.layout import Wall
+from motorpool.sim.world.layout import Floor, Wall
 
 Point = tuple[float, float]
 Outline = tuple[Point, Point, Point, Point, Point]
@@ -43,6 +43,14 @@ def outline_of(wall: Wall, bottom: float, top: float) -> Outline:
     upper = _on_edge(a, b, top) if top < b[1] else _on_edge(b, c, top)
     middle = lower if b[1] <= bottom else upper if b[1] > top else (b[0], b[2])
     return _on_edge(a, c, bottom), lower, middle, upper, _on_edge(a, c, top)
+
+
+@kernel
+def floor_outline(floor: Floor) -> Outline:
+    scale = 1.0 / (floor.u_x * floor.v_z - floor.u_z * floor.v_x)
+    last = (floor.x - floor.u_z * scale, floor.z + floor.u_x * scale)
+    second = (floor.x + floor.v_z * scale, floor.z - floor.v_x * scale)
+    return (floor.x, floor.z), second, last, last, last
 
 
 @kernel
