@@ -7,6 +7,7 @@ from motorpool.sim.dynamics.api.standard_blocks import (
     Engine,
     Gear,
     Gearbox,
+    Propeller,
     TorqueConverter,
 )
 
@@ -17,5 +18,6 @@ __all__ = [
     "Engine",
     "Gear",
     "Gearbox",
+    "Propeller",
     "TorqueConverter",
 ]

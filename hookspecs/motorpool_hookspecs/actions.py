@@ -269,6 +269,17 @@ class UnhookEvent(ActionEvent):
     player: Player | None
 
 
+class DrownEvent(ActionEvent):
+    """Water closes over the engine of `vehicle`, which `player` drives. Cancelled, it runs on."""
+
+    _before = "A vehicle has gone under water, and its engine is about to stop."
+    _after = "A vehicle drowned. It has no power until it is out of the water."
+    _client_fields = ("vehicle", "player")
+
+    vehicle: Vehicle
+    player: Player | None
+
+
 class BatteryChangeEvent(ActionEvent):
     """A battery is charged, fitted or taken out. `charge` is its new level, out of 10,000."""
 

@@ -90,7 +90,7 @@ class UprootEvent(Event):
 
 @hook("on_vehicle_change", "A vehicle changed in a way that has no hook of its own.")
 class VehicleChangeEvent(Event):
-    """`attribute` names what has a new value: "locked", "turrets", "planted" or "towing"."""
+    """`attribute` has a new value: "locked", "turrets", "planted", "towing" or "drowned"."""
 
     vehicle: Vehicle
     attribute: str

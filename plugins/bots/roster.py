@@ -1,7 +1,7 @@
 """Spawns and removes each squad's bots. Their ids are stored, so a restart adds no more."""
 
 from collections.abc import Collection
-from math import atan2
+from math import atan2, cos, sin
 
 from motorpool import Context, MotorpoolError, SpawnRefused, Vehicle
 
@@ -16,6 +16,8 @@ CHECKS_A_TICK = 32
 TRIES_FOR_A_PLACE = 8
 # How far above a squad's height to look for ground, in metres: over a kerb, but under a roof.
 HEADROOM = 1.0
+# A plane that appears in the air starts at this share of its top speed.
+CRUISING_SHARE = 0.75
 
 
 def is_free(vehicle: Vehicle) -> bool:
@@ -96,7 +98,9 @@ def look_after(ctx: Context, name: str, squad: Squad) -> bool:
         else:
             if id not in driven:
                 take_wheel(ctx, squad, id, vehicle.position.x, vehicle.position.z)
-            if ctx.config["upkeep"]:
+            if vehicle.kind.envelope and not vehicle.blimp:
+                ctx.vehicles.switch(vehicle, "blimp", True)
+            if ctx.config["upkeep"] and vehicle.exists:
                 _top_up(ctx, vehicle)
     return bool(squad["next_check"] < len(members))
 
@@ -149,9 +153,13 @@ def _spawn(ctx: Context, squad: Squad, number: int) -> Vehicle | None:
         if not ctx.vehicles.near((x, y, z), room + HEADROOM, zone=zone) and (
             kind.model == "rail" or ctx.world.is_clear(middle, sky, radius=HEADROOM / 2, zone=zone)
         ):
-            return ctx.vehicles.spawn(
+            vehicle = ctx.vehicles.spawn(
                 kind, position=(x, y, z), yaw=yaw, zone=zone, paint=squad["paint"]
             )
+            if vehicle.exists and kind.wings and y > (ground or 0.0) + HEADROOM:
+                speed = kind.handling.max_speed * CRUISING_SHARE
+                ctx.vehicles.set_velocity(vehicle, (speed * sin(yaw), 0.0, speed * cos(yaw)))
+            return vehicle
     return None
 
 

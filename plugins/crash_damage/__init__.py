@@ -1,11 +1,25 @@
-"""Damages vehicles that hit a wall or each other."""
+"""Damages vehicles that hit a wall or each other, and aircraft that land hard."""
 
-from motorpool import Context, Player, Vehicle, VehicleContactEvent, WallContactEvent, hookimpl
+from motorpool import (
+    Context,
+    ImpactEvent,
+    Player,
+    Vehicle,
+    VehicleContactEvent,
+    WallContactEvent,
+    hookimpl,
+)
 
 
 @hookimpl
 def on_wall_contact(event: WallContactEvent, ctx: Context) -> None:
     if ctx.config["walls"]:
+        dent(ctx, event.vehicle, event.speed, event.what, event.vehicle.driver)
+
+
+@hookimpl
+def on_impact(event: ImpactEvent, ctx: Context) -> None:
+    if ctx.config["landings"] and event.what == "ground" and event.vehicle.kind.flies:
         dent(ctx, event.vehicle, event.speed, event.what, event.vehicle.driver)
 
 

@@ -29,7 +29,10 @@ MAX_NAME_LENGTH = 255
 MAX_SEATS = 255
 MAX_AXLES = 16
 # Recordings and clients hold kinds' hashes, so a key added since counts only where it is set.
-_ADDED_KEYS = {"has_horn", "random_paint", "pivot_share_at_max_speed", "skid_steering", "deck"}
+_ADDED_KEYS = {
+    *("has_horn", "random_paint", "pivot_share_at_max_speed", "skid_steering", "deck"),
+    *("hull", "wings", "rotor", "envelope", "propeller", "flight", "hitch"),
+}
 
 
 class Battery(Struct, frozen=True, kw_only=True):

@@ -8,8 +8,14 @@ from importlib import resources
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from motorpool.assets.engine_defaults import DYNAMICS_HANDLING, ENGINE_DEFAULTS
+from motorpool.assets.engine_defaults import (
+    DYNAMICS_HANDLING,
+    DYNAMICS_TABLES,
+    ENGINE_DEFAULTS,
+    own_axles,
+)
 from motorpool.assets.files import is_toml
 from motorpool.assets.identity import BUILT_IN, AssetEntry, kind_entry
 from motorpool.assets.index import Index
@@ -131,7 +137,16 @@ def _read_kind(file: TomlFile, base: Kind | None) -> Kind:
     else:
         identity = {"name": _name(file), "display_name": "", "guid": "", "legacy_id": None}
         defaults = msgspec.to_builtins(base) | identity
-    return convert(file, Kind, defaults)
+    part = next((name for name in DYNAMICS_TABLES if _peek(file, name) not in (None, [])), None)
+    if part:
+        defaults["model"] = "dynamics"
+    kind = convert(file, Kind, defaults)
+    if part and kind.model != "dynamics":
+        problem = f'model is "{kind.model}", but only the dynamics model has {part}.'
+        raise file.error(["model"], f"{problem} Leave model out.")
+    # Wheels that were sized from the base's body are sized anew.
+    sized = _peek(file, "axles") is None and (base is None or base.axles == own_axles(base))
+    return replace(kind, axles=axles) if sized and (axles := own_axles(kind)) else kind
 
 
 def _replaces(file: TomlFile, base: Kind) -> bool:

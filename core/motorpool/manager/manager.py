@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from math import fsum, sqrt
 from random import Random
@@ -20,13 +20,14 @@ from motorpool.manager.api.vehicles import Vehicles
 from motorpool.manager.api.world import World
 from motorpool.manager.rules import admission, kind_reload
 from motorpool.manager.rules.damage import burn_fuses
+from motorpool.manager.rules.drowning import follow_water
 from motorpool.manager.rules.switches import switch_off_if_flat
 from motorpool.manager.settings import VehicleSettings
 from motorpool.manager.state.occupancy import Occupancy
 from motorpool.manager.state.records import SavedVehicle
 from motorpool.manager.state.vehicle_table import VehicleTable
 from motorpool.manager.state.world_state import WorldState
-from motorpool.sim.events import Impact, VehicleContact, WallContact
+from motorpool.sim.events import Impact, Submersion, VehicleContact, WallContact
 from motorpool.sim.simulation import Simulation
 from motorpool_hookspecs.base import Event
 from motorpool_hookspecs.reports import ImpactEvent, VehicleContactEvent, WallContactEvent
@@ -75,12 +76,13 @@ class Manager:
         if contacts or crossed or self.state.fuses:
             self.follow_step(contacts, crossed)
 
-    def follow_step(self, contacts: Iterable[object], crossed: list[int]) -> None:
+    def follow_step(self, contacts: Sequence[object], crossed: list[int]) -> None:
         """Report the sim's events, and update the `crossed` slots, which gained or lost power."""
         vehicle_table = self.vehicle_table
         with self.pipeline.one_action():
             # Slots are turned into vehicles first, because a hook may destroy any of them.
             reports = [report for contact in contacts if (report := self._report_of(contact))]
+            dips = [(vehicle_table.by_slot[e.slot], e) for e in contacts if type(e) is Submersion]
             for vehicle in [vehicle_table.by_slot[slot] for slot in crossed]:
                 vehicle_table.refresh(vehicle)
                 switch_off_if_flat(self.state, vehicle)
@@ -88,6 +90,9 @@ class Manager:
                 fields = vars(event)
                 if fields["vehicle"].exists and fields.get("other", fields["vehicle"]).exists:
                     self.pipeline.tell(hook, event)
+            for vehicle, dip in dips:
+                if vehicle.exists:
+                    follow_water(self.state, vehicle, dip.submerged)
             burn_fuses(self.state)
 
     def set_catalog(self, catalog: Catalog) -> None:

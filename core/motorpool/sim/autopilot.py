@@ -90,6 +90,8 @@ def decide(
     wanted = sqrt(corner * corner + 2.0 * params.braking * tuning.braking_share * remaining)
     wanted = min(wanted, pace * top)
     wanted += (min(corner, wanted) - wanted) * abs(steer)
+    if body.airborne:
+        wanted = max(wanted, params.least_speed)
     drive = (wanted - speed) * _THROTTLE_GAIN
     if speed < wanted + _SPEED_TOLERANCE and top > 0.0:
         drive = max(drive + wanted / top, 0.0) if wanted > 0.0 else 0.0

@@ -33,4 +33,11 @@ class Impact(NamedTuple):
     what: str
 
 
-Event = WallContact | VehicleContact | Impact
+class Submersion(NamedTuple):
+    """Water closed over a body's engine, or left it."""
+
+    slot: int
+    submerged: bool
+
+
+Event = WallContact | VehicleContact | Impact | Submersion

@@ -159,6 +159,8 @@ class ZoneSpec(_Table, frozen=True, kw_only=True):
     surfaces: SurfaceMapSpec | str | None = None
     tracks: Annotated[tuple[TrackSpec, ...], Meta(max_length=256)] = ()
     spawn_points: Annotated[tuple[SpawnPoint, ...], Meta(max_length=100_000)] = ()
+    # Unset rather than None, for the same reason as a mesh's `mirror`.
+    water_level: Coordinate | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         _check_area("bounds", self.bounds)

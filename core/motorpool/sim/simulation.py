@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from hashlib import sha256
-from math import inf, isfinite, sqrt
+from math import inf, isfinite, nan, sqrt
 from struct import Struct
 from typing import Any, NamedTuple
 
@@ -24,14 +24,15 @@ from motorpool.sim.bodies.carriers import discard, followers, link, unlink
 from motorpool.sim.bodies.chassis_params import params_of, yaw_inertia_of
 from motorpool.sim.bodies.control import column, limited
 from motorpool.sim.bodies.poses import hold_in_place, set_rotation
-from motorpool.sim.bodies.sleep import halt, next_in_load, root_of, wake
+from motorpool.sim.bodies.sleep import halt, mover_of, next_in_load, root_of, wake
 from motorpool.sim.bodies.slots import SlotAllocator
 from motorpool.sim.compile import loader
 from motorpool.sim.compile.markers import Function
 from motorpool.sim.contacts.grid import note_move
+from motorpool.sim.craft.model import moving_in
 from motorpool.sim.dynamics.gauges import Gauges, gauges_of
 from motorpool.sim.dynamics.model import DynamicsModel
-from motorpool.sim.events import Event, VehicleContact, WallContact
+from motorpool.sim.events import Event, Submersion, VehicleContact, WallContact
 from motorpool.sim.inputs import LAST_TICK, accept_input, accept_inputs
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import length
@@ -41,9 +42,10 @@ from motorpool.sim.rail.model import RailModel
 from motorpool.sim.record_arrays import Array, raw, row_bytes, views
 from motorpool.sim.settings import SimSettings
 from motorpool.sim.snapshots import BODY_BYTES
-from motorpool.sim.specs import Chassis
+from motorpool.sim.specs import Chassis, is_trailer
 from motorpool.sim.state import NOBODY
 from motorpool.sim.tick import advance, move_load
+from motorpool.sim.trailers.model import Trailers
 from motorpool.sim.wheels import WheelState
 from motorpool.sim.world import SimWorld
 from motorpool.sim.world.clear_path import path_is_clear
@@ -52,10 +54,12 @@ from motorpool.sim.world.ground import probe_ground
 _MODEL_TAGS = {"planar": state.PLANAR, "rail": state.RAIL, "dynamics": state.DYNAMICS}
 # Sums of tick lengths fall a rounding error short of whole substeps.
 _ROUNDING = 1e-9
+_RESTING_GAP = 0.25
 # Poses are read very often, and unpacking their bytes is quicker than reading each field.
 _ROTATION, _VELOCITY = (vars(state.BodyState)[name].offset for name in ("qx", "vx"))
 _three, _four = Struct("3d").unpack_from, Struct("4d").unpack_from
 _new = tuple.__new__
+_CENTRED = (0.0, 0.0, 0.0)
 
 
 class Counters(NamedTuple):
@@ -93,6 +97,7 @@ class Simulation:
         car_cells = raw(self.arrays.nodes)["cell"][settings.max_vehicles :]
         self._trains = RailModel(self._views, world, car_cells)
         self.dynamics: DynamicsModel = DynamicsModel(self._views, self)
+        self.crafts, self.trailers = self.dynamics.crafts, Trailers(self.dynamics)
         planar = MotionModel(self._views)
         self._models = {
             state.PLANAR: planar,
@@ -154,10 +159,14 @@ class Simulation:
     def reshape(self, slot: int, chassis: Chassis) -> None:
         """Give a body another chassis. It keeps its pose, velocity and input."""
         self._check_room(chassis, replacing=slot)
+        body = self._bodies[slot]
+        hitched, body.hitched = body.hitched, False
         with self.dynamics.scripts.keeping_state(slot):
             self._model(slot).remove(slot)
             self._trains.choose_track(slot, chassis, self.track(slot))
             self._join_model(slot, chassis)
+        if hitched and is_trailer(chassis):
+            self.trailers.hitch(slot)
 
     def wake(self, slot: int) -> None:
         wake(self._views, slot)
@@ -175,6 +184,7 @@ class Simulation:
         body.road_position = 0.0
         self._trains.choose_track(slot, self._chassis[slot], None)
         self._placed(slot)
+        self._follow_zone(slot)
 
     def is_far_from(self, slot: int, position: Vec3, zone: str) -> bool:
         """Whether a place is over `resync_distance` away, or in another zone."""
@@ -195,8 +205,8 @@ class Simulation:
         self._placed(slot)
         self.wake(slot)
 
-    def set_carried(self, slot: int, by_slot: int | None) -> None:
-        """Fix a body to a carrier where it is now, or let it go."""
+    def set_carried(self, slot: int, by_slot: int | None, *, hitched: bool = False) -> None:
+        """Fix a body to a carrier where it is now, or let it go. If `hitched`, it is a trailer."""
         body = self._bodies[slot]
         above = NOBODY if by_slot is None else by_slot
         while above != NOBODY:
@@ -206,12 +216,25 @@ class Simulation:
         if body.carrier != NOBODY:
             unlink(self._views, slot)
             body.wx = body.wz = 0.0
+            if body.hitched:
+                self.trailers.unhitch(slot)
             self._model(slot).placed(slot)
+            self._follow_zone(slot)
             if not self.is_asleep(slot) or body.y != body.base_height:
                 self.wake(slot)
         if by_slot is not None:
             hold_in_place(body, self._bodies[by_slot])
             link(self._views, slot, by_slot)
+            if hitched:
+                self.trailers.hitch(slot)
+
+    def shift_load(self, slot: int, offset: Triple) -> None:
+        """Put a rigid load at an offset in its carrier's frame, facing as that does."""
+        body = self._bodies[slot]
+        body.carried_x, body.carried_y, body.carried_z = offset
+        body.carried_qx, body.carried_qy, body.carried_qz, body.carried_qw = 0.0, 0.0, 0.0, 1.0
+        move_load(self._views, self.world.views, body.carrier)
+        self._note_jump(slot)
 
     # Stepping
 
@@ -378,25 +401,50 @@ class Simulation:
     # Steering and pushing bodies
 
     def set_input(
-        self, slot: int, steer: float, drive: float, handbrake: bool, flags: int, tick: int | None
+        self,
+        slot: int,
+        steer: float,
+        drive: float,
+        handbrake: bool,
+        flags: int,
+        tick: int | None,
+        flight: Triple = _CENTRED,
     ) -> bool:
-        """Hold this input, and return whether it was accepted. `tick` is its sequence number."""
+        """Hold this input, and return whether it was accepted.
+
+        `tick` is its sequence number, and `flight` its pitch, roll and lift.
+        """
         if slot not in self._chassis or not (tick is None or 0 <= tick <= LAST_TICK):
             return False
+        if flight != _CENTRED and not all(map(isfinite, flight)):
+            return False
         tick = state.NO_TICK if tick is None else tick
-        return accept_input(self._views, slot, steer, drive, bool(handbrake), flags & 0xFF, tick)
+        taken = accept_input(self._views, slot, steer, drive, bool(handbrake), flags & 0xFF, tick)
+        if taken and slot in self.crafts.slots:
+            self.crafts.hold_axes(slot, flight)
+        return taken
 
     def set_inputs(
-        self, slots: ArrayLike, steer: ArrayLike, drive: ArrayLike, handbrake: ArrayLike = False
+        self,
+        slots: ArrayLike,
+        steer: ArrayLike,
+        drive: ArrayLike,
+        handbrake: ArrayLike = False,
+        *flight: ArrayLike,
     ) -> Array:
-        """`set_input` for many bodies, and whether each was accepted."""
+        """`set_input` for many bodies, and whether each was accepted. `flight` is all three."""
         checked = self._live_slots(slots)
         count = len(checked)
         axes = column(steer, float, count), column(drive, float, count)
         accepted = np.zeros(count, bool)
         if count:
             brakes = column(handbrake, bool, count)
+            stick = np.zeros((count, 3))
+            if flight:
+                stick[:] = np.transpose([column(axis, float, count) for axis in flight])
+                axes[0][~np.isfinite(stick).all(axis=1)] = nan
             self._compiled(accept_inputs)(self.arrays, checked, *axes, brakes, accepted)
+            self.crafts.hold_many(checked[accepted], stick[accepted])
         return accepted
 
     def drive_toward(
@@ -419,6 +467,7 @@ class Simulation:
         body.held_steer = body.held_drive = body.stuck_seconds = body.detour_side = 0.0
         body.held_handbrake = False
         body.input_tick, body.input_expires, body.flags = state.NO_TICK, 0, 0
+        self.crafts.hold_axes(slot, _CENTRED)
 
     def set_powered(self, slot: int, powered: bool) -> None:
         body = self._bodies[slot]
@@ -426,6 +475,17 @@ class Simulation:
         if not powered:
             body.drive = 0.0
         elif body.held_drive and body.input_expires > self._counters.substep:
+            self.wake(slot)
+
+    def wake_if_adrift(self, slot: int, *, submerged: bool = False) -> None:
+        """Wake a body that air or water may move. `submerged` says that it was, when saved."""
+        body, zone = self._bodies[slot], self.zone(slot)
+        body.submerged |= submerged
+        adrift = body.submerged or body.y < self.world.views.zones[body.zone].water_level
+        if slot in self.crafts.slots and not adrift:
+            ground = self.ground_height(zone, body.x, body.y + _RESTING_GAP, body.z)
+            adrift = body.y > (body.base_height if ground is None else ground) + _RESTING_GAP
+        if adrift:
             self.wake(slot)
 
     def stand_here(self, slot: int) -> None:
@@ -544,12 +604,15 @@ class Simulation:
 
     def place_in_state(self, slot: int, data: bytes) -> tuple[str, Vec3, float]:
         """The zone, position and yaw that `set_body_state` would give a body."""
-        body = snapshots.decode_body(data, self._bodies[slot].model, self.world)
+        body = self._decoded(slot, data)
         return self.world.zone_names[body.zone], Vec3(body.x, body.y, body.z), body.yaw
 
     def set_body_state(self, slot: int, data: bytes) -> None:
         """Overwrite a body of the same chassis. It keeps its id, carrier, load and modifiers."""
-        body = snapshots.decode_body(data, self._bodies[slot].model, self.world)
+        body = self._decoded(slot, data)
+        if body.model != self._bodies[slot].model:
+            self._bodies[slot].zone = body.zone
+            self.reshape(slot, self._chassis[slot])
         self._model(slot).set_state(slot, data[BODY_BYTES:])
         frozen = self._bodies[slot].frozen
         snapshots.restore_body(self._views, slot, body)
@@ -557,6 +620,14 @@ class Simulation:
             self._multipliers.set_own(slot, multipliers.read(body))
             self.modify(slot, self._multipliers.modified[slot][1], frozen)
         self._moved(slot)
+
+    def _decoded(self, slot: int, data: bytes) -> state.BodyState:
+        body = state.BodyState.from_buffer_copy(data[:BODY_BYTES].ljust(BODY_BYTES, b"\xff"))
+        return snapshots.decode_body(data, self._model_in(slot, body.zone), self.world)
+
+    def _model_in(self, slot: int, zone: int) -> int:
+        zones = self.world.views.zones
+        return _MODEL_TAGS[moving_in(zones[zone % len(zones)], self._chassis[slot]).model]
 
     def _check_room(self, chassis: Chassis, replacing: int | None = None) -> None:
         if problem := self.why_no_room(chassis, replacing):
@@ -566,6 +637,7 @@ class Simulation:
     def _join_model(self, slot: int, chassis: Chassis) -> None:
         body = self._bodies[slot]
         self._chassis[slot] = chassis
+        chassis = moving_in(self.world.views.zones[body.zone], chassis)
         self._views.params[slot] = params = params_of(chassis)
         self._views.params[slot].grounded &= self.settings.ground_vehicles
         self._counters.largest_radius = max(self._counters.largest_radius, params.radius)
@@ -577,10 +649,18 @@ class Simulation:
         if body.model == state.RAIL:
             self._moved(slot)
 
+    def _follow_zone(self, slot: int) -> None:
+        """A boat changes its model between a zone with water and one without."""
+        body = self._bodies[slot]
+        if body.model != self._model_in(slot, body.zone):
+            self.reshape(slot, self._chassis[slot])
+
     def _put(self, slot: int, position: Vec3, rotation: Quat, zone_index: int) -> None:
         body = self._bodies[slot]
         body.x, body.y, body.z = position
         body.zone, body.base_height = zone_index, body.y
+        if (zone := self.world.views.zones[zone_index]).water_level > -inf:
+            body.base_height = min(body.y, zone.lowest)  # Nothing keeps its height over water.
         body.slope_ahead = body.slope_right = 0.0
         body.just_placed, body.airborne = True, False
         set_rotation(body, rotation)
@@ -592,6 +672,7 @@ class Simulation:
 
     def _moved(self, slot: int) -> None:
         note_move(self._views, slot)
+        self.trailers.bring_along(slot)
         move_load(self._views, self.world.views, slot)
         self._note_jump(slot)
 
@@ -605,7 +686,7 @@ class Simulation:
         return self._models[self._bodies[slot].model]
 
     def _kick(self, slot: int, velocity: Triple, spin: Triple) -> None:
-        slot = root_of(self._bodies, slot)
+        slot = mover_of(self._bodies, slot)
         if not self._bodies[slot].frozen:
             self._model(slot).kick(slot, velocity, spin)
 
@@ -658,6 +739,8 @@ class Simulation:
                 events.append(WallContact(slot, speed, Vec3(x, y, z), normal, names[other]))
             elif kind == state.IMPACT_EVENT:
                 events.append(self.dynamics.take_impact(slot))
+            elif kind == state.WATER_EVENT:
+                events.append(Submersion(slot, bool(other)))
             else:
                 events.append(self._contact(slot, other, speed))
         self._notified.clear()

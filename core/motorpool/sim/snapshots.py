@@ -19,7 +19,7 @@ Columns = dict[int, int]
 
 BODY_BYTES = dtype_of(BodyState).itemsize
 # A body's state travels without its links, and with its deadlines counted from now.
-_LINKS = ("entity_id", "carrier", "first_follower", "next_follower", "awake_index")
+_LINKS = ("entity_id", "carrier", "first_follower", "next_follower", "awake_index", "hitched")
 _DEADLINES = ("input_expires", "wall_quiet_until", "braced_until", "driver_substep")
 
 

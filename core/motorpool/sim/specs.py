@@ -6,6 +6,15 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
+from motorpool.sim.craft.specs import (
+    MAX_WINGS,
+    EnvelopeSpec,
+    FlightSpec,
+    HullSpec,
+    PropellerSpec,
+    RotorSpec,
+    WingSpec,
+)
 from motorpool.sim.dynamics.specs import Dynamics, TireSpec
 
 Positive = Annotated[float, Meta(ge=1e-6, le=1e9)]
@@ -116,6 +125,18 @@ class SizedDeck(NamedTuple):
     ramp_length: float
 
 
+class HitchSpec(Struct, frozen=True, kw_only=True):
+    """A trailer's coupling. `max_angle` is how far it can fold against its tower."""
+
+    offset: Size | None = None
+    height: Size = 0.5
+    max_angle: Annotated[float, Meta(ge=0.1, le=3)] = 1.3
+
+    def reach(self, body: BodySpec) -> float:
+        """How far the coupling is ahead of the middle. The drawbar lets the corners clear."""
+        return self.offset or (body.length + body.width) / 2
+
+
 class Chassis(Struct, frozen=True, kw_only=True):
     """The part of a kind that moves. Each field is a key or table of the kind's TOML file."""
 
@@ -126,7 +147,31 @@ class Chassis(Struct, frozen=True, kw_only=True):
     dynamics: Dynamics = Dynamics()
     axles: tuple[Axle, ...] = (Axle(offset=1.3, steer_max=0.55), Axle(offset=-1.3, driven=True))
     deck: Deck | None = None
+    hull: HullSpec | None = None
+    wings: Annotated[tuple[WingSpec, ...], Meta(max_length=MAX_WINGS)] = ()
+    rotor: RotorSpec | None = None
+    envelope: EnvelopeSpec | None = None
+    propeller: PropellerSpec | None = None
+    flight: FlightSpec = FlightSpec()
+    hitch: HitchSpec | None = None
+
+    @property
+    def flies(self) -> bool:
+        return self.model == "dynamics" and bool(self.wings or self.rotor or self.envelope)
 
     @property
     def wheel_count(self) -> int:
         return sum(2 if axle.track else 1 for axle in self.axles)
+
+
+def is_craft(chassis: Chassis) -> bool:
+    """Whether air or water holds it up, as it moves now."""
+    return chassis.flies or (chassis.model == "dynamics" and chassis.hull is not None)
+
+
+def is_trailer(chassis: Chassis) -> bool:
+    return chassis.model == "dynamics" and chassis.hitch is not None
+
+
+def drives_wheels(chassis: Chassis) -> bool:
+    return any(axle.driven for axle in chassis.axles)

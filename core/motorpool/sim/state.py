@@ -10,7 +10,7 @@ from motorpool.sim.settings import SimSettings
 NOBODY = -1
 NO_TICK = -1
 PLANAR, RAIL, DYNAMICS, TRAIN_CAR = 0, 1, 2, 3
-WALL_EVENT, VEHICLE_EVENT, IMPACT_EVENT = 0, 1, 2
+WALL_EVENT, VEHICLE_EVENT, IMPACT_EVENT, WATER_EVENT = 0, 1, 2, 3
 POSE_FIELDS = 11
 MAX_MULTIPLIER = 100.0
 
@@ -76,7 +76,9 @@ class BodyState(Record):
     airborne: bool
     just_placed: bool
     surface_pinned: bool
-    frozen: bool  # It lies in what was padding, so that older snapshots still fit.
+    frozen: bool  # These three lie in what was padding, so that older snapshots still fit.
+    hitched: bool  # It rolls behind its carrier as a trailer, and is no rigid load.
+    submerged: bool
     entity_id: int
     input_tick: int
     flags: int
@@ -139,12 +141,15 @@ class ChassisParams(Record):
     flat_tire_speed: float
     flat_tire_grip: float
     flat_tire_pull: float
+    least_speed: float  # That the autopilot keeps to in the air.
+    intake_height: float  # Water above this drowns it.
     cars: int
     layer: int
     contact_mask: int
     obstacle_mask: int
     grounded: bool
     skid_steering: bool
+    has_hull: bool
 
 
 @record

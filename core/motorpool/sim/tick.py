@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from motorpool.sim.bodies.poses import follow_carrier
-from motorpool.sim.bodies.sleep import fall_asleep, halt, next_in_load, root_of
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.bodies.sleep import fall_asleep, halt, next_in_load, next_trailer, root_of
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.contacts.grid import note_move
 from motorpool.sim.contacts.pairs import find_pairs
 from motorpool.sim.contacts.response import resolve_contacts
@@ -23,6 +23,8 @@ from motorpool.sim.state import (
     BodyArrays,
     BodyState,
 )
+from motorpool.sim.trailers.joint import hold_back
+from motorpool.sim.water import wade
 from motorpool.sim.world.layout import Terrain
 
 
@@ -40,40 +42,58 @@ def advance(
             pairs_are_stale = resolve_contacts(arrays)
             feel_vehicles(arrays, dynamics.rigs, known)
         for index in range(counters.awake):
-            slot = arrays.awake[index]
-            body = arrays.bodies[slot]
+            root = slot = arrays.awake[index]
+            body = arrays.bodies[root]
             if body.carrier != NOBODY:
                 continue
-            x, y, z, qx, qy, qz = body.x, body.y, body.z, body.qx, body.qy, body.qz
-
-            # Each motion model's substep. It returns whether the body has reason to stay awake.
-            # Only the planar model has seams, so the others run whole, in the last stage.
-            if body.frozen and not hold_frozen(body):
-                busy = False
-            elif body.model == RAIL:
-                busy = stages & SETTLE != 0 and step_rail(arrays, terrain, slot)
-            elif body.model == DYNAMICS:
-                busy = stages & SETTLE != 0 and step_dynamics(arrays, terrain, dynamics, slot)
-            else:
-                busy = step_planar(arrays, terrain, slot, stages)
-            if body.frozen:
-                body.x, body.z = x, z
-                hold_frozen(body)
-
-            shift = abs(body.x - x) + abs(body.y - y) + abs(body.z - z)
-            shift += 2.0 * (abs(body.qx - qx) + abs(body.qy - qy) + abs(body.qz - qz))
-            if busy or shift > tuning.sleep_speed * tuning.dt:
-                body.rest_seconds = 0.0
-            elif stages & SETTLE:
-                body.rest_seconds += tuning.dt
-            if shift > 0.0:
-                note_move(arrays, slot)
+            # Each trailer is stepped after what tows it.
+            while slot != NOBODY:
+                step_body(arrays, terrain, dynamics, slot, stages)
+                if body.first_follower == NOBODY:
+                    break
+                if slot != root and stages & SETTLE:
+                    hold_back(arrays, dynamics.hitches[slot], slot, root)
+                slot = next_trailer(arrays.bodies, root, slot)
             if body.first_follower != NOBODY and stages & SETTLE:
-                move_load(arrays, terrain, slot)
+                move_load(arrays, terrain, root)
         if stages & SETTLE:
             counters.substep += 1
     if stages & SETTLE:
         retire_resting(arrays)
+
+
+@inlined
+def step_body(
+    arrays: BodyArrays, terrain: Terrain, dynamics: DynamicsArrays, slot: int, stages: int
+) -> None:
+    body, tuning = arrays.bodies[slot], arrays.tuning[0]
+    x, y, z, qx, qy, qz = body.x, body.y, body.z, body.qx, body.qy, body.qz
+
+    # Each motion model's substep. It returns whether the body has reason to stay awake.
+    # Only the planar model has seams, so the others run whole, in the last stage.
+    if body.frozen and not hold_frozen(body):
+        busy = False
+    elif body.model == RAIL:
+        busy = stages & SETTLE != 0 and step_rail(arrays, terrain, slot)
+    elif body.model == DYNAMICS:
+        busy = stages & SETTLE != 0 and step_dynamics(arrays, terrain, dynamics, slot)
+    else:
+        busy = step_planar(arrays, terrain, slot, stages)
+    if body.frozen:
+        body.x, body.z = x, z
+        hold_frozen(body)
+    level = terrain.zones[body.zone].water_level
+    if (body.y - body.hang < level or body.submerged) and body.model != RAIL and stages & SETTLE:
+        wade(arrays, slot, level)
+
+    shift = abs(body.x - x) + abs(body.y - y) + abs(body.z - z)
+    shift += 2.0 * (abs(body.qx - qx) + abs(body.qy - qy) + abs(body.qz - qz))
+    if busy or shift > tuning.sleep_speed * tuning.dt:
+        body.rest_seconds = 0.0
+    elif stages & SETTLE:
+        body.rest_seconds += tuning.dt
+    if shift > 0.0:
+        note_move(arrays, slot)
 
 
 @kernel
@@ -87,14 +107,14 @@ def hold_frozen(body: BodyState) -> bool:
 
 @kernel
 def move_load(arrays: BodyArrays, terrain: Terrain, root: int) -> None:
-    """Bring along all that `root` carries."""
+    """Bring along all that is rigid with `root` or with one of its trailers."""
     slot = next_in_load(arrays.bodies, root, root)
     while slot != NOBODY:
         body = arrays.bodies[slot]
         carrier = arrays.bodies[body.carrier]
         if body.model == TRAIN_CAR and carrier.track != NOBODY and carrier.carrier == NOBODY:
             follow_locomotive(terrain, body, arrays.params[slot], carrier)
-        else:
+        elif not body.hitched:
             follow_carrier(body, carrier)
         note_move(arrays, slot)
         slot = next_in_load(arrays.bodies, root, slot)

@@ -9,10 +9,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from motorpool.assets.engine_defaults import ENGINE_DEFAULTS
+from motorpool.assets.engine_defaults import ENGINE_DEFAULTS, own_axles
 from motorpool.assets.kind import MAX_SEATS, Kind
 from motorpool.assets.unturned.values import Gears, PhysicsProfile, UnturnedValues, UnturnedWheel
 from motorpool.assets.unturned.vehicles import VehicleKeys
+from motorpool.sim.craft.specs import WingSpec
+from motorpool.sim.dynamics.derived_defaults import STANDARD_GRAVITY
 from motorpool.sim.dynamics.specs import MAX_GEARS, RPM, AidsSpec, Dynamics, EngineSpec, GearboxSpec
 from motorpool.sim.maths.scalars import clamp
 from motorpool.sim.specs import Axle, BodySpec, Handling
@@ -23,6 +25,8 @@ MAX_SPEED = 250.0
 MAX_STEER_DEGREES = 75.0
 MAX_WHEELS = 8
 STOCK_BRAKE = 32.0
+STOCK_LIFT = 5.0
+WING_SCALE_RANGE = (0.7, 2.0)
 # Stock prefabs weigh about 1 in Unity's units, while some mods give real kilograms.
 LEAST_REAL_MASS = 50.0
 MASS_RANGE = (20.0, 200_000.0)
@@ -60,6 +64,9 @@ def build_kind(keys: VehicleKeys, profile: PhysicsProfile | None, **identity: An
     if engine == "train" and (values.train_car_length or 0.0) >= 1.0:
         rail = replace(rail, cars=TRAIN_CARS, car_length=min(values.train_car_length or 0.0, 100.0))
     axles = _axles(wheels, keys.steering_multipliers, stock.body, handling.steer_at_rest)
+    mass = _mass(stock.body, tuning)
+    if engine == "plane":
+        stock = replace(stock, wings=(_wing(mass, handling.max_speed, values.lift),))
     if values.gears and axles:
         geared = _geared_dynamics(values.gears, handling.max_speed, axles[0].wheel_radius)
         stock = replace(stock, model="dynamics", dynamics=geared)
@@ -70,9 +77,9 @@ def build_kind(keys: VehicleKeys, profile: PhysicsProfile | None, **identity: An
         carjack_multiplier=clamp(carjack, 0.0, 1000.0),
         has_sirens=bool(_SIRENS.search(stock.name)),
         has_hook=bool(_HOOK.search(stock.name)),
-        body=replace(stock.body, mass=_mass(stock.body, tuning)),
+        body=replace(stock.body, mass=mass),
         handling=handling,
-        axles=axles,
+        axles=own_axles(stock) or axles,
         rail=rail,
         unturned=values,
     )
@@ -100,6 +107,13 @@ def _handling(stock: Kind, values: UnturnedValues, profile: PhysicsProfile) -> H
         acceleration=stock.handling.acceleration * clamp(thrust, *FORCE_SCALE_RANGE),
         braking=stock.handling.braking * clamp(brake, *FORCE_SCALE_RANGE),
     )
+
+
+def _wing(mass: float, max_speed: float, lift: float | None) -> WingSpec:
+    """`Lift` has no real unit, so it scales the wing that the stock planes' value stands for."""
+    area = WingSpec().usual_area(mass * STANDARD_GRAVITY, max_speed)
+    share = clamp((lift or STOCK_LIFT) / STOCK_LIFT, *WING_SCALE_RANGE)
+    return WingSpec(area=clamp(area * share, 0.01, 1e5))
 
 
 def _with_tracks(handling: Handling, wheels: list[UnturnedWheel], speed_scale: float) -> Handling:

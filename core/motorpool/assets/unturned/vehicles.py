@@ -23,7 +23,7 @@ from motorpool.common.validation import MAX_COMPONENT
 
 # These are read into `kind.unturned` for plugins, and no built-in rule uses them.
 _ONLY_KEPT = re.compile(
-    r"lift|bumper_multiplier|child_explosion_armor_multiplier|valid_speed_.*"
+    r"bumper_multiplier|child_explosion_armor_multiplier|valid_speed_.*"
     r"|train_(track|wheel)_offset|enginemaxtorque"
 )
 # An owner has no use for a list of these: they name the asset, or are for its looks and sounds.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from motorpool.common.vectors import Quat, Vec3
 from motorpool.manager.api.vehicle_and_player import Vehicle
@@ -23,7 +23,7 @@ class ManagedOwner(Owner):
         self,
         state: WorldState,
         vehicles: Vehicles,
-        follow_step: Callable[[Iterable[object], list[int]], None],
+        follow_step: Callable[[Sequence[object], list[int]], None],
     ) -> None:
         super().__init__(state.sim)
         self._state, self._gate, self._vehicle_table = state, state.gate, state.vehicle_table

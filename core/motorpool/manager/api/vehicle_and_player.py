@@ -210,6 +210,11 @@ class Vehicle:
         return self._record.exploded_at is not None
 
     @property
+    def drowned(self) -> bool:
+        """Whether water has stopped its engine. It runs again once it is out."""
+        return self._record.drowned
+
+    @property
     def exploded_at(self) -> float | None:
         """The server time at which it became a wreck."""
         return self._record.exploded_at

@@ -149,11 +149,15 @@ class Vehicles(Facade):
         flags: int = 0,
         tick: int | None = None,
         player: Player | None = None,
+        pitch: float = 0.0,
+        roll: float = 0.0,
+        lift: float = 0.0,
     ) -> bool:
         """Hold this input until it is replaced or goes stale. True if it was accepted.
 
         Axes are clamped to [-1, 1]. Input is dropped if the vehicle is gone, `player` isn't its
-        driver, an axis isn't finite, or `tick` is stale or too far ahead.
+        driver, an axis isn't finite, or `tick` is stale or too far ahead. In an aircraft, `pitch`
+        raises the nose, `roll` lowers the side that `steer` turns to, and `lift` climbs.
         """
         state = self._state
         state.gate.enter("vehicles.set_input")
@@ -166,4 +170,7 @@ class Vehicles(Facade):
             tick = validation.index(tick, "tick")
         flags = validation.whole(flags, "flags", 0, 255) if flags else 0
         axes = driving.as_float(steer, "steer"), driving.as_float(drive, "drive")
-        return state.sim.set_input(slot, *axes, handbrake, flags, tick)
+        if not (type(pitch) is type(roll) is type(lift) is float):
+            names = "pitch", "roll", "lift"
+            pitch, roll, lift = map(driving.as_float, (pitch, roll, lift), names)
+        return state.sim.set_input(slot, *axes, handbrake, flags, tick, (pitch, roll, lift))

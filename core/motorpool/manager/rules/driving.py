@@ -25,10 +25,13 @@ def set_inputs(
     steer: ArrayLike,
     drive: ArrayLike,
     handbrake: ArrayLike = False,
+    pitch: ArrayLike = 0.0,
+    roll: ArrayLike = 0.0,
+    lift: ArrayLike = 0.0,
 ) -> Array:
     """`set_input` for many vehicles, or ids, in one call. Returns whether each was accepted."""
     state.gate.enter("vehicles.set_inputs")
-    accepted, *rows = _batch(state, vehicles, steer, drive, handbrake)
+    accepted, *rows = _batch(state, vehicles, steer, drive, handbrake, pitch, roll, lift)
     accepted[accepted.copy()] = state.sim.set_inputs(*rows)
     return accepted
 

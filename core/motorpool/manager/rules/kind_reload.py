@@ -16,7 +16,7 @@ from motorpool.manager.rules.damage import light_fuse
 from motorpool.manager.rules.destruction import destroy_vehicle, remove_from_world
 from motorpool.manager.rules.seats import eject_all
 from motorpool.manager.rules.spawn_options import RANDOM, SpawnRolls
-from motorpool.manager.rules.towing import end_all_tows, end_tow, hitch, unhitch
+from motorpool.manager.rules.towing import end_all_tows, end_tow, follow_kind, hitch, unhitch
 from motorpool.manager.state.import_adjustments import note_waking
 from motorpool.manager.state.records import FULL_BATTERY, ROLL, SavedVehicle, VehicleRecord
 from motorpool.manager.state.world_state import WorldState
@@ -54,7 +54,7 @@ def kind_of(state: WorldState, record: VehicleRecord) -> Resolved | None:
 def change_kind(state: WorldState, vehicle: Vehicle, kind: Kind) -> None:
     """Give a vehicle another kind, keeping whatever still fits it."""
     record, table = vehicle._record, state.vehicle_table
-    if kind.model == "rail" or not kind.has_hook:
+    if kind.model == "rail" or not (kind.has_hook or kind.deck):
         unhitch(state, vehicle)
     if kind.model == "rail":
         end_all_tows(state, vehicle)
@@ -63,6 +63,7 @@ def change_kind(state: WorldState, vehicle: Vehicle, kind: Kind) -> None:
     record.health = min(record.health, kind.max_health)
     record.locked &= kind.can_be_locked
     table.fit(vehicle, kind)
+    follow_kind(state, vehicle)
     table.set_fuel(vehicle, table.energy.fuel[vehicle._slot])
     eject_all(state, vehicle, "kind_changed", kind.seats)
     del vehicle._seats[vehicle.kind.seats :]

@@ -136,6 +136,7 @@ def _owner(state: WorldState, owner: Any) -> Player | None:
 
 def wake_if_unsettled(state: WorldState, vehicle: Vehicle) -> None:
     """Wake a vehicle that was put down above or below the ground, or on a slope."""
+    state.sim.wake_if_adrift(vehicle._slot)
     x, y, z = vehicle.position
     ground = state.sim.ground_height(vehicle.zone, x, validation.MAX_COMPONENT, z)
     tilted = False

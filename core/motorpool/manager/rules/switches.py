@@ -71,7 +71,7 @@ def _switch_precondition(event: SwitchEvent) -> str | None:
     if not event.on:
         return None
     if switch == "blimp":
-        return None if kind.engine == "blimp" else "This vehicle is no blimp."
+        return None if kind.envelope or kind.engine == "blimp" else "This vehicle is no blimp."
     if not {"headlights": kind.has_headlights, "sirens": kind.has_sirens}.get(switch, True):
         return f"This vehicle has no {switch}."
     return _no_current(vehicle)

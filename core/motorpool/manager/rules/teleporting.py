@@ -99,6 +99,8 @@ def _put_down(state: WorldState, outcome: Outcome[TeleportEvent], rotation: Quat
     event, vehicle = outcome.event, outcome.event.vehicle
     take_off_hook(state, vehicle)
     state.sim.teleport(vehicle._slot, event.position, rotation, event.zone)
+    # A boat that has changed zones may have changed its model too.
+    state.vehicle_table.refresh(vehicle)
     wake_if_unsettled(state, vehicle)
     _report(state, outcome)
 

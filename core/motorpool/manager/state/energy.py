@@ -44,6 +44,7 @@ class Energy:
         powered = (
             record.health > 0
             and record.towed_by is None
+            and not record.drowned
             and (kind.power == "stamina" or battery > FLAT_BATTERY)
             and (not burns_fuel or self.fuel[slot] > 0)
         )

@@ -81,6 +81,7 @@ class VehicleRecord(Struct, kw_only=True, omit_defaults=True):
     doomed_by: tuple[str | None, str] | None = None
     exploded_at: float | None = None
     towed_by: int | None = None
+    drowned: bool = False
     planted: tuple[PlantedRecord, ...] = ()
     last_planted_id: int = 0
     # The Unturned record that it came from, and the fields that the server has changed, each as

@@ -34,7 +34,7 @@ def gap_to(vehicle: Vehicle, point: Vec3) -> float:
     """The distance from a point to the nearest part of the body; 0 inside it."""
     gaps = []
     for position, rotation in vehicle.cars:
-        local = _to_local(position, rotation, point)
+        local = to_local(position, rotation, point)
         x, y, z = (min(max(at, low), high) for at, (low, high) in _by_axis(vehicle, local))
         gaps.append(distance(local, (x, y, z)))
     return min(gaps)
@@ -45,7 +45,7 @@ def ray_hit(vehicle: Vehicle, start: Vec3, direction: Triple) -> float:
     nearest = inf
     for position, rotation in vehicle.cars:
         enters, leaves = 0.0, inf
-        origin = _to_local(position, rotation, start)
+        origin = to_local(position, rotation, start)
         heading = turned(_inverse(rotation), direction)
         for step, (at, (low, high)) in zip(heading, _by_axis(vehicle, origin), strict=True):
             if abs(step) > 1e-9:
@@ -64,7 +64,7 @@ def _by_axis(vehicle: Vehicle, local: Triple) -> list[tuple[float, tuple[float, 
     return list(zip(local, ((-across, across), (0.0, body.height), (-along, along)), strict=True))
 
 
-def _to_local(position: Vec3, rotation: Quat, point: Vec3) -> Triple:
+def to_local(position: Vec3, rotation: Quat, point: Vec3) -> Triple:
     offset = (point.x - position.x, point.y - position.y, point.z - position.z)
     return turned(_inverse(rotation), offset)
 

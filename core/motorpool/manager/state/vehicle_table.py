@@ -115,6 +115,7 @@ class VehicleTable:
         if record.lost_tires:
             self.set_lost_tires(vehicle, record.lost_tires)
         self.refresh(vehicle)
+        self.sim.wake_if_adrift(vehicle._slot, submerged=record.drowned)
         for listener in self.on_fit:
             listener(vehicle)
 
@@ -123,6 +124,7 @@ class VehicleTable:
         slot, manned = vehicle._slot, vehicle._seats[0] is not None
         powered = self.energy.configure(slot, vehicle._kind, vehicle._record, manned=manned)
         self.sim.set_powered(slot, powered)
+        self.sim.crafts.set_crew(slot, manned=manned, floating=vehicle._record.blimp)
         self.touch(vehicle._id)
 
     def set_lost_tires(self, vehicle: Vehicle, lost: int) -> None:

@@ -11,6 +11,8 @@ from motorpool.sim.state import ChassisParams
 # A boat has no axles, and turns as if it had two this far apart, as a share of its length.
 _WHEELBASE_SHARE = 0.6
 _LEAST_WHEELBASE = 0.01
+# An engine breathes at this share of the body's height.
+_INTAKE_SHARE = 0.6
 
 
 def params_of(chassis: Chassis) -> ChassisParams:
@@ -29,6 +31,7 @@ def _params(
                 setattr(params, name, getattr(source, name))
     params.half_length = (rail.car_length if rail else body.length) / 2
     params.half_width = body.width / 2
+    params.intake_height = _INTAKE_SHARE * body.height
     params.radius = length(params.half_length, params.half_width)
     if body.obstacle_radius is None:
         params.obstacle_radius = min(params.half_length, params.half_width)

@@ -44,6 +44,7 @@ def follow_carrier(body: BodyState, carrier: BodyState) -> None:
     body.zone = carrier.zone
 
 
+@kernel
 def hold_in_place(body: BodyState, carrier: BodyState) -> None:
     """Record where `body` is now, in the carrier's frame."""
     inverse = (-carrier.qx, -carrier.qy, -carrier.qz, carrier.qw)

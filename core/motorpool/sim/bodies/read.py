@@ -61,6 +61,7 @@ def driven_among(
     if dynamics is not None:
         rigged = bodies["model"][slots] == DYNAMICS
         driven[rigged] |= raw(dynamics.rigs)["throttle_input"][slots[rigged]] != 0.0
+        driven[rigged] |= raw(dynamics.crafts)["running"][slots[rigged]]
     return np.sort(slots[driven])
 
 

@@ -9,8 +9,16 @@ from motorpool.sim.state import NOBODY, BodyArrays, BodyState
 
 @kernel
 def root_of(bodies: Rows[BodyState], slot: int) -> int:
-    """The body that moves this one: its outermost carrier, or itself."""
+    """The body that this one wakes and sleeps with: its outermost carrier, or itself."""
     while bodies[slot].carrier != NOBODY:
+        slot = bodies[slot].carrier
+    return slot
+
+
+@kernel
+def mover_of(bodies: Rows[BodyState], slot: int) -> int:
+    """The body that this one is rigid with, and that takes its blows. A trailer takes its own."""
+    while bodies[slot].carrier != NOBODY and not bodies[slot].hitched:
         slot = bodies[slot].carrier
     return slot
 
@@ -25,6 +33,15 @@ def next_in_load(bodies: Rows[BodyState], root: int, slot: int) -> int:
             return bodies[slot].next_follower
         slot = bodies[slot].carrier
     return NOBODY
+
+
+@kernel
+def next_trailer(bodies: Rows[BodyState], root: int, slot: int) -> int:
+    """Walk the trailers behind `root`, as `next_in_load` does."""
+    slot = next_in_load(bodies, root, slot)
+    while slot != NOBODY and not bodies[slot].hitched:
+        slot = next_in_load(bodies, root, slot)
+    return slot
 
 
 @kernel

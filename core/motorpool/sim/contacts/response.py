@@ -5,7 +5,7 @@ Overlap is undone by shifts and never by velocity, so no contact adds energy.
 
 from __future__ import annotations
 
-from motorpool.sim.bodies.sleep import next_in_load, root_of, wake
+from motorpool.sim.bodies.sleep import mover_of, next_in_load, root_of, wake
 from motorpool.sim.compile.markers import inlined, kernel, prefetch
 from motorpool.sim.contacts.boxes import sweep_boxes, touch_point
 from motorpool.sim.contacts.walls import report
@@ -81,7 +81,7 @@ def collide(arrays: BodyArrays, slot_a: int, slot_b: int) -> int:
     bodies, tuning = arrays.bodies, arrays.tuning[0]
     a, b = bodies[slot_a], bodies[slot_b]
     params_a, params_b = arrays.params[slot_a], arrays.params[slot_b]
-    root_a, root_b = bodies[root_of(bodies, slot_a)], bodies[root_of(bodies, slot_b)]
+    root_a, root_b = bodies[mover_of(bodies, slot_a)], bodies[mover_of(bodies, slot_b)]
     # A load is rigid with its carrier, which takes the blow. Each part of a train takes its own.
     mover_a = a if root_a.model == RAIL else root_a
     mover_b = b if root_b.model == RAIL else root_b

@@ -162,8 +162,9 @@ def meet_ground(
         velocity = velocity_at(body, arm)
         closing = -dot(velocity, normal)
         if closing * dt >= contact.gap:
-            # A wheel rolls, so only its fall counts.
-            felt = velocity if contact.friction > 0.0 else scaled(normal, -closing)
+            # A wheel rolls, and a keel or a skid slides, so only its fall counts.
+            scrapes = contact.friction > 0.0 and not rig.is_craft
+            felt = velocity if scrapes else scaled(normal, -closing)
             note_contact(body, rig, arm, normal, felt, HIT_GROUND, contact.hard)
         rig.lift = max(rig.lift, (-contact.gap - _SLOP) * _LIFT_SHARE)
     for _ in range(_ITERATIONS):

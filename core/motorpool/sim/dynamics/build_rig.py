@@ -9,7 +9,7 @@ from motorpool.sim.dynamics.derived_defaults import drag_of
 from motorpool.sim.dynamics.part_records import DRIVE, WheelRecord
 from motorpool.sim.dynamics.specs import TireSpec
 from motorpool.sim.dynamics.state import Rig
-from motorpool.sim.specs import Axle, Chassis
+from motorpool.sim.specs import Axle, Chassis, drives_wheels, is_craft
 
 # Mass is gathered toward the middle, so a car turns more easily than a solid box would.
 _BOX_SHARE = 0.8
@@ -20,6 +20,8 @@ _BRAKES, _HANDBRAKE = 1.5, 1.0
 # The floor's ends rise by this much for each metre that they overhang the wheels.
 _APPROACH_SLOPE = 0.4
 _STEERING_AID_GRIP = 1.25
+# An aircraft is tall and stands on three wheels, so it may taxi at only this share of gravity.
+_TAXI_CORNERING = 0.3
 # A step diverges where `spring * dt² + 2 * damper * dt` passes four times the mass that it moves.
 _STIFFEST = 3.0
 # The most of a slip that the treads may cancel in one step, and how fast they take up force.
@@ -30,7 +32,11 @@ def fit(chassis: Chassis, dt: float, gravity: float) -> tuple[Rig, list[WheelRec
     rig = _rig(chassis, gravity)
     set_substeps(rig, chassis.dynamics.substeps, dt)
     places = [(chassis.axles[number], side) for number, side in wheel_sides(chassis)]
-    shares = _load_shares([axle.offset for axle, _ in places])
+    offsets = [axle.offset for axle, _ in places]
+    shares = _load_shares(offsets)
+    if chassis.hitch and places and max(offsets) <= 0.0:
+        # The hitch bears a share too.
+        shares = _load_shares([*offsets, chassis.hitch.reach(chassis.body)])[:-1]
     wheels = [
         _wheel(chassis, axle, side, share * rig.mass, gravity)
         for (axle, side), share in zip(places, shares, strict=True)
@@ -66,7 +72,11 @@ def _rig(chassis: Chassis, gravity: float) -> Rig:
     clearance = max(_APPROACH_SLOPE * overhang, spec.suspension.bump_travel) if axles else 0.0
     box, tall = _BOX_SHARE * body.mass / 12, body.height * body.height
     lock = max((abs(axle.steer_max) for axle in axles), default=0.0)
-    aided = spec.aids.steering and lock > 0.0
+    cornering = _STEERING_AID_GRIP * spec.tire.peak_friction if spec.aids.steering else 0.0
+    # A craft's engine burns at one rate, unless it drives wheels too.
+    propelled = is_craft(chassis) and not drives_wheels(chassis)
+    if propelled and chassis.flies:
+        cornering = _TAXI_CORNERING
     return Rig(
         wheel_count=chassis.wheel_count,
         mass=body.mass,
@@ -78,13 +88,13 @@ def _rig(chassis: Chassis, gravity: float) -> Rig:
         drag=drag_of(chassis),
         downforce=spec.downforce,
         body_friction=spec.body_friction,
-        load_burn=1.0 - spec.idle_burn,
+        load_burn=0.0 if propelled else 1.0 - spec.idle_burn,
         damper_limit=body.mass * gravity * spec.suspension.damper_limit,
         wheelbase=max(offsets) - min(offsets),
         pivot_z=fsum(fixed) / len(fixed),
         ackermann=spec.ackermann,
         steer_lock=lock,
-        steering_grip=_STEERING_AID_GRIP * spec.tire.peak_friction * gravity if aided else 0.0,
+        steering_grip=cornering * gravity if lock > 0.0 else 0.0,
         side_deflection_rate=spec.tire_side_deflection_rate or 0.0,
         sleep_velocity=spec.wheel_sleep_velocity,
         impact_threshold=spec.impacts.threshold,

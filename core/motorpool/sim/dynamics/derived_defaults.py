@@ -13,7 +13,7 @@ _DRAG_PER_AREA = 0.5 * 1.2 * 0.33 * 0.85
 # At top speed the engine turns at this share of its limit, with this much torque in hand.
 _CRUISING_SHARE, _RESERVE = 0.88, 1.4
 _MOTOR_CORNER = 0.4
-_STANDARD_GRAVITY = 9.81
+STANDARD_GRAVITY = 9.81
 
 
 class Sizing(NamedTuple):
@@ -28,6 +28,8 @@ class Sizing(NamedTuple):
 
 def drag_of(chassis: Chassis) -> float:
     stated = chassis.dynamics.drag
+    if stated is None and chassis.flies:
+        return 0.0  # Its wings, rotor or envelope have their own.
     return _DRAG_PER_AREA * chassis.body.width * chassis.body.height if stated is None else stated
 
 
@@ -40,7 +42,7 @@ def sizing_of(chassis: Chassis) -> Sizing:
     limit = RPM * (spec.motor.max_rpm if spec.motor else spec.engine.rpm_range[1])
     ratios = spec.gearbox.ratios or ((1.0,) if spec.motor else _GEARS)
     final_drive = spec.final_drive or _CRUISING_SHARE * limit * radius / (top * ratios[-1])
-    rolling = spec.tire.rolling_resistance * mass * _STANDARD_GRAVITY
+    rolling = spec.tire.rolling_resistance * mass * STANDARD_GRAVITY
     cruising = _RESERVE * (drag_of(chassis) * top * top + rolling)
     force = max(mass * chassis.handling.acceleration / ratios[0], cruising / ratios[-1], 1e-3)
     torque = force * radius / final_drive

@@ -73,7 +73,8 @@ def feel_vehicles(arrays: BodyArrays, rigs: Rows[Rig], first: int) -> None:
         event = arrays.events[index // 2]
         slot, other = (event.other, event.slot) if index & 1 else (event.slot, event.other)
         body, hit = arrays.bodies[slot], arrays.bodies[other]
-        if body.model == DYNAMICS and body.carrier == NOBODY and not rigs[slot].paused:
+        free = body.carrier == NOBODY or body.hitched
+        if body.model == DYNAMICS and free and not rigs[slot].paused:
             way = 1.0 if index & 1 else -1.0
             normal = (event.normal_x * way, 0.0, event.normal_z * way)
             # The blow has changed the velocity along the normal alone.

@@ -11,6 +11,9 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.sim.bodies.sleep import halt, wake
 from motorpool.sim.contacts.grid import note_move
+from motorpool.sim.craft.model import Crafts
+from motorpool.sim.craft.sizing import craft_of
+from motorpool.sim.craft.state import Craft
 from motorpool.sim.dynamics.api.block import Wheel
 from motorpool.sim.dynamics.api.host_interface import Bodies, Owner
 from motorpool.sim.dynamics.api.python_callbacks import Scripts, assembled
@@ -26,13 +29,15 @@ from motorpool.sim.events import Impact
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.vectors import frame_of
 from motorpool.sim.models import MotionModel
-from motorpool.sim.record_arrays import Array, raw
-from motorpool.sim.specs import Chassis
+from motorpool.sim.record_arrays import Array, raw, row_bytes
+from motorpool.sim.specs import Chassis, is_craft, is_trailer
 from motorpool.sim.state import NOBODY, BodyArrays
 from motorpool.sim.tick import move_load
+from motorpool.sim.trailers.state import Hitch
 from motorpool.sim.wheels import WheelState
 
 _WHEEL_SETTINGS = tuple(takewhile("partner".__ne__, WheelRecord.__annotations__))
+_STALL_MARGIN = 1.6
 _STRUCK = ("ground", "wall", "vehicle")
 # Nothing moves a paused body. This is a power of two, so that scaling back is exact.
 _PAUSED_WEIGHT = 2.0**40
@@ -57,6 +62,7 @@ class DynamicsModel(MotionModel):
         self.stepping = False
         self.scripts: Scripts = Scripts(self)
         self.pools = Pools(sim.settings.max_vehicles, self.scripts.rebind)
+        self.crafts = Crafts(arrays, self.pools)
 
     def check_idle(self, what: str) -> None:
         if self.stepping:
@@ -72,8 +78,28 @@ class DynamicsModel(MotionModel):
         self.chassis[slot] = chassis
         self.arrays.params[slot].ride_height = 0.0
         self.pools.write(slot, _standard(chassis, tuning.dt, tuning.gravity))
+        self._add_parts(slot, chassis)
         self.tires_changed(slot, waking=False)
         self.placed(slot)
+
+    def _add_parts(self, slot: int, chassis: Chassis) -> None:
+        tuning, params, views = self.arrays.tuning[0], self.arrays.params[slot], self.pools.views
+        rig = views.rigs[slot]
+        rig.is_craft, rig.is_trailer = is_craft(chassis), is_trailer(chassis)
+        if rig.is_craft:
+            self.crafts.slots.add(slot)
+            views.crafts[slot] = craft = craft_of(chassis, rig, tuning.dt, tuning.gravity)
+            params.grounded, params.has_hull = True, chassis.hull is not None
+            params.intake_height = max(params.intake_height, craft.column_height)
+            params.least_speed = 0.0 if chassis.rotor else _STALL_MARGIN * craft.stall_speed
+        if hitch := chassis.hitch:
+            views.hitches[slot] = Hitch(hitch.reach(chassis.body), hitch.height, hitch.max_angle)
+
+    def _part_rows(self, slot: int) -> list[Array]:
+        """The bytes of the records that a craft or a trailer has beside its rig."""
+        arrays, rig = self.pools.arrays, self.pools.views.rigs[slot]
+        tables = ((rig.is_craft, arrays.crafts), (rig.is_trailer, arrays.hitches))
+        return [row_bytes(table)[slot] for used, table in tables if used]
 
     def refit(self, slot: int) -> None:
         """Undo what was done to the wheels' settings and the solver's."""
@@ -89,6 +115,8 @@ class DynamicsModel(MotionModel):
         self.scripts.forget(slot)
         self.set_paused(slot, False)
         self.pools.release(slot)
+        self.crafts.slots.discard(slot)
+        self.pools.views.rigs[slot].is_craft, self.pools.views.crafts[slot] = False, Craft()
         self.arrays.bodies[slot].hang = 0.0
         del self.chassis[slot]
 
@@ -101,6 +129,8 @@ class DynamicsModel(MotionModel):
         if body.just_placed or (body.vx, body.vy, body.vz) != was:
             rig.resync, rig.parked = True, body.vx == body.vz == 0.0
             remember_velocity(body, rig)
+        if rig.is_craft:
+            self.pools.views.crafts[slot].held_height = body.y
         if rig.paused:
             halt(body)
 
@@ -117,12 +147,19 @@ class DynamicsModel(MotionModel):
             wheel.radius = radius
 
     def get_state(self, slot: int) -> bytes:
-        return b"".join(self.pools.read(slot)) + self.scripts.get_state(slot)
+        parts = map(bytes, self._part_rows(slot))
+        return b"".join((*self.pools.read(slot), *parts, self.scripts.get_state(slot)))
 
     def set_state(self, slot: int, state: bytes) -> None:
         self.check_idle("set_state")
         image, rest = parse_image(state, self.chassis[slot].wheel_count)
-        self.scripts.set_state(slot, image, rest)
+        rows = self._part_rows(slot)
+        size = sum(map(len, rows))
+        if len(rest) < size:
+            raise MotorpoolError("This state is from another kind of vehicle, world or version.")
+        self.scripts.set_state(slot, image, rest[size:])
+        for row in rows:
+            row[:], rest = memoryview(rest[: len(row)]), rest[len(row) :]
 
     def kick(self, slot: int, velocity: Triple, spin: Triple) -> None:
         body, rig = self.arrays.bodies[slot], self.pools.views.rigs[slot]

@@ -8,6 +8,8 @@ from motorpool.sim.bodies.poses import set_rotation, set_rotation_from_slopes
 from motorpool.sim.bodies.sleep import halt
 from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.contacts.walls import report, travel
+from motorpool.sim.craft.controls import read_axes
+from motorpool.sim.craft.forces import push_craft
 from motorpool.sim.dynamics.body import apply_forces, glance_off, note_motion, note_tilt, spun
 from motorpool.sim.dynamics.body_ground_contact import find_corners, find_stops, meet_ground
 from motorpool.sim.dynamics.driveline.driver_aids import (
@@ -36,6 +38,7 @@ from motorpool.sim.maths.vectors import Frame, dot, frame_of
 from motorpool.sim.planar.ground_contact import floor_under, probe_height, tilt_to_plane
 from motorpool.sim.planar.handling import hold_envelope
 from motorpool.sim.state import IMPACT_EVENT, BodyArrays, BodyState, ChassisParams
+from motorpool.sim.trailers.joint import follow_brakes, lower_stand, pull_trailer
 from motorpool.sim.world.ground import highest_ground, mapped_surface
 from motorpool.sim.world.layout import Terrain
 
@@ -59,7 +62,7 @@ def step_dynamics(
         return False
     call_script(rig, slot, PRE_STEP, 0)
     reach = probe_height(body, params, dt) - body.y
-    find_footing(terrain, body, params, rig, reach)
+    floor = find_footing(terrain, body, params, rig, reach)
     frame = frame_of(body)
     find_contacts(terrain, body, rig, wheels, frame, reach, dt)
     share_loads(rig, wheels, frame[1])
@@ -67,6 +70,10 @@ def step_dynamics(
     rig.side_speed, rig.forward_speed = dot(velocity, frame[0]), dot(velocity, frame[2])
 
     read_input(body, rig, arrays.counters[0].substep)
+    if rig.is_craft:
+        read_axes(body, dynamics.crafts[slot])
+    if body.hitched:
+        follow_brakes(rig, arrays.bodies[body.carrier], dynamics.rigs[body.carrier])
     call_script(rig, slot, BEFORE_BLOCKS, 0)
     surface = terrain.surfaces[body.surface]
     rig.powered, rig.power_scale = body.powered, surface.acceleration * body.acceleration_scale
@@ -81,15 +88,29 @@ def step_dynamics(
     for index in range(len(wheels)):
         aim_tire(body, rig, wheels[index], frame, skid_rate)
     set_brakes(rig, wheels, shafts)
+    if rig.is_craft:
+        level = terrain.zones[body.zone].water_level
+        push_craft(body, params, rig, dynamics.crafts[slot], blocks, frame, tuning, floor, level)
     solve(rig, runs, slot)
     apply_forces(body, rig, wheels, frame, tuning.gravity, dt)
     touching = find_stops(body, wheels, dynamics.contacts, dt)
+    if rig.is_trailer and not body.hitched:
+        hitch = dynamics.hitches[slot]
+        touching = lower_stand(body, rig, hitch, wheels, dynamics.contacts, touching, dt)
+    elif body.hitched:
+        tower, hitch = body.carrier, dynamics.hitches[slot]
+        pull_trailer(
+            body, rig, hitch, arrays.bodies[tower], arrays.params[tower], dynamics.rigs[tower], dt
+        )
     # On all its wheels, with travel to spare, the hull is clear of the ground.
     if touching or rig.grounded_wheels < max(len(wheels), 3):
         touching = find_corners(terrain, body, params, rig, frame, dynamics.contacts, touching, dt)
         meet_ground(body, rig, frame, dynamics.contacts, touching, dt)
     body.airborne = touching + rig.grounded_wheels == 0
-    hold_envelope(body, params, max(body.speed_scale, 1.0), tuning, arrays.counters[0])
+    if rig.is_craft and dynamics.crafts[slot].afloat:
+        body.airborne = False
+    if not body.hitched:
+        hold_envelope(body, params, max(body.speed_scale, 1.0), tuning, arrays.counters[0])
     move(arrays, terrain, slot, rig, frame)
 
     rig.time += dt
@@ -106,8 +127,8 @@ def step_dynamics(
 @inlined
 def find_footing(
     terrain: Terrain, body: BodyState, params: ChassisParams, rig: Rig, reach: float
-) -> None:
-    """Note the ground under the middle, and lift out a body that is buried in it."""
+) -> float:
+    """Return the ground's height under the middle, and lift out a body that is buried in it."""
     height, slope_x, slope_z, surface = highest_ground(
         terrain, body.zone, body.x, body.y - body.hang + reach, body.z
     )
@@ -121,6 +142,7 @@ def find_footing(
         set_rotation_from_slopes(body)
     elif body.y + upright * rig.cog_height < floor - _LAID_METRES:
         body.y, body.vy = floor + body.hang, max(body.vy, 0.0)
+    return floor
 
 
 @inlined

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from motorpool.sim.compile.markers import inlined
+from motorpool.sim.craft.state import Craft
 from motorpool.sim.dynamics.part_records import BlockRecord, ShaftRecord, WheelRecord
 from motorpool.sim.record_arrays import Record, Rows, numbers, record, table
+from motorpool.sim.trailers.state import Hitch
 
 # The moments at which a step calls Python, as bits of `Rig.calls`.
 PRE_STEP, BEFORE_BLOCKS, AFTER_BLOCKS, COMPLETED, UPSTREAM, DOWNSTREAM = 1, 2, 4, 8, 16, 32
@@ -27,6 +29,8 @@ class Rig(Record):
     calls: int
     impact_pending: bool  # Until Python has read it.
     impact_reported: bool
+    is_craft: bool  # Whether its rows of `crafts` and `hitches` are in use.
+    is_trailer: bool
     wheel_count: int
     block_count: int
     number_count: int
@@ -158,6 +162,8 @@ class DynamicsArrays(NamedTuple):
     shafts: Rows[ShaftRecord]
     numbers: Rows[float]
     contacts: Rows[Contact]
+    crafts: Rows[Craft]
+    hitches: Rows[Hitch]
 
 
 class Parts(NamedTuple):
@@ -177,7 +183,9 @@ def new_dynamics_arrays(slots: int) -> DynamicsArrays:
         blocks=table(BlockRecord, 0),
         shafts=table(ShaftRecord, 0),
         numbers=numbers(float, 0),
-        contacts=table(Contact, MAX_WHEELS + HULL_CORNERS),
+        contacts=table(Contact, MAX_WHEELS + HULL_CORNERS + 1),
+        crafts=table(Craft, slots),
+        hitches=table(Hitch, slots),
     )
 
 

@@ -7,6 +7,7 @@ from math import inf
 from typing import Any
 
 import numpy as np
+from msgspec import UNSET
 
 from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
 from motorpool.sim.record_arrays import Array, dtype_of, numbers, table
@@ -25,6 +26,8 @@ from motorpool.sim.world.layout import (
 )
 
 MAX_BAKED_BYTES = 512 << 20
+# Water that the floor of a zone would hide is open sea, and this deep.
+_OPEN_WATER_DEPTH = 20.0
 _NEUTRAL = (1.0, 1.0, 1.0, 1.0, 0.0)
 _TOP_TRIANGLES = [[0, 1, 2], [0, 2, 3]]
 
@@ -62,6 +65,9 @@ class TerrainBuilder:
         walls, floors, floor_corners = self._solids(name, spec)
         lowest = min(walls["low"].min(initial=0.0), floor_corners[:, :, 1].min(initial=0.0))
         undersides = floor_corners[:, :, 1].max(axis=1) - floors["thickness"]
+        water_level = -inf if spec.water_level is UNSET else spec.water_level
+        if -inf < water_level <= lowest:
+            lowest = water_level - _OPEN_WATER_DEPTH
         height_grid, cliff_grid = self._heightmap(spec)
         self._add_row(
             "zones",
@@ -72,6 +78,7 @@ class TerrainBuilder:
             self._index(self._add("walls", walls), shapes.box_corners(walls)),
             self._index(self._add("floors", floors), floor_corners, undersides),
             cliff_grid,
+            water_level,
         )
         tracks = []
         for number, track in enumerate(spec.tracks, 1):

@@ -37,6 +37,7 @@ class Zone(Record):
     wall_grid: int
     floor_grid: int
     cliff_grid: int  # Blocks of the heightmap, marked in `surface_ids` if a cliff may be near.
+    water_level: float  # Minus infinity in a dry zone.
 
 
 @record

@@ -17,7 +17,7 @@ MAX_PUBLISHED = 256
 _LARGEST = 1e15
 _FUEL_GRAMS_PER_LITRE = 745.0
 
-# Each id's field of the rig, its range, and the value that stands for 1.
+# Each id's field of the rig or the craft, its range, and the value that stands for 1.
 _OVERRIDE = (0, 2, 1)
 _WRITABLE: dict[str, dict[str, tuple[str, int, int, int]]] = {
     "input": {
@@ -30,6 +30,9 @@ _WRITABLE: dict[str, dict[str, tuple[str, int, int, int]]] = {
         "automatic_gear": ("gear_mode", 0, 9, 1),
         "gear_shift": ("gear_shift", -MAX_GEARS, MAX_GEARS, 1),
         "key": ("key", -1, 1, 1),
+        "pitch": ("pitch_input", -FULL, FULL, FULL),
+        "roll": ("roll_input", -FULL, FULL, FULL),
+        "lift": ("lift_input", -FULL, FULL, FULL),
     },
     "settings": {
         "differential_lock": ("differential_lock", *_OVERRIDE),
@@ -38,6 +41,7 @@ _WRITABLE: dict[str, dict[str, tuple[str, int, int, int]]] = {
         "tcs_override": ("traction_override", *_OVERRIDE),
         "esc_override": ("stability_override", *_OVERRIDE),
         "auto_shift_override": ("auto_shift_override", *_OVERRIDE),
+        "flight_assists_override": ("assists_override", *_OVERRIDE),
     },
 }
 
@@ -124,7 +128,7 @@ class DataBus:
         binding, (channel, name) = self._vehicle._binding, _split(address)
         if channel != "vehicle":
             field, _, _, scale = _entry(channel, name)
-            return round(float(getattr(binding.parts.rig, field)) * scale)
+            return round(float(getattr(_holder(binding, field), field)) * scale)
         if name in binding.published:
             return binding.published[name]
         if name not in _GAUGES:
@@ -146,7 +150,12 @@ class DataBus:
         number = min(max(round(validation.number(value, name)), low), high)
         if number != self[address]:
             self._vehicle._change("data")
-            setattr(binding.parts.rig, field, number / scale if scale > 1 else number)
+            setattr(_holder(binding, field), field, number / scale if scale > 1 else number)
+
+
+def _holder(binding: ControllerBinding, field: str) -> object:
+    rig = binding.parts.rig
+    return rig if hasattr(rig, field) else binding.model.pools.views.crafts[binding.slot]
 
 
 def _split(address: tuple[str, str]) -> tuple[str, str]:

@@ -8,12 +8,14 @@ import msgspec
 
 from motorpool.common import validation
 from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.sim.craft.sizing import propeller_of
+from motorpool.sim.craft.specs import PropellerSpec
 from motorpool.sim.dynamics import part_records
-from motorpool.sim.dynamics.api.block import Block, Field
+from motorpool.sim.dynamics.api.block import Block, Field, within
 from motorpool.sim.dynamics.derived_defaults import sizing_of
 from motorpool.sim.dynamics.part_records import BlockRecord
 from motorpool.sim.dynamics.specs import RPM, MotorSpec
-from motorpool.sim.specs import Chassis
+from motorpool.sim.specs import Chassis, is_craft
 
 Spec = TypeVar("Spec", bound=msgspec.Struct)
 
@@ -24,6 +26,7 @@ _ENGINE_INERTIA, _MOTOR_INERTIA, _ENGINE_FRICTION, _CLUTCH_CAPACITY = 8e-4, 1e-4
 # These are shares of the way from idle to the limiter.
 _LOCKED_AT, _SHIFT_UP_AT, _SHIFT_DOWN_AT = 0.25, 0.92, 0.45
 _COASTING_SHIFTS = 0.45
+_SPIN_UP_SECONDS = 0.5
 _COUPLINGS = {
     "open": part_records.OPEN,
     "locked": part_records.LOCKED,
@@ -192,6 +195,28 @@ class Differential(_Standard):
         record.coupling = _COUPLINGS.get(spec.type, part_records.LIMITED_SLIP)
         for name in ("split", "viscosity", "preload", "power_lock", "coast_lock"):
             setattr(record, name, getattr(spec, name))
+        return []
+
+
+class Propeller(Block):
+    """The kind's `[propeller]`, as the end of a driveline. At `rpm` it takes its full power."""
+
+    output_count = 0
+    load = Field("load")
+
+    def __init__(self, rpm: float = 2400.0) -> None:
+        self._record.max_speed = within(rpm, "rpm", 10.0, 100_000.0) * RPM
+
+    def _fill(self, chassis: Chassis, source: BlockRecord) -> list[float]:
+        record, power = self._record, propeller_of(chassis)[1]
+        if not (is_craft(chassis) and power):
+            raise MotorpoolError(
+                "This kind has no propeller. Give it [hull], [[wings]] or [envelope]."
+            )
+        efficiency = (chassis.propeller or PropellerSpec()).efficiency
+        record.kind = part_records.PROPELLER
+        record.max_torque = power / (efficiency * record.max_speed)
+        record.inertia = _SPIN_UP_SECONDS * record.max_torque / record.max_speed
         return []
 
 

@@ -164,9 +164,14 @@ def work_pedals(
         limit = limit_traction(rig, wheels, shafts, dt)
     rig.abs_on = enabled(rig.has_abs, rig.abs_override)
     rig.traction_engaged = limit < throttle
+    return min(min(throttle, limit), min(governor(params, rig, speed_scale), 1.0 - abs(slide)))
+
+
+@kernel
+def governor(params: ChassisParams, rig: Rig, speed_scale: float) -> float:
+    """The most throttle that keeps to the top speed."""
     top = params.max_speed if rig.forward_speed >= 0.0 else params.max_reverse_speed
-    governor = clamp((top * speed_scale - abs(rig.forward_speed)) / _GOVERNOR_BAND, 0.0, 1.0)
-    return min(min(throttle, limit), min(governor, 1.0 - abs(slide)))
+    return clamp((top * speed_scale - abs(rig.forward_speed)) / _GOVERNOR_BAND, 0.0, 1.0)
 
 
 @kernel

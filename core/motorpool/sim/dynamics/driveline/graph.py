@@ -17,6 +17,7 @@ from motorpool.sim.dynamics.api.standard_blocks import (
     Engine,
     Gear,
     Gearbox,
+    Propeller,
     TorqueConverter,
 )
 from motorpool.sim.dynamics.derived_defaults import sizing_of
@@ -125,7 +126,8 @@ class Wiring:
         for index, block in enumerate(order):
             record, outputs = block._record, self._outputs[id(block)]
             record.source = self._drivers[id(block)]._record.source if block.input_count else index
-            record.first_output, record.second_output = (shafts[id(outputs[at])] for at in (0, -1))
+            ends = outputs or [block]
+            record.first_output, record.second_output = (shafts[id(ends[at])] for at in (0, -1))
             block.outputs = tuple(part.input for part in outputs)
             own = block._fill(self._chassis, order[record.source]._record)
             record.first_number, record.number_count = len(numbers), len(own)
@@ -158,7 +160,8 @@ class Wiring:
             )
         if "controller" in vars(part):
             raise MotorpoolError(f"This {part!r} is in use. Make each block in on_initialize.")
-        if (part.input_count, part.output_count) not in ((0, 1), (1, 1), (1, 2)):
+        shapes = ((1, 0),) if isinstance(part, Propeller) else ((0, 1), (1, 1), (1, 2))
+        if (part.input_count, part.output_count) not in shapes:
             raise MotorpoolError(
                 f"{part!r} must have one input and one or two outputs, or no input and one output."
             )

@@ -15,6 +15,8 @@ from motorpool.sim.dynamics.driveline.transmission import (
     gear_upstream,
     gearbox_downstream,
     gearbox_upstream,
+    propeller_downstream,
+    propeller_upstream,
 )
 from motorpool.sim.dynamics.part_records import (
     CLUTCH,
@@ -25,6 +27,7 @@ from motorpool.sim.dynamics.part_records import (
     GEARBOX,
     MOTOR,
     OWN_SOURCE,
+    PROPELLER,
 )
 from motorpool.sim.dynamics.state import DOWNSTREAM, UPSTREAM, Rig, Runs
 from motorpool.sim.dynamics.tires import wheel_downstream, wheel_upstream
@@ -52,6 +55,8 @@ def solve(rig: Rig, runs: Runs, slot: int) -> None:
                 gearbox_upstream(rig, block, numbers, shaft, output)
             elif block.kind == CLUTCH or block.kind == CONVERTER:
                 clutch_upstream(rig, block, blocks[block.source], shaft, output)
+            elif block.kind == PROPELLER:
+                propeller_upstream(block, shaft)
             elif block.kind == GEAR:
                 gear_upstream(block.ratio, shaft, output)
             call_script(rig, slot, block.calls & UPSTREAM, index)
@@ -66,6 +71,8 @@ def solve(rig: Rig, runs: Runs, slot: int) -> None:
                 run_engine(rig, block, output, numbers)
             elif block.kind == MOTOR:
                 run_motor(rig, block, output)
+            elif block.kind == PROPELLER:
+                propeller_downstream(block, shaft, seconds)
             else:
                 output.torque = 0.0 if block.kind == OWN_SOURCE else shaft.torque * block.ratio
             call_script(rig, slot, block.calls & DOWNSTREAM, index)

@@ -1,4 +1,4 @@
-"""Clutches, gears and differentials. Each has a pass toward the engine, and one back."""
+"""Clutches, gears, differentials and propellers. Each has a pass toward the engine, and back."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from motorpool.sim.dynamics.part_records import (
     OPEN,
     PARK,
     REVERSE,
+    UNLIMITED,
     VISCOUS,
     BlockRecord,
     ShaftRecord,
@@ -26,6 +27,7 @@ _COUPLING_POINT = 0.85
 # An upshift must leave the engine this far above the point at which it would shift down again.
 _SHIFT_MARGIN = 1.1
 _PAWL_SPEED = 20.0
+_OVERSPEED = 2.0
 
 
 @kernel
@@ -180,3 +182,19 @@ def differential_downstream(
     differential.transfer = transfer
     a.torque = clamp(torque_a + transfer, -a.capacity, a.capacity)
     b.torque = clamp(torque_b - transfer, -b.capacity, b.capacity)
+
+
+@kernel
+def propeller_upstream(block: BlockRecord, shaft: ShaftRecord) -> None:
+    """Its torque grows with the square of its speed, and so its power with the cube."""
+    pace = block.speed / block.max_speed
+    shaft.inertia, shaft.momentum = block.inertia, block.inertia * block.speed
+    shaft.reaction, shaft.capacity = -block.max_torque * pace * abs(pace), UNLIMITED
+
+
+@kernel
+def propeller_downstream(block: BlockRecord, shaft: ShaftRecord, seconds: float) -> None:
+    speed = block.speed + (shaft.torque + shaft.reaction) * seconds / block.inertia
+    block.speed = clamp(speed, -_OVERSPEED * block.max_speed, _OVERSPEED * block.max_speed)
+    pace = block.speed / block.max_speed
+    block.load = pace * pace * pace

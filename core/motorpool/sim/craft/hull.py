@@ -1,0 +1,72 @@
+"""A hull in water: displacement, drag, and the rudder and propeller at its stern."""
+
+from __future__ import annotations
+
+from math import sqrt
+
+from motorpool.sim.compile.markers import kernel
+from motorpool.sim.craft.controls import added
+from motorpool.sim.craft.state import Craft, Load
+from motorpool.sim.dynamics.state import Rig
+from motorpool.sim.maths.scalars import clamp
+from motorpool.sim.maths.vectors import Frame, cross, dot, plus, scaled, to_world, velocity_at
+from motorpool.sim.state import BodyState, ChassisParams
+
+# Sideways motion fades at this rate at rest, and faster by these for each length that it travels
+# ahead, and each width sideways.
+_SIDE_DAMPING, _KEEL, _BROADSIDE = 1.0, 1.5, 1.0
+_RUDDER, _STERN = 1.0, 0.45
+# Hull and rudder turn it about as wheels would that were this many lengths apart.
+_TURNING_LENGTHS = 1.5
+# This share of the drag at top speed is there at any pace above `_CREEP`, so that a drift ends.
+_STEADY_DRAG, _CREEP = 0.2, 0.5
+
+
+@kernel
+def float_hull(
+    body: BodyState,
+    params: ChassisParams,
+    rig: Rig,
+    craft: Craft,
+    frame: Frame,
+    level: float,
+    thrust: float,
+) -> Load:
+    right, up, ahead = frame
+    depth = level - body.y - up[1] * rig.cog_height
+    load, stern_wet, speed = ((0.0, 0.0, 0.0), (0.0, 0.0, 0.0)), 0.0, abs(rig.forward_speed)
+    # On its side a column still has a thickness, or it would go under all at once.
+    rise = max(abs(up[1]) * craft.column_height, min(craft.column_x, 0.5 * craft.column_height))
+    top = max(craft.hull_speed * body.speed_scale, _CREEP)
+    for column in range(4):
+        x = craft.column_x if column & 1 else -craft.column_x
+        z = craft.column_z if column & 2 else -craft.column_z
+        middle = to_world(frame, (x, 0.5 * craft.column_height - rig.cog_height, z))
+        under = clamp(0.5 + (depth - middle[1]) / rise, 0.0, 1.0) * craft.column_height
+        if under == 0.0:
+            continue
+        arm = plus(middle, up, 0.5 * (under - craft.column_height) * (1.0 if up[1] > 0.0 else -1.0))
+        wet = min(under / craft.draught, 1.0)
+        stern_wet += 0.0 if column & 2 else 0.5 * wet
+        velocity, mass = velocity_at(body, arm), 0.25 * rig.mass * wet
+        side, along = dot(velocity, right), dot(velocity, ahead)
+        sideways = _KEEL * speed / craft.hull_length + _BROADSIDE * abs(side) / params.half_width
+        forward = _STEADY_DRAG / (abs(along) + _CREEP)
+        forward += (1.0 - _STEADY_DRAG) * abs(along) / (top * top)
+        forward *= craft.hull_drag / rig.mass
+        force = scaled(right, -mass * side * min(_SIDE_DAMPING + sideways, craft.most_damping))
+        force = plus(force, ahead, -mass * along * min(forward, craft.most_damping))
+        heave = -mass * velocity[1] * min(craft.heave_damping, craft.most_damping)
+        force = plus(force, (0.0, 1.0, 0.0), craft.column_lift * under + heave)
+        load = added(load, (force, cross(arm, force)))
+        craft.afloat = True
+
+    useful = craft.hull_cornering * _TURNING_LENGTHS * craft.hull_length / (speed * speed + 1e-9)
+    body.steer_angle = body.steer * min(params.steer_at_rest * body.steering_scale, useful)
+    scale = 1.0 / sqrt(1.0 + body.steer_angle * body.steer_angle)
+    blade = scaled(plus(right, ahead, body.steer_angle), scale)
+    arm = to_world(frame, (0.0, -rig.cog_height, -_STERN * craft.hull_length))
+    bite = min(_RUDDER * speed / craft.hull_length, 0.5 * craft.most_damping)
+    force = scaled(blade, -rig.mass * bite * dot(velocity_at(body, arm), blade))
+    force = scaled(plus(force, plus(ahead, right, -body.steer_angle), thrust * scale), stern_wet)
+    return added(load, (force, cross(arm, force)))

@@ -1,0 +1,1 @@
+"""Trailers: dynamics bodies that another body pulls by a ball joint."""
