@@ -1,13 +1,14 @@
-"""Seams: a plugin's functions that replace the map's ground, walls or handling for planar bodies.
+"""Seams: a plugin's functions that replace the map's ground, walls or handling.
 
-Each seam is called once a substep, with one row for each awake planar body. `ids` are vehicle ids,
-and `zones` are indices of `world.zones`. An answer that is not finite counts as no answer. A seam
-may read the simulation, but must not change it.
+Each seam is called once a substep, with a row for each awake body but trains. A dynamics body has
+a row of ground for its middle, each corner and each wheel. `ids` are vehicle ids, and `zones` are
+indices of `world.zones`. An answer that is not finite counts as no answer. A seam may read the
+simulation, but must not change it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -15,10 +16,13 @@ from numpy.typing import ArrayLike
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.sim.dynamics.api.controller_binding import Runner, unguarded
+from motorpool.sim.dynamics.pools import Pools
+from motorpool.sim.dynamics.state import FIRST_WHEEL_PROBE, NO_PROBE
 from motorpool.sim.record_arrays import Array, raw
 from motorpool.sim.state import (
     COLLIDE,
     CONTROL,
+    DYNAMICS,
     MAX_MULTIPLIER,
     MOVE,
     NOBODY,
@@ -78,40 +82,73 @@ class Seam(NamedTuple):
     run: Runner = unguarded
 
 
-def substep_with(seams: Sequence[Seam], arrays: BodyArrays, run: Callable[[int], None]) -> None:
+def substep_with(
+    seams: Sequence[Seam], arrays: BodyArrays, pools: Pools, run: Callable[[int], None]
+) -> None:
     """One substep in stages. Where a seam fails, the baked world answers."""
-    bodies, answered = raw(arrays.bodies), raw(arrays.seams)["answered"]
     run(COLLIDE)
     awake: Array = np.sort(raw(arrays.awake)[: raw(arrays.counters)["awake"][0]])
-    planar = awake[(bodies["model"][awake] == PLANAR) & (bodies["carrier"][awake] == NOBODY)]
-    answered[planar], remaining = 0, CONTROL | MOVE | SETTLE
+    step_with(seams, arrays, pools, awake, run)
+
+
+def step_with(
+    seams: Sequence[Seam],
+    arrays: BodyArrays,
+    pools: Pools,
+    slots: Array,
+    run: Callable[[int], None],
+) -> None:
+    """The stages after contacts, for the bodies in `slots`."""
+    bodies, params, rows = raw(arrays.bodies), raw(arrays.params), raw(arrays.seams)
+    answered, tuning = rows["answered"], raw(arrays.tuning)
+    answered[slots], rows["first_probe"][slots] = 0, NO_PROBE
+    models, rolls = bodies["model"][slots], bodies["carrier"][slots] == NOBODY
+    asked = slots[((models == PLANAR) | (models == DYNAMICS)) & (rolls | bodies["hitched"][slots])]
+    is_planar = bodies["model"][asked] == PLANAR
+    planar, remaining = asked[is_planar], CONTROL | MOVE | SETTLE
+    tuning["has_seams"] = True
     try:
-        _ask(seams, "handling", arrays, planar)
-        # A bit that is set in the stage before makes the kernel write down the question.
+        for seam, among in _with_bodies(seams, "handling", bodies, asked):
+            if _ask(seam, _handling_query(arrays, among), _take_handling, arrays, among):
+                answered[among] |= OWN_HANDLING
+        # A bit that is set in the stage before makes a planar body write down the question.
         answered[planar] |= OWN_SWEEP
         run(CONTROL | OWN_HANDLING | OWN_SWEEP)
         answered[planar], remaining = OWN_GROUND, MOVE | SETTLE
-        _ask(seams, "sweep", arrays, planar[raw(arrays.params)["obstacle_radius"][planar] != 0])
+        solid = asked[params["obstacle_radius"][asked] != 0]
+        for seam, among in _with_bodies(seams, "sweep", bodies, solid):
+            if _ask(seam, _sweep_query(arrays, among), _take_sweep, arrays, among):
+                answered[among] |= OWN_SWEEP
+        grounded = asked[~is_planar | params["grounded"][asked]]
+        grounds = list(_with_bodies(seams, "ground", bodies, grounded))
+        probes = _share_probes(arrays, pools, [among for _, among in grounds])
         run(MOVE | OWN_SWEEP | OWN_GROUND)
-        answered[planar], remaining = 0, SETTLE
-        _ask(seams, "ground", arrays, planar[raw(arrays.params)["grounded"][planar] != 0])
-        remaining |= OWN_GROUND
+        answered[planar], remaining = 0, SETTLE | OWN_GROUND
+        for (seam, among), (own, counts) in zip(grounds, probes, strict=True):
+            query = _ground_query(arrays, among, own, counts)
+            if _ask(seam, query, _take_ground, arrays, among, own):
+                answered[among] |= OWN_GROUND
     finally:
-        run(remaining)
+        try:
+            run(remaining)
+        finally:
+            tuning["has_seams"] = False
 
 
-def _ask(seams: Sequence[Seam], name: SeamName, arrays: BodyArrays, among: Array) -> None:
-    query_of, take, bit = _EXCHANGES[name]
-    zones = raw(arrays.bodies)["zone"]
+def _with_bodies(
+    seams: Sequence[Seam], name: SeamName, bodies: Array, among: Array
+) -> Iterator[tuple[Seam, Array]]:
     for seam in (seam for seam in seams if seam.name == name):
-        slots = among if seam.zone is None else among[zones[among] == seam.zone]
-        if not len(slots):
-            continue
-        # Called bare, because a call that is overdue can't be stopped through a frame of ours.
-        answer, error = seam.run(name, seam.answer, query_of(arrays, slots))
-        # Through `run` too, so that a misshapen answer counts against its author.
-        if error is None and seam.run(f"{name} answer", take, answer, arrays, slots)[1] is None:
-            raw(arrays.seams)["answered"][slots] |= bit
+        slots = among if seam.zone is None else among[bodies["zone"][among] == seam.zone]
+        if len(slots):
+            yield seam, slots
+
+
+def _ask(seam: Seam, query: Any, take: Callable[..., None], *args: Any) -> bool:
+    # Called bare, because a call that is overdue can't be stopped through a frame of ours.
+    answer, error = seam.run(seam.name, seam.answer, query)
+    # Through `run` too, so that a misshapen answer counts against its author.
+    return error is None and seam.run(f"{seam.name} answer", take, answer, *args)[1] is None
 
 
 def _handling_query(arrays: BodyArrays, slots: Array) -> HandlingQuery:
@@ -140,35 +177,66 @@ def _sweep_query(arrays: BodyArrays, slots: Array) -> SweepQuery:
 
 
 def _take_sweep(answer: Any, arrays: BodyArrays, slots: Array) -> None:
-    shares, (x, _, z) = _with_normals(answer, len(slots), "sweep")
+    names = ("fraction", "normal_x", "normal_z")
+    for name, values in zip(names, read_sweep(answer, len(slots)), strict=True):
+        raw(arrays.seams)[name][slots] = values
+
+
+def read_sweep(answer: Any, count: int) -> tuple[Array, Array, Array]:
+    """Each move's free share, and the x and z of the unit normal where that is under 1."""
+    shares, (x, _, z) = _with_normals(answer, count, "sweep")
     with np.errstate(all="ignore"):
         size = np.sqrt(x * x + z * z)
         hit = np.isfinite(shares) & np.isfinite(size) & (size > 1e-9)
-    rows, slots = raw(arrays.seams), slots[hit]
-    rows["fraction"][slots] = np.clip(shares[hit], 0.0, 1.0)
-    rows["normal_x"][slots], rows["normal_z"][slots] = x[hit] / size[hit], z[hit] / size[hit]
+        return np.where(hit, np.clip(shares, 0.0, 1.0), 1.0), x / size, z / size
 
 
-def _ground_query(arrays: BodyArrays, slots: Array) -> GroundQuery:
-    bodies, rows = raw(arrays.bodies), raw(arrays.seams)
-    points = np.stack([bodies["x"][slots], rows["from_y"][slots], bodies["z"][slots]], axis=1)
-    return GroundQuery(*_who(bodies, slots), points)
+def _share_probes(
+    arrays: BodyArrays, pools: Pools, groups: list[Array]
+) -> list[tuple[Array, Array]]:
+    """Give each body its rows of probes. Returns each group's rows, and each body's count."""
+    models, wheels = raw(arrays.bodies)["model"], raw(pools.arrays.rigs)["wheel_count"]
+    spans, used = [], 0
+    for slots in groups:
+        counts = np.where(models[slots] == PLANAR, 1, FIRST_WHEEL_PROBE + wheels[slots])
+        ends = used + np.cumsum(counts)
+        raw(arrays.seams)["first_probe"][slots] = ends - counts
+        spans.append((slice(used, used := ends[-1]), counts))
+    pools.reserve_probes(used)
+    return [(raw(pools.arrays.probes)[span], counts) for span, counts in spans]
 
 
-def _take_ground(answer: Any, arrays: BodyArrays, slots: Array) -> None:
-    heights, (x, y, z) = _with_normals(answer, len(slots), "ground")
-    rows, found = raw(arrays.seams), np.isfinite(heights)
-    rows["ground"][slots] = np.where(found, np.clip(heights, -_MAX_HEIGHT, _MAX_HEIGHT), -np.inf)
+def _planar_rows(arrays: BodyArrays, slots: Array) -> tuple[Array, Array]:
+    """The planar bodies among `slots`, and the row of each in their query."""
+    firsts = raw(arrays.seams)["first_probe"]
+    planar = slots[raw(arrays.bodies)["model"][slots] == PLANAR]
+    return planar, firsts[planar] - firsts[slots[0]]
+
+
+def _ground_query(arrays: BodyArrays, slots: Array, probes: Array, counts: Array) -> GroundQuery:
+    bodies, (planar, rows) = raw(arrays.bodies), _planar_rows(arrays, slots)
+    points = np.stack([probes[axis] for axis in "xyz"], axis=1)
+    from_y = raw(arrays.seams)["from_y"][planar]
+    points[rows] = np.stack([bodies["x"][planar], from_y, bodies["z"][planar]], axis=1)
+    return GroundQuery(*_who(bodies, np.repeat(slots, counts)), points)
+
+
+def _take_ground(answer: Any, arrays: BodyArrays, slots: Array, probes: Array) -> None:
+    planar, rows = _planar_rows(arrays, slots)
+    names = ("ground", "slope_x", "slope_z")
+    for name, values in zip(names, read_ground(answer, len(probes)), strict=True):
+        probes[name], raw(arrays.seams)[name][planar] = values, values[rows]
+
+
+def read_ground(answer: Any, count: int) -> tuple[Array, Array, Array]:
+    """Each height, or minus infinity, and the rise along x and along z."""
+    heights, (x, y, z) = _with_normals(answer, count, "ground")
+    found = np.isfinite(heights)
     with np.errstate(all="ignore"):
-        for name, slopes in (("slope_x", -x / y), ("slope_z", -z / y)):
-            rows[name][slots] = np.where(found & (abs(slopes) < _MAX_SLOPE), slopes, 0.0)
-
-
-_EXCHANGES = {
-    "handling": (_handling_query, _take_handling, OWN_HANDLING),
-    "sweep": (_sweep_query, _take_sweep, OWN_SWEEP),
-    "ground": (_ground_query, _take_ground, OWN_GROUND),
-}
+        along_x, along_z = (
+            np.where(found & (abs(slopes) < _MAX_SLOPE), slopes, 0.0) for slopes in (-x / y, -z / y)
+        )
+    return np.where(found, np.clip(heights, -_MAX_HEIGHT, _MAX_HEIGHT), -np.inf), along_x, along_z
 
 
 def _who(bodies: Array, slots: Array) -> tuple[Array, Array]:

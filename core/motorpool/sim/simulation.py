@@ -147,6 +147,7 @@ class Simulation:
 
     def remove(self, slot: int) -> None:
         self.dynamics.check_idle("remove")
+        self.dynamics.wake_stacked(slot)
         self._model(slot).remove(slot)
         for follower in followers(self._views, slot):
             self.set_carried(follower, None)
@@ -159,6 +160,7 @@ class Simulation:
     def reshape(self, slot: int, chassis: Chassis) -> None:
         """Give a body another chassis. It keeps its pose, velocity and input."""
         self._check_room(chassis, replacing=slot)
+        self.dynamics.wake_stacked(slot)
         body = self._bodies[slot]
         hitched, body.hitched = body.hitched, False
         with self.dynamics.scripts.keeping_state(slot):
@@ -174,6 +176,7 @@ class Simulation:
     def teleport(self, slot: int, position: Vec3, rotation: Quat, zone: str) -> None:
         """Put a body down at rest, with all that it carries. A sleeping body stays asleep."""
         zone_index = self.world.zone_index(zone)
+        self.dynamics.wake_stacked(slot)
         self.set_carried(slot, None)
         body = self._bodies[slot]
         halt(body)
@@ -197,6 +200,7 @@ class Simulation:
         """Shift a body exactly, through any wall, and change nothing else about it."""
         dx, dz = bounded(dx, "dx"), bounded(dz, "dz")
         slot = root_of(self._bodies, slot)
+        self.dynamics.wake_stacked(slot)
         body = self._bodies[slot]
         body.x += dx
         body.z += dz
@@ -245,7 +249,9 @@ class Simulation:
         substeps = self._substeps_due(seconds)
         if self._counters.awake and self.seams:
             for _ in range(substeps):
-                substep_with(self.seams, self.arrays, partial(self._advance, 1))
+                substep_with(
+                    self.seams, self.arrays, self.dynamics.pools, partial(self._advance, 1)
+                )
         elif self._counters.awake and substeps:
             self._advance(substeps, state.WHOLE)
         else:
@@ -259,7 +265,7 @@ class Simulation:
     def single_step(self, slot: int) -> Sequence[Event]:
         """Advance one paused dynamics body by a substep, and return what happened."""
         if not self._bodies[slot].frozen:
-            self.dynamics.single_step(slot)
+            self.dynamics.single_step(slot, self.seams)
             self._note_jump(slot)
         return self._take_events()
 
@@ -614,6 +620,7 @@ class Simulation:
             self._bodies[slot].zone = body.zone
             self.reshape(slot, self._chassis[slot])
         self._model(slot).set_state(slot, data[BODY_BYTES:])
+        self.dynamics.wake_stacked(slot)
         frozen = self._bodies[slot].frozen
         snapshots.restore_body(self._views, slot, body)
         if slot in self._multipliers.modified:

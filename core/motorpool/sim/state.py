@@ -118,7 +118,11 @@ class ChassisParams(Record):
     half_length: float
     half_width: float
     height: float
-    radius: float  # Of a circle around the footprint.
+    radius: float  # Of a circle around the footprint, and any ramp.
+    cog_height: float
+    bed_height: float  # With no deck, this is `height`, and the two lengths are zero.
+    cab_length: float
+    ramp_length: float
     obstacle_radius: float
     step_height: float
     ride_height: float
@@ -177,6 +181,7 @@ class Tuning(Record):
     touch_substeps: int
     max_input_ahead_ticks: int
     vehicle_contacts: bool
+    has_seams: bool  # Whether seams answer in the substep that is under way.
 
 
 @record
@@ -207,7 +212,7 @@ class Node(Record):
     x: float
     z: float
     reach: float  # How far from its middle it can touch during this tick, or zero if asleep.
-    pushed_in: int  # The latest substep, plus one, in which a contact pushed it.
+    pushed_in: int  # The latest substep, plus one, in which a contact pushed or bore it.
     searches_in: int  # The substep in which it looks for its pairs anew.
 
 
@@ -245,6 +250,7 @@ class SeamRecord(Record):
     """What the game's seams are asked about one body in this substep, and what they answer."""
 
     answered: int  # The `OWN_*` bits of the seams that answer for it.
+    first_probe: int  # A dynamics body asks about the ground at many points, from this one on.
     speed: float
     acceleration: float
     grip: float
@@ -306,6 +312,7 @@ def _tuning(settings: SimSettings) -> Any:
     hz = settings.substep_hz
     derived = {
         "dt": 1 / hz,
+        "has_seams": False,
         "input_stale_substeps": -(-settings.input_stale_ticks * hz // settings.tick_hz),
         "wall_cooldown_substeps": round(settings.wall_contact_cooldown_seconds * hz),
         "touch_substeps": round(settings.vehicle_contact_release_seconds * hz) + 1,

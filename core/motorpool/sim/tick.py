@@ -10,6 +10,7 @@ from motorpool.sim.contacts.pairs import find_pairs
 from motorpool.sim.contacts.response import resolve_contacts
 from motorpool.sim.dynamics.impacts import feel_vehicles
 from motorpool.sim.dynamics.motion import step_dynamics
+from motorpool.sim.dynamics.seam_questions import write_questions
 from motorpool.sim.dynamics.state import DynamicsArrays
 from motorpool.sim.planar.motion import step_planar
 from motorpool.sim.rail.motion import follow_locomotive, step_rail
@@ -17,6 +18,7 @@ from motorpool.sim.state import (
     COLLIDE,
     DYNAMICS,
     NOBODY,
+    OWN_SWEEP,
     RAIL,
     SETTLE,
     TRAIN_CAR,
@@ -39,7 +41,7 @@ def advance(
             if pairs_are_stale:
                 find_pairs(arrays, (substeps - done) * tuning.dt)
             known = counters.events
-            pairs_are_stale = resolve_contacts(arrays)
+            pairs_are_stale = resolve_contacts(arrays, dynamics.rigs)
             feel_vehicles(arrays, dynamics.rigs, known)
         for index in range(counters.awake):
             root = slot = arrays.awake[index]
@@ -70,12 +72,14 @@ def step_body(
     x, y, z, qx, qy, qz = body.x, body.y, body.z, body.qx, body.qy, body.qz
 
     # Each motion model's substep. It returns whether the body has reason to stay awake.
-    # Only the planar model has seams, so the others run whole, in the last stage.
+    # Only the planar model has stages, so the others run whole, in the last.
     if body.frozen and not hold_frozen(body):
         busy = False
     elif body.model == RAIL:
         busy = stages & SETTLE != 0 and step_rail(arrays, terrain, slot)
     elif body.model == DYNAMICS:
+        if stages & OWN_SWEEP:
+            write_questions(arrays, dynamics, slot, stages)
         busy = stages & SETTLE != 0 and step_dynamics(arrays, terrain, dynamics, slot)
     else:
         busy = step_planar(arrays, terrain, slot, stages)

@@ -16,7 +16,7 @@ from support.town import town_world
 from support.yard import CAR, Yard, uncompiled
 
 # A change to this breaks every recording that holds a dynamics vehicle.
-GOLDEN = "44b1ddc1f590436d0d35a89615d3df48"
+GOLDEN = "46181c69aa4a75b4a8cab389a3005b50"
 
 KINDS = (
     built_in("coupe"),

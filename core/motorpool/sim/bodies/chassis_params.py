@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from motorpool.sim.maths.scalars import length
-from motorpool.sim.specs import Axle, BodySpec, Chassis, Handling, Rail
+from motorpool.sim.specs import Axle, BodySpec, Chassis, Deck, Handling, Rail
 from motorpool.sim.state import ChassisParams
 
 # A boat has no axles, and turns as if it had two this far apart, as a share of its length.
@@ -17,12 +17,16 @@ _INTAKE_SHARE = 0.6
 
 def params_of(chassis: Chassis) -> ChassisParams:
     rail = chassis.rail if chassis.model == "rail" else None
-    return _params(chassis.body, chassis.handling, chassis.axles, rail)
+    return _params(chassis.body, chassis.handling, chassis.axles, rail, chassis.deck)
 
 
 @lru_cache(maxsize=1024)
 def _params(
-    body: BodySpec, handling: Handling, axles: tuple[Axle, ...], rail: Rail | None
+    body: BodySpec,
+    handling: Handling,
+    axles: tuple[Axle, ...],
+    rail: Rail | None,
+    deck: Deck | None,
 ) -> ChassisParams:
     params = ChassisParams()
     for name in ChassisParams.__annotations__:
@@ -32,7 +36,11 @@ def _params(
     params.half_length = (rail.car_length if rail else body.length) / 2
     params.half_width = body.width / 2
     params.intake_height = _INTAKE_SHARE * body.height
-    params.radius = length(params.half_length, params.half_width)
+    params.bed_height = body.height
+    if deck is not None:
+        params.bed_height, front, _, params.ramp_length = deck.sized(body)
+        params.cab_length = body.length / 2 - front
+    params.radius = length(params.half_length + params.ramp_length, params.half_width)
     if body.obstacle_radius is None:
         params.obstacle_radius = min(params.half_length, params.half_width)
     offsets = [axle.offset for axle in axles] or [0.0]

@@ -31,6 +31,13 @@ def rise_toward(body: BodyState, dx: float, dz: float) -> float:
 
 
 @kernel
+def height_above(a: BodyState, b: BodyState) -> float:
+    """How far the underside of `b` is above that of `a`, less the slope that they stand on."""
+    dx, dz = b.x - a.x, b.z - a.z
+    return b.y - b.hang - a.y + a.hang - 0.5 * (rise_toward(a, dx, dz) + rise_toward(b, dx, dz))
+
+
+@kernel
 def sweep_boxes(
     a: BodyState,
     a_params: ChassisParams,
@@ -60,7 +67,7 @@ def sweep_boxes(
         entry = gap / closing if gap > 0.0 else gap
         if entry > last_in:
             last_in, meeting = entry, (max(entry, 0.0), gap, x, z, axis < 2)
-    above = b.y - b.hang - a.y + a.hang - 0.5 * (rise_toward(a, dx, dz) + rise_toward(b, dx, dz))
+    above = height_above(a, b)
     if last_in > first_out or above >= a_params.height or -above >= b_params.height:
         return apart
     return meeting

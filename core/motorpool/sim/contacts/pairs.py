@@ -6,7 +6,8 @@ from motorpool.sim.bodies.sleep import root_of
 from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.contacts.grid import bucket_of, cell_index, cell_key
 from motorpool.sim.maths.scalars import clamp, length
-from motorpool.sim.state import BodyArrays
+from motorpool.sim.record_arrays import Rows
+from motorpool.sim.state import BodyArrays, BodyState, ChassisParams
 
 # Room for a tick's acceleration and for the shifts that part overlapping bodies.
 _MARGIN_METRES = 0.35
@@ -71,11 +72,17 @@ def search_around(arrays: BodyArrays, slot: int, span: float) -> None:
 
 
 @kernel
-def add_pair(arrays: BodyArrays, a: int, b: int) -> None:
-    first, second, counters = arrays.params[a], arrays.params[b], arrays.counters[0]
+def may_touch(bodies: Rows[BodyState], params: Rows[ChassisParams], a: int, b: int) -> bool:
+    first, second = params[a], params[b]
     if not (first.layer & second.contact_mask and second.layer & first.contact_mask):
-        return
-    if root_of(arrays.bodies, a) == root_of(arrays.bodies, b):
+        return False
+    return root_of(bodies, a) != root_of(bodies, b)
+
+
+@kernel
+def add_pair(arrays: BodyArrays, a: int, b: int) -> None:
+    counters = arrays.counters[0]
+    if not may_touch(arrays.bodies, arrays.params, a, b):
         return
     if counters.pairs == len(arrays.pairs):
         counters.dropped_pairs += 1

@@ -8,9 +8,13 @@ from __future__ import annotations
 from motorpool.sim.bodies.sleep import mover_of, next_in_load, root_of, wake
 from motorpool.sim.compile.markers import inlined, kernel, prefetch
 from motorpool.sim.contacts.boxes import sweep_boxes, touch_point
+from motorpool.sim.contacts.stacks import couple, is_free, is_near, makes_contact, taker_of
+from motorpool.sim.contacts.tipping import add_spin, lever_to, levers_of, swing_of, tips
 from motorpool.sim.contacts.walls import report
+from motorpool.sim.dynamics.state import Rig
 from motorpool.sim.record_arrays import Rows
 from motorpool.sim.state import (
+    DYNAMICS,
     NOBODY,
     RAIL,
     TRAIN_CAR,
@@ -36,7 +40,7 @@ APART, RESTING, PUSHED, SURPRISED = 0, 1, 2, 3
 
 
 @kernel
-def resolve_contacts(arrays: BodyArrays) -> bool:
+def resolve_contacts(arrays: BodyArrays, rigs: Rows[Rig]) -> bool:
     """Settle every pair for this substep. Returns whether the pairs must be found again."""
     counters, nodes, surprised = arrays.counters[0], arrays.nodes, False
     for done in range(_PASSES):
@@ -53,7 +57,7 @@ def resolve_contacts(arrays: BodyArrays) -> bool:
                 first = first_place(touch_key(coming.a, coming.b)) & (len(arrays.touches) - 1)
                 for step in (0, _TOUCH_PLACES // 2, _TOUCH_PLACES - 1):
                     prefetch(arrays.touches, first + step)
-            outcome = collide(arrays, a, b)
+            outcome = collide(arrays, rigs, a, b)
             if outcome >= PUSHED:
                 note_push(arrays, a, outcome)
                 note_push(arrays, b, outcome)
@@ -77,14 +81,17 @@ def note_push(arrays: BodyArrays, slot: int, outcome: int) -> None:
 
 
 @inlined
-def collide(arrays: BodyArrays, slot_a: int, slot_b: int) -> int:
+def collide(arrays: BodyArrays, rigs: Rows[Rig], slot_a: int, slot_b: int) -> int:
     bodies, tuning = arrays.bodies, arrays.tuning[0]
     a, b = bodies[slot_a], bodies[slot_b]
     params_a, params_b = arrays.params[slot_a], arrays.params[slot_b]
+    if a.model == DYNAMICS or b.model == DYNAMICS:
+        for slot, other in ((slot_a, slot_b), (slot_b, slot_a)):
+            if makes_contact(bodies, arrays.params, rigs, slot, other):
+                return leave_to_step(arrays, slot, other)
     root_a, root_b = bodies[mover_of(bodies, slot_a)], bodies[mover_of(bodies, slot_b)]
-    # A load is rigid with its carrier, which takes the blow. Each part of a train takes its own.
-    mover_a = a if root_a.model == RAIL else root_a
-    mover_b = b if root_b.model == RAIL else root_b
+    taker_a, taker_b = taker_of(bodies, slot_a), taker_of(bodies, slot_b)
+    mover_a, mover_b = bodies[taker_a], bodies[taker_b]
     move_x, move_z = relative_move(mover_a, mover_b, tuning.dt)
     when, gap, nx, nz, on_a = sweep_boxes(a, params_a, b, params_b, move_x, move_z)
     if when > 1.0:
@@ -100,6 +107,15 @@ def collide(arrays: BodyArrays, slot_a: int, slot_b: int) -> int:
     arm_b = (z - dz + b.z - mover_b.z) * nx - (x - dx + b.x - mover_b.x) * nz
     closing = (mover_a.vx - mover_b.vx) * nx + (mover_a.vz - mover_b.vz) * nz
     closing += mover_a.wy * arm_a - mover_b.wy * arm_b
+    lever_a = lever_b = 0.0
+    tips_a, tips_b = is_free(bodies, rigs, taker_a), is_free(bodies, rigs, taker_b)
+    if tips_a or tips_b:
+        lever_a, lever_b = levers_of(a, params_a, b, params_b)
+        lever_a = lever_to(mover_a, arrays.params[taker_a], a, params_a, lever_a) if tips_a else 0.0
+        lever_b = lever_to(mover_b, arrays.params[taker_b], b, params_b, lever_b) if tips_b else 0.0
+        tips_a, tips_b = tips_a and tips(mover_a, lever_a), tips_b and tips(mover_b, lever_b)
+        closing += lever_a * (mover_a.wx * nz - mover_a.wz * nx)
+        closing -= lever_b * (mover_b.wx * nz - mover_b.wz * nx)
     note_touch(arrays, slot_a, slot_b, closing, nx, nz)
     outcome = RESTING
     if a.awake_index == NOBODY or b.awake_index == NOBODY:
@@ -118,8 +134,22 @@ def collide(arrays: BodyArrays, slot_a: int, slot_b: int) -> int:
         mass_a = turn_a = restitution = 0.0
     if closing > 0.0:
         bounce = restitution if closing > _BOUNCE_SPEED else 0.0
-        give = mass_a + mass_b + turn_a * arm_a * arm_a + turn_b * arm_b * arm_b
-        impulse = (1.0 + bounce) * closing / give
+        give_a, give_b = turn_a * arm_a * arm_a, turn_b * arm_b * arm_b
+        swing_a = swing_b = (0.0, 0.0, 0.0)
+        if tips_a and turn_a > 0.0:
+            turn_a, (swing_a, give_a) = (
+                0.0,
+                swing_of(mover_a, rigs[taker_a], lever_a, arm_a, nx, nz),
+            )
+        if tips_b and turn_b > 0.0:
+            turn_b, (swing_b, give_b) = (
+                0.0,
+                swing_of(mover_b, rigs[taker_b], lever_b, arm_b, nx, nz),
+            )
+        impulse = (1.0 + bounce) * closing / (mass_a + mass_b + give_a + give_b)
+        if tips_a or tips_b:
+            add_spin(mover_a, swing_a, -impulse)
+            add_spin(mover_b, swing_b, impulse)
         strike(mover_a, root_a, -impulse * mass_a, nx, nz, -impulse * turn_a * arm_a)
         strike(mover_b, root_b, impulse * mass_b, nx, nz, impulse * turn_b * arm_b)
         outcome = max(outcome, SURPRISED if closing > _SURPRISE_SPEED else PUSHED)
@@ -138,6 +168,15 @@ def collide(arrays: BodyArrays, slot_a: int, slot_b: int) -> int:
     mover_b.push_x += shift * mass_b * nx
     mover_b.push_z += shift * mass_b * nz
     return max(outcome, PUSHED)
+
+
+@kernel
+def leave_to_step(arrays: BodyArrays, slot: int, other: int) -> int:
+    """Have the step of `slot` look for the vehicles above and below it, if this one is near."""
+    if not is_near(arrays.bodies, arrays.params, slot, other, arrays.tuning[0].dt):
+        return APART
+    arrays.nodes[slot].pushed_in = arrays.counters[0].substep + 1
+    return SURPRISED if couple(arrays, slot, other) else RESTING
 
 
 @kernel

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import sqrt
 
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.dynamics.body_ground_contact import apply_impulse, hang_of
 from motorpool.sim.dynamics.part_records import WheelRecord
 from motorpool.sim.dynamics.state import Rig
@@ -22,6 +22,15 @@ _BALANCE_RATE, _MAX_LEAN = 8.0, 0.6
 _GLANCE_ITERATIONS = 12
 
 
+@inlined
+def push_of(wheel: WheelRecord) -> Triple:
+    """The ground's force on a wheel."""
+    normal = (wheel.normal_x, wheel.normal_y, wheel.normal_z)
+    ahead = (wheel.ahead_x, wheel.ahead_y, wheel.ahead_z)
+    push = plus(scaled(normal, wheel.load), ahead, wheel.mean_ahead)
+    return plus(push, cross(normal, ahead), wheel.mean_side)
+
+
 @kernel
 def apply_forces(
     body: BodyState, rig: Rig, wheels: Rows[WheelRecord], frame: Frame, gravity: float, dt: float
@@ -34,10 +43,7 @@ def apply_forces(
     force = plus(force, frame[1], -rig.downforce * rig.forward_speed * rig.forward_speed)
     for index in range(len(wheels)):
         wheel = wheels[index]
-        normal = (wheel.normal_x, wheel.normal_y, wheel.normal_z)
-        ahead = (wheel.ahead_x, wheel.ahead_y, wheel.ahead_z)
-        push = plus(scaled(normal, wheel.load), ahead, wheel.mean_ahead)
-        push = plus(push, cross(normal, ahead), wheel.mean_side)
+        push = push_of(wheel)
         force = plus(force, push, 1.0)
         moment = plus(moment, cross((wheel.arm_x, wheel.arm_y, wheel.arm_z), push), 1.0)
         wheel.distance += wheel.ground_ahead * dt if wheel.grounded else 0.0

@@ -7,8 +7,16 @@ from math import sqrt
 from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.dynamics.impacts import note_contact
 from motorpool.sim.dynamics.part_records import WheelRecord
-from motorpool.sim.dynamics.state import HIT_GROUND, HULL_CORNERS, Contact, Rig
-from motorpool.sim.dynamics.suspension import ground_under
+from motorpool.sim.dynamics.state import (
+    FIRST_CORNER_PROBE,
+    HIT_GROUND,
+    HULL_CORNERS,
+    NO_PROBE,
+    Contact,
+    Probe,
+    Rig,
+)
+from motorpool.sim.dynamics.suspension import ground_under, own_ground_under
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.vectors import (
     Frame,
@@ -24,15 +32,15 @@ from motorpool.sim.record_arrays import Rows
 from motorpool.sim.state import BodyState, ChassisParams
 from motorpool.sim.world.layout import Terrain
 
-_ITERATIONS = 8
-_MARGIN = 0.02
+ITERATIONS = 8
+MARGIN = 0.02
 # A body leaves the ground that it is in by being lifted, which gives it no speed.
-_SLOP = 0.005
-_LIFT_SHARE = 0.3
+SLOP = 0.005
+LIFT_SHARE = 0.3
 # A roof is narrower and shorter than a floor, which lets a car roll on over it.
 _ROOF_WIDTH, _ROOF_LENGTH = 0.8, 0.6
 # Any more, and a corner that overhangs a low wall would climb it.
-_CORNER_REACH = 0.25
+CORNER_REACH = 0.25
 
 
 @kernel
@@ -40,21 +48,30 @@ def add_contact(
     body: BodyState, contact: Contact, arm: Triple, normal: Triple, gap: float, dt: float
 ) -> bool:
     """Fill `contact` in, if the point may reach the ground in this step."""
-    if gap + min(dot(velocity_at(body, arm), normal), 0.0) * dt > _MARGIN:
+    if gap + min(dot(velocity_at(body, arm), normal), 0.0) * dt > MARGIN:
         return False
-    contact.arm_x, contact.arm_y, contact.arm_z = arm
-    contact.normal_x, contact.normal_y, contact.normal_z = normal
-    contact.gap, contact.hard = gap, True
-    contact.friction = contact.impulse = contact.rub_x = contact.rub_y = contact.rub_z = 0.0
+    fill_contact(contact, arm, normal, gap)
     return True
 
 
 @kernel
+def fill_contact(contact: Contact, arm: Triple, normal: Triple, gap: float) -> None:
+    contact.arm_x, contact.arm_y, contact.arm_z = arm
+    contact.normal_x, contact.normal_y, contact.normal_z = normal
+    contact.gap, contact.hard = gap, True
+    contact.friction = contact.impulse = contact.rub_x = contact.rub_y = contact.rub_z = 0.0
+    contact.ground_vx = contact.ground_vy = contact.ground_vz = contact.ease = 0.0
+
+
+@kernel
 def find_stops(
-    body: BodyState, wheels: Rows[WheelRecord], contacts: Rows[Contact], dt: float
+    body: BodyState, wheels: Rows[WheelRecord], contacts: Rows[Contact], riding: int, dt: float
 ) -> int:
+    """`riding` has a bit for each wheel that is over a vehicle, and not the ground."""
     count = 0
     for index in range(len(wheels)):
+        if riding >> index & 1:
+            continue
         wheel = wheels[index]
         arm = (wheel.arm_x, wheel.arm_y, wheel.arm_z)
         normal = (wheel.normal_x, wheel.normal_y, wheel.normal_z)
@@ -93,12 +110,19 @@ def find_corners(
     frame: Frame,
     contacts: Rows[Contact],
     count: int,
+    probes: Rows[Probe],
+    first: int,
     dt: float,
 ) -> int:
     centre = plus((body.x, body.y, body.z), frame[1], rig.cog_height)
     for corner in range(HULL_CORNERS):
         arm = to_world(frame, corner_of(params, rig, corner))
-        gap, normal, surface = ground_under(terrain, body, plus(centre, arm, 1.0), _CORNER_REACH)
+        point = plus(centre, arm, 1.0)
+        if first == NO_PROBE:
+            gap, normal, surface = ground_under(terrain, body, point, CORNER_REACH)
+        else:
+            probe = probes[first + FIRST_CORNER_PROBE + corner]
+            gap, normal, surface = own_ground_under(terrain, body, point, probe)
         if add_contact(body, contacts[count], arm, normal, gap, dt):
             contacts[count].friction = rig.body_friction
             contacts[count].hard = terrain.surfaces[surface].drag == 0.0
@@ -114,9 +138,9 @@ def turn_from(rig: Rig, frame: Frame, moment: Triple) -> Triple:
 
 
 @kernel
-def mass_along(rig: Rig, frame: Frame, arm: Triple, direction: Triple) -> float:
-    lever = cross(arm, direction)
-    return 1.0 / (1.0 / rig.mass + dot(lever, turn_from(rig, frame, lever)))
+def mass_along(rig: Rig, frame: Frame, contact: Contact, direction: Triple) -> float:
+    lever = cross((contact.arm_x, contact.arm_y, contact.arm_z), direction)
+    return 1.0 / (1.0 / rig.mass + dot(lever, turn_from(rig, frame, lever)) + contact.ease)
 
 
 @kernel
@@ -131,19 +155,20 @@ def apply_impulse(body: BodyState, rig: Rig, frame: Frame, impulse: Triple, mome
 def press_contact(body: BodyState, rig: Rig, frame: Frame, contact: Contact, dt: float) -> None:
     arm = (contact.arm_x, contact.arm_y, contact.arm_z)
     normal = (contact.normal_x, contact.normal_y, contact.normal_z)
-    closing = -dot(velocity_at(body, arm), normal) - max(contact.gap, 0.0) / dt
-    total = max(contact.impulse + closing * mass_along(rig, frame, arm, normal), 0.0)
+    ground = (contact.ground_vx, contact.ground_vy, contact.ground_vz)
+    closing = -dot(plus(velocity_at(body, arm), ground, -1.0), normal) - max(contact.gap, 0.0) / dt
+    total = max(contact.impulse + closing * mass_along(rig, frame, contact, normal), 0.0)
     impulse = scaled(normal, total - contact.impulse)
     contact.impulse = total
     apply_impulse(body, rig, frame, impulse, cross(arm, impulse))
 
-    velocity = velocity_at(body, arm)
+    velocity = plus(velocity_at(body, arm), ground, -1.0)
     sliding = plus(velocity, normal, -dot(velocity, normal))
     speed = sqrt(dot(sliding, sliding))
     if contact.friction == 0.0 or speed < 1e-9:
         return
     before = (contact.rub_x, contact.rub_y, contact.rub_z)
-    rub = plus(before, sliding, -mass_along(rig, frame, arm, scaled(sliding, 1.0 / speed)))
+    rub = plus(before, sliding, -mass_along(rig, frame, contact, scaled(sliding, 1.0 / speed)))
     rub = scaled(rub, min(contact.friction * total / (sqrt(dot(rub, rub)) + 1e-12), 1.0))
     contact.rub_x, contact.rub_y, contact.rub_z = rub
     impulse = plus(rub, before, -1.0)
@@ -166,7 +191,7 @@ def meet_ground(
             scrapes = contact.friction > 0.0 and not rig.is_craft
             felt = velocity if scrapes else scaled(normal, -closing)
             note_contact(body, rig, arm, normal, felt, HIT_GROUND, contact.hard)
-        rig.lift = max(rig.lift, (-contact.gap - _SLOP) * _LIFT_SHARE)
-    for _ in range(_ITERATIONS):
+        rig.lift = max(rig.lift, (-contact.gap - SLOP) * LIFT_SHARE)
+    for _ in range(ITERATIONS):
         for index in range(count):
             press_contact(body, rig, frame, contacts[index], dt)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
 
@@ -11,6 +12,7 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.sim.bodies.sleep import halt, wake
 from motorpool.sim.contacts.grid import note_move
+from motorpool.sim.contacts.stacks import wake_stacked
 from motorpool.sim.craft.model import Crafts
 from motorpool.sim.craft.sizing import craft_of
 from motorpool.sim.craft.state import Craft
@@ -24,14 +26,16 @@ from motorpool.sim.dynamics.gauges import wheel_states
 from motorpool.sim.dynamics.motion import step_dynamics
 from motorpool.sim.dynamics.part_records import WheelRecord
 from motorpool.sim.dynamics.pools import Image, Pools, parse_image
+from motorpool.sim.dynamics.seam_questions import write_questions
 from motorpool.sim.dynamics.state import MAX_WHEELS
 from motorpool.sim.events import Impact
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.vectors import frame_of
 from motorpool.sim.models import MotionModel
+from motorpool.sim.overrides import Seam, step_with
 from motorpool.sim.record_arrays import Array, raw, row_bytes
 from motorpool.sim.specs import Chassis, is_craft, is_trailer
-from motorpool.sim.state import NOBODY, BodyArrays
+from motorpool.sim.state import NOBODY, SETTLE, BodyArrays
 from motorpool.sim.tick import move_load
 from motorpool.sim.trailers.state import Hitch
 from motorpool.sim.wheels import WheelState
@@ -176,6 +180,11 @@ class DynamicsModel(MotionModel):
         if slot in self.chassis:
             self.pools.views.rigs[slot].parked = True
 
+    def wake_stacked(self, slot: int) -> None:
+        """Wake what rests on or under a body of any model, before it is moved or removed."""
+        if self.chassis and self.arrays.tuning[0].vehicle_contacts:
+            wake_stacked(self.arrays, self.pools.views.rigs, slot)
+
     def set_paused(self, slot: int, paused: bool) -> None:
         """A paused body stands as still as a wall, and later resumes at the speed that it had."""
         body, rig = self.arrays.bodies[slot], self.pools.views.rigs[slot]
@@ -192,7 +201,7 @@ class DynamicsModel(MotionModel):
             body.wx, body.wy, body.wz = rig.last_wx, rig.last_wy, rig.last_wz
             wake(self.arrays, slot)
 
-    def single_step(self, slot: int) -> None:
+    def single_step(self, slot: int, seams: Sequence[Seam]) -> None:
         """One substep of a paused body, now. It runs uncompiled, with the same result."""
         self.check_idle("single_step")
         if not self.pools.views.rigs[slot].paused:
@@ -200,9 +209,18 @@ class DynamicsModel(MotionModel):
         if self.arrays.bodies[slot].carrier != NOBODY:
             return
         terrain = self.sim.world.views
+
+        def run(stages: int) -> None:
+            write_questions(self.arrays, self.pools.views, slot, stages)
+            if stages & SETTLE:
+                self.scripts.around(step_dynamics, self.arrays, terrain, self.pools.views, slot)
+
         self.set_paused(slot, False)
+        # No pairs are found for this step, so it must look for vehicles under it itself.
+        if self.arrays.tuning[0].vehicle_contacts:
+            self.arrays.nodes[slot].pushed_in = self.arrays.counters[0].substep + 1
         try:
-            self.scripts.around(step_dynamics, self.arrays, terrain, self.pools.views, slot)
+            step_with(seams, self.sim.arrays, self.pools, np.array([slot]), run)
         finally:
             self.set_paused(slot, True)
             note_move(self.arrays, slot)

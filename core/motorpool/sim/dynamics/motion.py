@@ -7,7 +7,8 @@ from math import inf
 from motorpool.sim.bodies.poses import set_rotation, set_rotation_from_slopes
 from motorpool.sim.bodies.sleep import halt
 from motorpool.sim.compile.markers import inlined, kernel
-from motorpool.sim.contacts.walls import report, travel
+from motorpool.sim.contacts.response import note_touch
+from motorpool.sim.contacts.walls import mask_of, report, slide, take_push
 from motorpool.sim.craft.controls import read_axes
 from motorpool.sim.craft.forces import push_craft
 from motorpool.sim.dynamics.body import apply_forces, glance_off, note_motion, note_tilt, spun
@@ -21,23 +22,45 @@ from motorpool.sim.dynamics.driveline.driver_aids import (
 )
 from motorpool.sim.dynamics.driveline.solver import call_script, solve
 from motorpool.sim.dynamics.impacts import feel_wall
+from motorpool.sim.dynamics.riding import (
+    follow_decks,
+    grip_decks,
+    keep_near,
+    load_decks,
+    press_vehicles,
+)
 from motorpool.sim.dynamics.state import (
     AFTER_BLOCKS,
     BEFORE_BLOCKS,
     COMPLETED,
+    NO_PROBE,
     PRE_STEP,
     DynamicsArrays,
+    Probe,
     Rig,
     Runs,
     runs_of,
 )
 from motorpool.sim.dynamics.suspension import find_contacts, share_loads
 from motorpool.sim.dynamics.tires import aim_tire, set_brakes
+from motorpool.sim.dynamics.vehicle_contacts import find_vehicles
 from motorpool.sim.maths.scalars import approach
-from motorpool.sim.maths.vectors import Frame, dot, frame_of
+from motorpool.sim.maths.vectors import Frame, dot, frame_of, plus
 from motorpool.sim.planar.ground_contact import floor_under, probe_height, tilt_to_plane
 from motorpool.sim.planar.handling import hold_envelope
-from motorpool.sim.state import IMPACT_EVENT, BodyArrays, BodyState, ChassisParams
+from motorpool.sim.planar.motion import follow_own_sweep
+from motorpool.sim.record_arrays import Rows
+from motorpool.sim.state import (
+    IMPACT_EVENT,
+    MAX_MULTIPLIER,
+    NOBODY,
+    OWN_GROUND,
+    OWN_HANDLING,
+    OWN_SWEEP,
+    BodyArrays,
+    BodyState,
+    ChassisParams,
+)
 from motorpool.sim.trailers.joint import follow_brakes, lower_stand, pull_trailer
 from motorpool.sim.world.ground import highest_ground, mapped_surface
 from motorpool.sim.world.layout import Terrain
@@ -62,11 +85,19 @@ def step_dynamics(
         return False
     call_script(rig, slot, PRE_STEP, 0)
     reach = probe_height(body, params, dt) - body.y
-    floor = find_footing(terrain, body, params, rig, reach)
+    seam, probes = arrays.seams[slot], dynamics.probes
+    answered = seam.answered if tuning.has_seams else 0
+    first = seam.first_probe if answered & OWN_GROUND else NO_PROBE
+    floor = find_footing(terrain, body, params, rig, reach, probes, first)
     frame = frame_of(body)
-    find_contacts(terrain, body, rig, wheels, frame, reach, dt)
+    find_contacts(terrain, body, rig, wheels, frame, reach, probes, first, dt)
+    velocity, meetings, met, riding = (body.vx, body.vy, body.vz), dynamics.meetings, 0, 0
+    if arrays.nodes[slot].pushed_in > arrays.counters[0].substep:
+        met = find_vehicles(arrays, dynamics, slot, wheels)
+    if met:
+        riding, under = follow_decks(arrays.bodies, dynamics.rigs, slot, wheels, meetings, dt)
+        velocity = plus(velocity, under, -1.0)
     share_loads(rig, wheels, frame[1])
-    velocity = (body.vx, body.vy, body.vz)
     rig.side_speed, rig.forward_speed = dot(velocity, frame[0]), dot(velocity, frame[2])
 
     read_input(body, rig, arrays.counters[0].substep)
@@ -77,23 +108,32 @@ def step_dynamics(
     call_script(rig, slot, BEFORE_BLOCKS, 0)
     surface = terrain.surfaces[body.surface]
     rig.powered, rig.power_scale = body.powered, surface.acceleration * body.acceleration_scale
+    speed, steering = body.speed_scale, surface.steering * body.steering_scale
+    if answered & OWN_HANDLING:
+        speed, steering = speed * seam.speed, steering * seam.steering
+        rig.power_scale *= seam.acceleration
+        for index in range(len(wheels)):
+            wheels[index].ground_grip *= seam.grip
     body.steer = approach(body.steer, rig.steer_input, params.steer_rate * dt)
-    steering = surface.steering * body.steering_scale
     steer_wheels(body, rig, wheels, steering)
     skid_rate = steer_tracks(body, params, rig, wheels, steering)
-    throttle = work_pedals(body, params, rig, wheels, shafts, surface.speed * body.speed_scale, dt)
+    throttle = work_pedals(body, params, rig, wheels, shafts, surface.speed * speed, dt)
     work_blocks(rig, blocks, throttle)
     call_script(rig, slot, AFTER_BLOCKS, 0)
 
     for index in range(len(wheels)):
         aim_tire(body, rig, wheels[index], frame, skid_rate)
+    if riding:
+        grip_decks(body, rig, wheels, meetings, skid_rate, dt)
     set_brakes(rig, wheels, shafts)
     if rig.is_craft:
         level = terrain.zones[body.zone].water_level
         push_craft(body, params, rig, dynamics.crafts[slot], blocks, frame, tuning, floor, level)
     solve(rig, runs, slot)
     apply_forces(body, rig, wheels, frame, tuning.gravity, dt)
-    touching = find_stops(body, wheels, dynamics.contacts, dt)
+    if riding:
+        load_decks(arrays.bodies, dynamics.rigs, wheels, meetings, dt)
+    touching = find_stops(body, wheels, dynamics.contacts, riding, dt)
     if rig.is_trailer and not body.hitched:
         hitch = dynamics.hitches[slot]
         touching = lower_stand(body, rig, hitch, wheels, dynamics.contacts, touching, dt)
@@ -103,15 +143,23 @@ def step_dynamics(
             body, rig, hitch, arrays.bodies[tower], arrays.params[tower], dynamics.rigs[tower], dt
         )
     # On all its wheels, with travel to spare, the hull is clear of the ground.
-    if touching or rig.grounded_wheels < max(len(wheels), 3):
-        touching = find_corners(terrain, body, params, rig, frame, dynamics.contacts, touching, dt)
-        meet_ground(body, rig, frame, dynamics.contacts, touching, dt)
+    if touching or met or rig.grounded_wheels < max(len(wheels), 3):
+        contacts = dynamics.contacts
+        touching = find_corners(
+            terrain, body, params, rig, frame, contacts, touching, probes, first, dt
+        )
+        meet_ground(body, rig, frame, contacts, touching, dt)
+    on_ground = touching
+    if met:
+        touching = meet_vehicles(arrays, dynamics, slot, frame, (touching, met))
     body.airborne = touching + rig.grounded_wheels == 0
     if rig.is_craft and dynamics.crafts[slot].afloat:
         body.airborne = False
     if not body.hitched:
-        hold_envelope(body, params, max(body.speed_scale, 1.0), tuning, arrays.counters[0])
-    move(arrays, terrain, slot, rig, frame)
+        # What is carried goes as fast as its carrier may.
+        scale = MAX_MULTIPLIER if riding or touching > on_ground else max(speed, 1.0)
+        hold_envelope(body, params, scale, tuning, arrays.counters[0])
+    move(arrays, terrain, slot, rig, frame, answered)
 
     rig.time += dt
     rig.steps += 1
@@ -126,12 +174,23 @@ def step_dynamics(
 
 @inlined
 def find_footing(
-    terrain: Terrain, body: BodyState, params: ChassisParams, rig: Rig, reach: float
+    terrain: Terrain,
+    body: BodyState,
+    params: ChassisParams,
+    rig: Rig,
+    reach: float,
+    probes: Rows[Probe],
+    first: int,
 ) -> float:
     """Return the ground's height under the middle, and lift out a body that is buried in it."""
-    height, slope_x, slope_z, surface = highest_ground(
-        terrain, body.zone, body.x, body.y - body.hang + reach, body.z
-    )
+    if first == NO_PROBE:
+        from_y = body.y - body.hang + reach
+        height, slope_x, slope_z, surface = highest_ground(
+            terrain, body.zone, body.x, from_y, body.z
+        )
+    else:
+        probe = probes[first]
+        height, slope_x, slope_z, surface = probe.ground, probe.slope_x, probe.slope_z, 0
     if not body.surface_pinned:
         body.surface = surface if surface else mapped_surface(terrain, body.zone, body.x, body.z)
     placed, upright = body.just_placed, frame_of(body)[1][1]
@@ -146,7 +205,25 @@ def find_footing(
 
 
 @inlined
-def move(arrays: BodyArrays, terrain: Terrain, slot: int, rig: Rig, frame: Frame) -> None:
+def meet_vehicles(
+    arrays: BodyArrays, dynamics: DynamicsArrays, slot: int, frame: Frame, counts: tuple[int, int]
+) -> int:
+    """`counts` are those of the contacts with the ground and the meetings. Returns all contacts."""
+    bodies, rigs, tuning = arrays.bodies, dynamics.rigs, arrays.tuning[0]
+    meetings, contacts = dynamics.meetings, dynamics.contacts
+    count, hit, speed = keep_near(bodies, rigs, slot, meetings, contacts, counts, tuning.dt)
+    if count > counts[0]:
+        both = (counts[0], count)
+        press_vehicles(bodies, rigs, slot, frame, dynamics.wheels, meetings, contacts, both, tuning)
+    if hit != NOBODY and speed >= rigs[slot].impact_min_speed:
+        note_touch(arrays, slot, hit, speed, 0.0, 0.0)
+    return count
+
+
+@inlined
+def move(
+    arrays: BodyArrays, terrain: Terrain, slot: int, rig: Rig, frame: Frame, answered: int
+) -> None:
     """Turn about the centre of mass, and travel as far as walls allow."""
     body, params, dt = arrays.bodies[slot], arrays.params[slot], arrays.tuning[0].dt
     set_rotation(body, spun(body, dt))
@@ -157,7 +234,13 @@ def move(arrays: BodyArrays, terrain: Terrain, slot: int, rig: Rig, frame: Frame
     rig.lift = 0.0
     before, known = (body.vx, body.vy, body.vz), arrays.counters[0].events
     dx, dz = body.vx * dt + (was[0] - up[0]) * height, body.vz * dt + (was[2] - up[2]) * height
-    travel(arrays, terrain, slot, dx, dz)
+    (dx, dz), mask = take_push(body, dx, dz), mask_of(params)
+    if answered & OWN_SWEEP:
+        # The seam was asked before this step's forces, so what they add waits for the next.
+        asked = arrays.seams[slot]
+        body.push_x, body.push_z = dx - asked.move_x, dz - asked.move_z
+        (dx, dz), mask = follow_own_sweep(arrays, slot, asked.move_x, asked.move_z), 0
+    slide(arrays, terrain, slot, dx, dz, mask)
     x, z = body.vx - before[0], body.vz - before[2]
     if x != 0.0 or z != 0.0:
         # A reported hit also costs speed along the wall, so the change is not the normal.

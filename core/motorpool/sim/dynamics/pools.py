@@ -15,8 +15,8 @@ from motorpool.sim.dynamics.part_records import (
     ShaftRecord,
     WheelRecord,
 )
-from motorpool.sim.dynamics.state import MAX_WHEELS, Parts, Rig, new_dynamics_arrays, runs_of
-from motorpool.sim.record_arrays import dtype_of, raw, views
+from motorpool.sim.dynamics.state import MAX_WHEELS, Parts, Probe, Rig, new_dynamics_arrays, runs_of
+from motorpool.sim.record_arrays import dtype_of, raw, table, views
 
 _POOLS = ("wheels", "blocks", "shafts", "numbers")
 _FIRSTS = ("first_wheel", "first_block", "first_shaft", "first_number")
@@ -127,6 +127,11 @@ class Pools:
 
     def release(self, slot: int) -> None:
         self.write(slot, Image(bytes(_STATE_BYTES), b"", b"", b"", b""))
+
+    def reserve_probes(self, count: int) -> None:
+        if count > len(self.arrays.probes):
+            self.arrays = self.arrays._replace(probes=table(Probe, 2 * count))
+            self._make_views()
 
     def _take(self, pool: int, count: int) -> int:
         if free := self._free.get((pool, count)):

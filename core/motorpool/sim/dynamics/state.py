@@ -15,6 +15,10 @@ PRE_STEP, BEFORE_BLOCKS, AFTER_BLOCKS, COMPLETED, UPSTREAM, DOWNSTREAM = 1, 2, 4
 HIT_GROUND, HIT_WALL, HIT_VEHICLE = range(3)
 MAX_WHEELS = 62
 HULL_CORNERS = 8
+# A body's probes are its middle, its corners and its wheels. `NO_PROBE` leaves it to the map.
+NO_PROBE, FIRST_CORNER_PROBE, FIRST_WHEEL_PROBE = -1, 1, 1 + HULL_CORNERS
+# The most points at which one hull is kept out of other vehicles in a step.
+_HULL_MEETINGS = 256
 
 
 @record
@@ -150,11 +154,57 @@ class Contact(Record):
     rub_x: float
     rub_y: float
     rub_z: float
+    ground_vx: float  # These are zero unless what it meets is a vehicle.
+    ground_vy: float
+    ground_vz: float
+    ease: float  # The most speed that a unit impulse gives that vehicle.
+    meeting: int
     hard: bool
 
 
+@record
+class Meeting(Record):
+    """Scratch: a wheel or a point of the hull, and the vehicle that it faces."""
+
+    other: int
+    mover: int  # The body that takes the other's blows.
+    arm_x: float
+    arm_y: float
+    arm_z: float
+    lever_x: float  # The same point, from the mover's centre of mass.
+    lever_y: float
+    lever_z: float
+    normal_x: float
+    normal_y: float
+    normal_z: float
+    gap: float
+    ground_vx: float
+    ground_vy: float
+    ground_vz: float
+    ease: float
+    sway_x: float
+    sway_y: float
+    sway_z: float
+    tread_damping: float  # The wheel's own, while it is softened.
+    sidewall_damping: float
+    is_free: bool
+    has_moved: bool
+
+
+@record
+class Probe(Record):
+    """Scratch: a point from which a seam is asked to look down, and the ground that it finds."""
+
+    x: float
+    y: float
+    z: float
+    ground: float
+    slope_x: float
+    slope_z: float
+
+
 class DynamicsArrays(NamedTuple):
-    """Every array of the dynamics model. The four pools grow, so no view of them lasts."""
+    """Every array of the dynamics model. The pools and probes grow, so no view of them lasts."""
 
     rigs: Rows[Rig]
     wheels: Rows[WheelRecord]
@@ -164,6 +214,8 @@ class DynamicsArrays(NamedTuple):
     contacts: Rows[Contact]
     crafts: Rows[Craft]
     hitches: Rows[Hitch]
+    meetings: Rows[Meeting]
+    probes: Rows[Probe]
 
 
 class Parts(NamedTuple):
@@ -183,9 +235,11 @@ def new_dynamics_arrays(slots: int) -> DynamicsArrays:
         blocks=table(BlockRecord, 0),
         shafts=table(ShaftRecord, 0),
         numbers=numbers(float, 0),
-        contacts=table(Contact, MAX_WHEELS + HULL_CORNERS + 1),
+        contacts=table(Contact, MAX_WHEELS + HULL_CORNERS + 1 + _HULL_MEETINGS),
         crafts=table(Craft, slots),
         hitches=table(Hitch, slots),
+        probes=table(Probe, 0),
+        meetings=table(Meeting, MAX_WHEELS + _HULL_MEETINGS),
     )
 
 

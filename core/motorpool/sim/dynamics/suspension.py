@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+from math import inf, sqrt
+
 from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.dynamics.part_records import WheelRecord
-from motorpool.sim.dynamics.state import Rig
+from motorpool.sim.dynamics.state import FIRST_WHEEL_PROBE, NO_PROBE, Probe, Rig
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import clamp
 from motorpool.sim.maths.vectors import Frame, dot, plus, to_world, velocity_at
 from motorpool.sim.record_arrays import Rows
 from motorpool.sim.state import BodyState
-from motorpool.sim.world.ground import probe_ground
+from motorpool.sim.world.ground import mapped_surface, probe_ground
 from motorpool.sim.world.layout import Terrain
 
 OUT_OF_REACH = 1e3
 # A strut that leans further than this cosine from the ground's normal lies on its side.
-_LEAST_UPRIGHT = 0.3
+LEAST_UPRIGHT = 0.3
 # A point that is deeper than this in a hill has poked into a cliff, which is a wall.
 _DEEPEST = 1.0
 
@@ -37,6 +39,27 @@ def ground_under(
     return (point[1] - height) * normal_y, (normal_x, normal_y, normal_z), surface
 
 
+@kernel
+def own_ground_under(
+    terrain: Terrain, body: BodyState, point: Triple, probe: Probe
+) -> tuple[float, Triple, int]:
+    """As `ground_under`, from a seam's answer."""
+    mapped = mapped_surface(terrain, body.zone, point[0], point[2])
+    surface = body.surface if body.surface_pinned else mapped
+    if probe.ground == -inf:
+        return point[1] - body.base_height, (0.0, 1.0, 0.0), surface
+    if probe.ground > probe.y + _DEEPEST:
+        return OUT_OF_REACH, (0.0, 1.0, 0.0), surface
+    up = 1.0 / sqrt(1.0 + probe.slope_x * probe.slope_x + probe.slope_z * probe.slope_z)
+    return (point[1] - probe.ground) * up, (-probe.slope_x * up, up, -probe.slope_z * up), surface
+
+
+@inlined
+def tread_of(rig: Rig, wheel: WheelRecord, frame: Frame) -> Triple:
+    """The bottom of a wheel at rest, from the centre of mass."""
+    return to_world(frame, (wheel.x, wheel.hub_height - wheel.radius - rig.cog_height, wheel.z))
+
+
 @inlined
 def find_contacts(
     terrain: Terrain,
@@ -45,15 +68,21 @@ def find_contacts(
     wheels: Rows[WheelRecord],
     frame: Frame,
     reach: float,
+    probes: Rows[Probe],
+    first: int,
     dt: float,
 ) -> None:
     up = frame[1]
     centre = plus((body.x, body.y, body.z), up, rig.cog_height)
     for index in range(len(wheels)):
         wheel = wheels[index]
-        tread = wheel.hub_height - wheel.radius - rig.cog_height
-        arm = to_world(frame, (wheel.x, tread, wheel.z))
-        gap, normal, surface = ground_under(terrain, body, plus(centre, arm, 1.0), reach)
+        arm = tread_of(rig, wheel, frame)
+        point = plus(centre, arm, 1.0)
+        if first == NO_PROBE:
+            gap, normal, surface = ground_under(terrain, body, point, reach)
+        else:
+            probe = probes[first + FIRST_WHEEL_PROBE + index]
+            gap, normal, surface = own_ground_under(terrain, body, point, probe)
         wheel.surface = surface
         wheel.ground_grip = terrain.surfaces[surface].grip * body.grip_scale
         wheel.ground_drag = terrain.surfaces[surface].drag
@@ -73,7 +102,7 @@ def press_strut(
 ) -> None:
     """Slide the wheel along its strut until it touches. `arm` is its tread at rest."""
     upright = dot(normal, up)
-    rise = -gap / upright if upright > _LEAST_UPRIGHT else -OUT_OF_REACH
+    rise = -gap / upright if upright > LEAST_UPRIGHT else -OUT_OF_REACH
     depth = wheel.sag + rise
     arm = plus(arm, up, clamp(rise, -wheel.sag, wheel.travel - wheel.sag))
     if depth <= 0.0:

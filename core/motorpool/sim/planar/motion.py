@@ -27,6 +27,8 @@ from motorpool.sim.state import (
     SETTLE,
     BodyArrays,
     BodyState,
+    ChassisParams,
+    SeamRecord,
 )
 from motorpool.sim.world.ground import highest_ground, mapped_surface, prefetch_ground
 from motorpool.sim.world.layout import SEAM, Terrain
@@ -47,11 +49,7 @@ def step_planar(arrays: BodyArrays, terrain: Terrain, slot: int, stages: int) ->
     if stages & CONTROL:
         control(arrays, terrain, slot, stages)
         if stages & OWN_SWEEP:
-            seam = arrays.seams[slot]
-            seam.bottom, capsule = capsule_of(body, params)
-            seam.axis_x, seam.axis_z, seam.radius, seam.height = capsule
-            seam.move_x, seam.move_z = body.vx * dt + body.push_x, body.vz * dt + body.push_z
-            seam.fraction = 1.0
+            ask_sweep(body, params, arrays.seams[slot], dt)
     if stages & MOVE:
         dx, dz = take_push(body, body.vx * dt, body.vz * dt)
         mask = mask_of(params)
@@ -110,6 +108,14 @@ def turn(body: BodyState, dt: float) -> None:
         while abs(body.yaw) > pi:
             body.yaw -= tau if body.yaw > 0.0 else -tau
         body.heading_x, body.heading_z = sin_cos(body.yaw)
+
+
+@kernel
+def ask_sweep(body: BodyState, params: ChassisParams, seam: SeamRecord, dt: float) -> None:
+    seam.bottom, capsule = capsule_of(body, params)
+    seam.axis_x, seam.axis_z, seam.radius, seam.height = capsule
+    seam.move_x, seam.move_z = body.vx * dt + body.push_x, body.vz * dt + body.push_z
+    seam.fraction = 1.0
 
 
 @kernel

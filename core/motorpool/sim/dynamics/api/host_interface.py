@@ -9,6 +9,7 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Quat, Vec3
 from motorpool.sim.events import Event
 from motorpool.sim.settings import SimSettings
+from motorpool.sim.state import BodyArrays
 from motorpool.sim.world import SimWorld
 
 
@@ -21,6 +22,7 @@ class Bodies(Protocol):
 
     settings: SimSettings
     world: SimWorld
+    arrays: BodyArrays
 
     def zone(self, slot: int) -> str: ...
     def wake(self, slot: int) -> None: ...
