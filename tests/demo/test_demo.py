@@ -1,5 +1,6 @@
 import logging
 import shutil
+from math import hypot
 from pathlib import Path
 
 import pytest
@@ -43,7 +44,9 @@ def test_the_first_seconds_show_plugins_changing_outcomes(demo, caplog):
 
 
 def test_it_goes_on_quietly_and_the_bots_use_the_map(demo, caplog):
+    demo.advance(1)
     surfaces, highest = set(), 0
+    places = {vehicle: vehicle.position for vehicle in demo.vehicles if vehicle.natural}
     for _ in range(30):
         demo.advance(5)
         moving = [vehicle for vehicle in demo.vehicles if vehicle.speed > 1]
@@ -51,7 +54,9 @@ def test_it_goes_on_quietly_and_the_bots_use_the_map(demo, caplog):
         highest = max(highest, *(vehicle.position.y for vehicle in moving))
 
     assert (surfaces, highest > 3) == ({0, 1, 2}, True)
-    assert "train" in {vehicle.kind.name for vehicle in moving}
+    assert {"train", "boat"} < {vehicle.kind.name for vehicle in moving}
+    assert max(vehicle.position.distance(place) for vehicle, place in places.items()) < 0.1
+    assert not any(vehicle.drowned for vehicle in demo.vehicles)
     assert 20 < len(story(caplog)) < 40
     assert "safe_zone refused" in "\n".join(story(caplog))
     assert [record for record in caplog.records if record.levelno > logging.INFO] == []
@@ -79,6 +84,66 @@ def test_a_visitor_finds_a_free_car_within_reach(demo, kind):
         demo.vehicles.set_input(car, steer=0, drive=1, player=ada)
         demo.tick()
     assert car.position.z > 15
+
+
+def parked(demo, kind):
+    demo.advance(1)
+    return next(each for each in demo.vehicles if each.natural and each.kind.name == kind)
+
+
+def take(demo, vehicle, seconds, **axes):
+    """Drive it as a visitor who stands beside it."""
+    player = vehicle.driver or demo.players.join("ada", position=vehicle.position)
+    assert vehicle.driver or demo.vehicles.enter(vehicle, player)
+    for _ in range(round(seconds * 20)):
+        demo.vehicles.set_input(vehicle, **{"steer": 0, "drive": 0, **axes}, player=player)
+        demo.tick()
+
+
+def test_only_the_lake_is_under_water_and_its_boats_are_in_reach_of_the_shore(demo):
+    boat, ground = parked(demo, "boat"), demo.world.ground_height
+    places = range(-240, 241, 6)
+    wet = [(x, z) for x in places for z in places if ground(x, z) < -0.5]
+    assert 8000 < 36 * len(wet) < 14000
+    assert all(-200 < x < -70 and -145 < z < -15 and 95 < hypot(x, z) < 210 for x, z in wet)
+
+    shore = (-81, 0, -56)
+    assert ground(-81, -56) > -0.5 > boat.position.y > ground(boat.position.x, boat.position.z) + 1
+    assert demo.vehicles.enter(boat, demo.players.join("ada", position=shore))
+    take(demo, boat, 4, drive=1)
+    assert boat.speed > 8
+
+
+def test_a_car_drives_down_the_slipway_and_drowns(demo):
+    car = demo.vehicles.spawn("sedan", position=(-80, 0, -41), yaw=-2.14)
+    take(demo, car, 8, drive=0.5)
+    assert car.drowned and car.position.y < -1.5
+
+
+def test_the_plane_takes_off_and_lands_within_the_runway(demo):
+    plane = parked(demo, "plane")
+    health = plane.health
+    while plane.position.y < 2:
+        take(demo, plane, 0.25, drive=1, pitch=0.5)
+    take(demo, plane, 20, drive=-1, handbrake=True)
+    assert (plane.position.z < 280, plane.speed < 3, plane.health) == (True, True, health)
+
+
+@pytest.mark.parametrize("kind", ["helicopter", "blimp"])
+def test_an_aircraft_by_the_square_has_room_to_rise(demo, kind):
+    craft = parked(demo, kind)
+    health = craft.health
+    demo.vehicles.switch(craft, "blimp", True)
+    take(demo, craft, 8, lift=1)
+    assert (craft.position.y > 12, craft.health) == (True, health)
+
+
+def test_the_trailer_follows_its_truck_and_a_new_one_is_hitched_too(demo):
+    demo.vehicles.destroy(parked(demo, "trailer"))
+    demo.advance(22)
+    trailer = parked(demo, "trailer")
+    take(demo, trailer.towed_by, 4, drive=1)
+    assert trailer.position.z > 10
 
 
 def test_a_visitor_may_borrow_rosas_truck(demo):

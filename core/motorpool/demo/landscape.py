@@ -10,18 +10,22 @@ from __future__ import annotations
 import struct
 import tomllib
 import zlib
+from collections.abc import Sequence
 from itertools import pairwise
-from math import sqrt
+from math import fsum, sqrt
 from pathlib import Path
 
-HALF_SIDE = 240
-HIGHEST = 16.0
+# The surfaces cover the whole zone, and the heights only its middle, as the rest is level.
+HALF_SIDE, HILLS_HALF_SIDE = 512, 240
+# With these, the town's height of 0 is exactly one of the image's levels.
+LOWEST, HIGHEST = -4.0, 16.0
 RING_RADIUS, ROAD_HALF_WIDTH = 80, 7
 PLAZA_HALF_SIDE = 28
 RAILWAY_RADIUS = 220
 CIRCUIT_HALF_WIDTH = 9
 # Each is x, z and radius, and a hill's height.
-LAKE = (-112, -96, 42)
+ICE_RINK = (-46, 168, 32)
+BASINS = ((-125, -88, 56), (-160, -52, 38))
 HILLS = (
     (98, 112, 54, 13.0),
     (148, 52, 44, 8.0),
@@ -31,16 +35,24 @@ HILLS = (
     (108, -104, 54, 11.0),
     (0, -150, 46, 6.0),
 )
+# Each is a line of x and z, and its half width.
+RUNWAY = ([(256, -10), (256, 280)], 12)
+AIRFIELD_ROAD = ([(200, 0), (256, 0)], ROAD_HALF_WIDTH)
+SLIPWAY = ([(-72, -36), (-100, -54)], 4)
 ROAD, ICE, GRASS = 0, 1, 2
 
 _PALETTE = bytes([90, 90, 96, 190, 225, 240, 96, 140, 80])
 _HEIGHT_STEP, _SURFACE_STEP = 4, 2
 _GREY, _INDEXED = 0, 3
+_STORED_BLOCK = 0xFFFF
+# The higher this is, the narrower are the shores and the wider is the lake's flat bed.
+_SHORE_STEEPNESS = 1.6
 
 
 def heightmap_png() -> bytes:
-    places = range(-HALF_SIDE, HALF_SIDE + 1, _HEIGHT_STEP)
-    levels = [[round(_height(x, z) / HIGHEST * 0xFFFF) for x in places] for z in places]
+    places = range(-HILLS_HALF_SIDE, HILLS_HALF_SIDE + 1, _HEIGHT_STEP)
+    scale = 0xFFFF / (HIGHEST - LOWEST)
+    levels = [[round((_height(x, z) - LOWEST) * scale) for x in places] for z in places]
     return _png([struct.pack(f">{len(row)}H", *row) for row in levels], 16, _GREY)
 
 
@@ -48,40 +60,48 @@ def surfaces_png() -> bytes:
     middles = range(-HALF_SIDE + _SURFACE_STEP // 2, HALF_SIDE, _SURFACE_STEP)
     race = tomllib.loads((Path(__file__).parent / "folder/config/race.toml").read_text("utf-8"))
     corners = [(point["x"], point["z"]) for point in race["checkpoints"]]
-    circuit = _paved([*corners, corners[0]], middles)
+    roads = (([*corners, corners[0]], CIRCUIT_HALF_WIDTH), RUNWAY, AIRFIELD_ROAD, SLIPWAY)
+    town = [middle for middle in middles if abs(middle) < RAILWAY_RADIUS]
     # The south road ends at the start line.
-    rows = [
-        bytes(ROAD if (x, z) in circuit else _surface(x, z, corners[0][1]) for x in middles)
-        for z in middles
-    ]
-    return _png(rows, 8, _INDEXED)
+    cells = {(x, z): _surface(x, z, corners[0][1]) for x in town for z in town}
+    for line, half_width in roads:
+        cells |= dict.fromkeys(_paved(line, half_width, middles), ROAD)
+    return _png([bytes(cells.get((x, z), GRASS) for x in middles) for z in middles], 8, _INDEXED)
 
 
-def _paved(line: list[tuple[float, float]], middles: range) -> set[tuple[int, int]]:
-    """The cells within the circuit's half width of a line."""
+def _paved(
+    line: Sequence[tuple[float, float]], half_width: float, middles: range
+) -> set[tuple[int, int]]:
+    """The cells within `half_width` of a line."""
     cells = set()
     for (x0, z0), (x1, z1) in pairwise(line):
         dx, dz = x1 - x0, z1 - z0
-        for x in (x for x in middles if abs(2 * x - x0 - x1) < abs(dx) + 2 * CIRCUIT_HALF_WIDTH):
-            for z in middles:
+        for x in (x for x in middles if abs(2 * x - x0 - x1) < abs(dx) + 2 * half_width):
+            for z in (z for z in middles if abs(2 * z - z0 - z1) < abs(dz) + 2 * half_width):
                 along = min(max(((x - x0) * dx + (z - z0) * dz) / (dx * dx + dz * dz), 0), 1)
                 east, north = x - x0 - along * dx, z - z0 - along * dz
-                if east * east + north * north < CIRCUIT_HALF_WIDTH**2:
+                if east * east + north * north < half_width * half_width:
                     cells.add((x, z))
     return cells
 
 
 def _height(x: int, z: int) -> float:
     height = 0.0
-    for hill_x, hill_z, radius, top in HILLS:
-        inside = max(1 - ((x - hill_x) ** 2 + (z - hill_z) ** 2) / radius**2, 0.0)
+    for *circle, top in HILLS:
+        inside = _inside(x, z, circle)
         height += top * inside * inside
-    return min(height, HIGHEST)
+    deep = min(_SHORE_STEEPNESS * fsum(_inside(x, z, basin) for basin in BASINS), 1.0)
+    return min(height + LOWEST * deep * deep * (3 - 2 * deep), HIGHEST)
+
+
+def _inside(x: int, z: int, circle: Sequence[float]) -> float:
+    """1 at a circle's middle, and 0 from its edge outward."""
+    east, north, radius = x - circle[0], z - circle[1], circle[2]
+    return max(1 - (east * east + north * north) / (radius * radius), 0.0)
 
 
 def _surface(x: int, z: int, road_end: float) -> int:
-    lake_x, lake_z, lake_radius = LAKE
-    if (x - lake_x) ** 2 + (z - lake_z) ** 2 < lake_radius**2:
+    if _inside(x, z, ICE_RINK):
         return ICE
     from_middle = sqrt(x * x + z * z)
     on_ring = abs(from_middle - RING_RADIUS) < ROAD_HALF_WIDTH
@@ -91,9 +111,12 @@ def _surface(x: int, z: int, road_end: float) -> int:
 
 
 def _png(rows: list[bytes], bits: int, colour_type: int) -> bytes:
-    """A square image whose pixels fit in one stored block of 65,535 bytes."""
+    """A square image."""
     pixels = b"".join(b"\0" + row for row in rows)
-    stored = b"\x78\x01\x01" + struct.pack("<HH", len(pixels), len(pixels) ^ 0xFFFF) + pixels
+    stored = b"\x78\x01"
+    for start in range(0, len(pixels), _STORED_BLOCK):
+        block, is_last = pixels[start : start + _STORED_BLOCK], start + _STORED_BLOCK >= len(pixels)
+        stored += struct.pack("<?HH", is_last, len(block), len(block) ^ 0xFFFF) + block
     chunks = [
         b"IHDR" + struct.pack(">IIBBBBB", len(rows), len(rows), bits, colour_type, 0, 0, 0),
         *([b"PLTE" + _PALETTE] if colour_type == _INDEXED else []),

@@ -53,8 +53,9 @@ def _demo_files() -> dict[str, bytes]:
     return {
         **{f"plugins/{name}": data for name, data in samples.items() if name != "README.md"},
         **_files_in(_TEMPLATE),
-        "maps/hills.png": heightmap_png(),
-        "maps/surfaces.png": surfaces_png(),
+        # Earlier maps had other names, so that settings never meet an image of another scale.
+        "maps/land.png": heightmap_png(),
+        "maps/land_surfaces.png": surfaces_png(),
     }
 
 
