@@ -295,7 +295,8 @@ class BatteryChangeEvent(ActionEvent):
 class TeleportEvent(ActionEvent):
     """A vehicle is put at `position` in `zone`, with its passengers and whatever it tows.
 
-    `cause` is "teleport", "displace", "set_state", or "resync" for a registered entity moved far.
+    `cause` is "teleport", "displace", "set_state", "resync" for a registered entity moved far, or
+    "buried" for a saved vehicle that the map has grown over.
     """
 
     _before = "A vehicle is about to be put somewhere else. It is still where it was."

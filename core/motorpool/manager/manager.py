@@ -22,6 +22,7 @@ from motorpool.manager.rules import admission, kind_reload
 from motorpool.manager.rules.damage import burn_fuses
 from motorpool.manager.rules.drowning import follow_water
 from motorpool.manager.rules.switches import switch_off_if_flat
+from motorpool.manager.rules.unearthing import unearth_vehicles
 from motorpool.manager.settings import VehicleSettings
 from motorpool.manager.state.occupancy import Occupancy
 from motorpool.manager.state.records import SavedVehicle
@@ -121,7 +122,12 @@ class Manager:
 
     def wake(self, ids: Iterable[int]) -> None:
         with self.pipeline.one_action():
-            kind_reload.wake_dormant(self.state, ids)
+            state = self.state
+            state.just_loaded += kind_reload.wake_dormant(state, ids)
+            # Not before the plugins run: they hear of the move, and may supply their own ground.
+            if not state.plugins_due:
+                loaded, state.just_loaded = state.just_loaded, []
+                unearth_vehicles(state, loaded)
 
     def discard_dormant(self, id: int) -> None:
         del self.vehicle_table.dormant[id]

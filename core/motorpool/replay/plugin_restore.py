@@ -35,6 +35,7 @@ def load_plugins(engine: Engine, snapshot: Snapshot, files: RecordedFiles) -> No
         if image.running
     }
     engine.started, engine.manager.state.plugins_due = True, False
+    engine.manager.state.just_loaded.clear()
     # A task that `on_load` starts began long ago, and must not run again.
     tasks = engine.services.tasks
     tasks.held = True

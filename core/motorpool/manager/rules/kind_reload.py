@@ -80,8 +80,8 @@ def _make_dormant(state: WorldState, vehicle: Vehicle) -> None:
     state.vehicle_table.dormant[vehicle.id] = state.vehicle_table.saved(vehicle)
 
 
-def wake_dormant(state: WorldState, ids: Iterable[int]) -> None:
-    """Bring back those of these dormant vehicles that can come back."""
+def wake_dormant(state: WorldState, ids: Iterable[int]) -> list[int]:
+    """Bring back those of these dormant vehicles that can come back, and return their ids."""
     table, woken = state.vehicle_table, []
     kinds: dict[tuple[str, str, int | None], Resolved | None] = {}
     for id in sorted(ids):
@@ -105,6 +105,7 @@ def wake_dormant(state: WorldState, ids: Iterable[int]) -> None:
     for vehicle in woken:
         light_fuse(state, vehicle)
         uproot_all(state, vehicle, "kind_changed", car_count(vehicle.kind))
+    return [vehicle.id for vehicle in woken]
 
 
 def why_dormant(state: WorldState, saved: SavedVehicle, found: Resolved | None) -> str | None:

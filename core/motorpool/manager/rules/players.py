@@ -11,6 +11,7 @@ from motorpool.manager.rules import entities
 from motorpool.manager.rules.damage import hurt_player, unseat
 from motorpool.manager.rules.locks import ask_transfer, transfer_event
 from motorpool.manager.rules.preconditions import unable
+from motorpool.manager.rules.unearthing import unearthed_place
 from motorpool.manager.state.import_adjustments import note_adjustment
 from motorpool.manager.state.player_table import checked_name, local_id
 from motorpool.manager.state.records import Group
@@ -42,6 +43,8 @@ def join(
     zone = state.check_zone(zone or last_zone)
     yaw = player.yaw if yaw is None else validation.bounded(yaw, "yaw")
     place = player.position if position is None else validation.vector(position, "position")
+    if position is None and not is_new:
+        place = unearthed_place(state.sim, zone, place)
     address = None if address is None else validation.text(address, "address")
     event = JoinEvent(player=player, position=place, address=address)
     # Known during the hook, so that a plugin can pass them to any call.

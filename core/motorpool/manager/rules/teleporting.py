@@ -80,6 +80,19 @@ def resync(state: WorldState, vehicle: Vehicle, place: Vec3, yaw: float, zone: s
         _put_down(state, outcome, from_yaw(outcome.event.yaw))
 
 
+def put_on_new_ground(
+    state: WorldState, vehicle: Vehicle, place: Vec3, rotation: Quat
+) -> Outcome[TeleportEvent]:
+    """Bring up a saved vehicle that the map has grown over."""
+    yaw = vehicle.yaw
+    outcome = _ask(state, vehicle, None, vehicle.zone, place, yaw, "buried")
+    if outcome:
+        event = outcome.event
+        is_as_asked = (event.position, event.yaw) == (place, yaw)
+        _put_down(state, outcome, rotation if is_as_asked else from_yaw(event.yaw))
+    return outcome
+
+
 def _ask(
     state: WorldState,
     vehicle: Vehicle,

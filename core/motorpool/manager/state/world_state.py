@@ -57,6 +57,8 @@ class WorldState:
     exploding: deque[Vehicle] = field(default_factory=deque)
     # True until the plugins have had their chance to add kinds.
     plugins_due: bool = True
+    # The ids of saved vehicles that have yet to be checked against the map's ground.
+    just_loaded: list[int] = field(default_factory=list)
     message_listeners: list[Callable[[Player, str, str | None], None]] = field(default_factory=list)
     # Told while a vehicle that explodes or is destroyed still has its cargo.
     before_loss: list[Callable[[ExplodeEvent | DestroyEvent], None]] = field(default_factory=list)
