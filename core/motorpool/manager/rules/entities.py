@@ -11,6 +11,7 @@ from motorpool.common.vectors import ORIGIN
 from motorpool.manager.api.vehicle_and_player import Entity, Player, Vehicle
 from motorpool.manager.rules.damage import unseat
 from motorpool.manager.rules.destruction import destroy_vehicle
+from motorpool.manager.rules.free_spot import off_the_walls
 from motorpool.manager.rules.kind_reload import change_kind
 from motorpool.manager.rules.preconditions import unable
 from motorpool.manager.rules.seats import sit
@@ -86,7 +87,8 @@ def register(state: WorldState, entity: Entity, kind: Kind | str | int) -> Vehic
     if vehicle is not None and entity.registered:
         if problem := state.sim.why_no_room(chosen, replacing=vehicle._slot):
             raise MotorpoolError(problem)
-        state.sim.teleport(vehicle._slot, vehicle.position, vehicle.rotation, vehicle.zone)
+        place = off_the_walls(state.sim, vehicle.zone, chosen.body, vehicle.position, vehicle.yaw)
+        state.sim.teleport(vehicle._slot, place, vehicle.rotation, vehicle.zone)
         state.sim.reset_input(vehicle._slot)
         vehicle._record.paint = paint or vehicle.paint
         change_kind(state, vehicle, chosen)
@@ -111,7 +113,8 @@ def _spawn_for_entity(state: WorldState, entity: Entity, kind: Kind, paint: str 
     if problem := _cannot_register(entity):
         raise MotorpoolError(f"{entity.name} can't be registered. {problem}")
     player = entity if isinstance(entity, Player) else None
-    place = {"position": entity.position, "yaw": entity.yaw, "zone": entity.zone}
+    position = off_the_walls(state.sim, entity.zone, kind.body, entity.position, entity.yaw)
+    place = {"position": position, "yaw": entity.yaw, "zone": entity.zone}
     vehicle = spawn_vehicle(state, kind, {**place, "player": player, "paint": paint})
     if _cannot_register(entity) or not vehicle.exists or vehicle.driver or vehicle.exploded:
         if vehicle.exists:

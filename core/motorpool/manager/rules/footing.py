@@ -13,7 +13,7 @@ ANKLE = 0.1
 KERB = 0.6
 # The radius of the ball that stands for a line.
 THIN = 0.02
-_PRECISION = 0.005
+_LEVELS_A_METRE = 256
 
 
 def above(point: Vec3, height: float) -> Vec3:
@@ -48,7 +48,7 @@ def on_the_map(sim: Simulation, zone: str, point: Vec3) -> Vec3:
 
 def water_level(sim: Simulation, zone: str) -> float:
     """The height of the zone's water, or minus infinity."""
-    return getattr(sim.world.views.zones[sim.world.zone_index(zone)], "water_level", -1e999)
+    return sim.world.views.zones[sim.world.zone_index(zone)].water_level
 
 
 def lowest_level(sim: Simulation, zone: str) -> float:
@@ -71,8 +71,8 @@ def come_to_rest(sim: Simulation, zone: str, start: Vec3, floor: float, water: f
     low = ground + ANKLE
     if low >= high or is_open(sim, zone, start, Vec3(x, low, z)) or not is_free(sim, zone, start):
         return Vec3(x, ground, z)
-    while high - low > _PRECISION:
-        halfway = (high + low) / 2
+    # Whole levels, so that a step along a face finds the same height again.
+    while low < (halfway := round((high + low) / 2 * _LEVELS_A_METRE) / _LEVELS_A_METRE) < high:
         if is_open(sim, zone, Vec3(x, high, z), Vec3(x, halfway, z)):
             high = halfway
         else:

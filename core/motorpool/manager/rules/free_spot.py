@@ -12,7 +12,7 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.rules import player_queries
-from motorpool.manager.rules.footing import lowest_level
+from motorpool.manager.rules.footing import above, is_free, is_open, lowest_level
 from motorpool.manager.rules.queries import bodies_around
 from motorpool.manager.rules.spawning import resolve_kind
 from motorpool.manager.state.world_state import WorldState
@@ -31,6 +31,7 @@ _WAIST = 1.0
 _STEEPEST = 0.5
 # Walls are felt for with a ball that is rolled along the body, in lanes.
 _BALL = 0.5
+_SHIFTS = 8
 
 
 class _Footprint(NamedTuple):
@@ -113,6 +114,31 @@ def find_spot(
         ):
             return spot
     return None
+
+
+def off_the_walls(sim: Simulation, zone: str, body: BodySpec, place: Vec3, yaw: float) -> Vec3:
+    """The place, shifted along `yaw` if the body would lie across a wall there.
+
+    A body that only overlaps a wall moves out of it by itself. One across it may leave either way.
+    """
+    (sine, cosine), middle = sin_cos(yaw), above(place, body.height / 2)
+    half = max(body.length - body.width, 0.0) / 2
+    if not half or body.obstacle_radius == 0 or not is_free(sim, zone, middle):
+        return place
+
+    def along(point: Vec3, metres: float) -> Vec3:
+        return Vec3(point.x + sine * metres, point.y, point.z + cosine * metres)
+
+    def is_open_to(metres: float) -> bool:
+        end = along(middle, metres)
+        # A slope is no wall.
+        ground = sim.ground_height(zone, end.x, end.y, end.z)
+        rise = 0.0 if ground is None else max(ground - place.y, 0.0)
+        return is_open(sim, zone, middle, above(end, min(rise, _STEEPEST * abs(metres))))
+
+    shifts = (way * half * step / _SHIFTS for step in range(_SHIFTS + 1) for way in (-1, 1))
+    shift = next((by for by in shifts if is_open_to(by - half) and is_open_to(by + half)), 0.0)
+    return along(place, shift) if shift else place
 
 
 def _offsets(radius: float) -> Iterator[tuple[float, float]]:

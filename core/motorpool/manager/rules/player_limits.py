@@ -7,6 +7,7 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.rules.footing import ANKLE, above, is_open, on_the_map, water_level
+from motorpool.manager.rules.free_spot import off_the_walls
 from motorpool.manager.rules.preconditions import unable
 from motorpool.manager.rules.reach import can_get_at, walled_off
 from motorpool.manager.state.vehicle_bounds import gap_to, to_world
@@ -45,4 +46,4 @@ def spawn_position(sim: Simulation, player: Player, kind: Kind) -> Vec3:
     ends = (on_the_map(sim, player.zone, above(place, up)) for up in (ANKLE, kind.body.height / 2))
     if not (is_open(sim, player.zone, *ends) and can_get_at(sim, player, place)):
         raise MotorpoolError("Something solid is in the way. Face an open space.")
-    return place
+    return off_the_walls(sim, player.zone, kind.body, place, player.yaw)

@@ -15,6 +15,7 @@ from motorpool.manager.rules.footing import (
     come_to_rest,
     is_free,
     is_open,
+    lowest_level,
     stance,
     water_level,
 )
@@ -114,7 +115,8 @@ def _step(sim: Simulation, zone: str, feet: Vec3, dx: float, dz: float) -> Vec3 
     ahead = Vec3(x, level + height, z)
     if radius is not None and not sim.is_clear(zone, above(feet, height), ahead, radius):
         return None
-    floor, water = min(y, 0.0), water_level(sim, zone)
+    water, lowest = water_level(sim, zone), lowest_level(sim, zone)
+    floor = lowest if lowest < water else min(y, 0.0)
     start = ahead if radius is not None else Vec3(x, level + KERB, z)
     end = come_to_rest(sim, zone, start, floor, water)
     # A steep face holds one who comes down it, but is climbed no higher than a kerb.
