@@ -40,6 +40,7 @@ from motorpool.recording.snapshot import take_snapshot
 from motorpool.recording.tick_digest import TickDigest
 from motorpool.recording.writers import Keyframe, RecordingWriters, TickChunk
 from motorpool.server_dir.settings import SETTINGS_FILE
+from motorpool.sim.snapshots import SIM_VERSION
 from motorpool.storage.rows import DataRow
 
 log = logging.getLogger("motorpool.recorder")
@@ -80,6 +81,7 @@ class Recorder:
             tick_hz=engine.settings.sim.tick_hz,
             settings=self._file_tracker.file_set().settings.get(SETTINGS_FILE),
             revision=REVISION,
+            sim_version=SIM_VERSION,
         )
         room = int(settings.rolling_mb * MEGABYTE)
         self._writers = RecordingWriters(

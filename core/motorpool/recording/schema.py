@@ -25,6 +25,8 @@ class Head(Struct, kw_only=True):
     settings: bytes
     # Which actions and fields its history holds: see `replay/revisions.py`.
     revision: int = 1
+    # The `SIM_VERSION` that moved its vehicles.
+    sim_version: int = 1
 
 
 class FileSet(Struct, kw_only=True):

@@ -22,6 +22,8 @@ def report_row(report: ReplayReport) -> dict[str, Any]:
         "ticks": report.ticks,
         "changed_outcomes": report.changed_outcomes,
         "differences": json.decode(json.encode(report.differences)),
+        "sim_version": report.sim_version,
+        "sim_changed": report.sim_changed,
         "notes": report.notes,
     }
 
@@ -35,10 +37,13 @@ def replay_text(report: ReplayReport, seconds: float) -> str:
     # Nothing shows who moved the world, so those plugins are only suspects.
     verb = "may be the cause" if first.what in ("motion", "world") else "answered differently"
     who = f": {' or '.join(first.plugins)} {verb}" if first.plugins else ""
+    if report.sim_changed:
+        # A plugin that meets other motion answers otherwise, through no fault of its own.
+        who = ": the sim has changed, which may be the cause"
     lines = [f"The replay diverges at tick {first.tick}{who}.", *_in_full(first)]
     if later:
         lines += ["After that:", *_some([f"tick {each.tick}  {each.text}" for each in later])]
-    if first.plugins:
+    if first.plugins and not report.sim_changed:
         lines.append("To replay alike, a plugin must use ctx.now, ctx.random and ctx.background.")
     return _text([*lines, f"Played {extent}.", *report.notes])
 

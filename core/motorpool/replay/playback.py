@@ -34,19 +34,23 @@ from motorpool.recording.tick_digest import TickDigest
 from motorpool.replay.engine_restore import build_engine, restore
 from motorpool.replay.object_decoder import ObjectDecoder
 from motorpool.replay.recorded_files import RecordedFiles
+from motorpool.replay.revisions import update_kind_hashes
 from motorpool.replay.sandbox_decoders import unpack_result
 from motorpool.replay.timeouts import Interrupter, relax_budget
 from motorpool.replay.trust import TRUST_ALL, Trust
 from motorpool.replay.whatif import WhatIf
 from motorpool.sandbox.server.snapshots import process_of
+from motorpool.sim.snapshots import SIM_VERSION
 
 # What data of the wrong shape raises on its way into an engine.
 _MISFITS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
 class Playback:
-    def __init__(self, engine: Engine, files: RecordedFiles, what_if: WhatIf) -> None:
-        self.engine = engine
+    def __init__(
+        self, engine: Engine, files: RecordedFiles, what_if: WhatIf, sim_version: int
+    ) -> None:
+        self.engine, self.sim_changed = engine, sim_version != SIM_VERSION
         self.tick_digest = TickDigest(engine, ActionCollector(engine))
         # What the owner should know about this run, each once.
         self.notes: dict[str, None] = {}
@@ -72,7 +76,7 @@ class Playback:
                 progress.end_if_due(process)
             self.begin()
             for step in tick.steps:
-                self._take(step)
+                self._take(step, tick)
             if tick.ran:
                 self._reload_due(tick.number)
                 self.engine.tick()
@@ -112,7 +116,7 @@ class Playback:
                 told = f"{load.name} was reloaded at tick {tick}, when a missing task was due"
                 self.notes[f"{told}, so that it could start that again."] = None
 
-    def _take(self, step: Step) -> None:
+    def _take(self, step: Step, tick: Tick) -> None:
         if isinstance(step, Change):
             self._files.apply(step)
         elif isinstance(step, Fault):
@@ -125,9 +129,9 @@ class Playback:
                 elif isinstance(step, ThreadCall):
                     self._call(step)
                 else:
-                    self._perform(step)
+                    self._perform(step, tick)
 
-    def _perform(self, step: Operation) -> None:
+    def _perform(self, step: Operation, tick: Tick) -> None:
         inbox = self.engine.inbox
         if step.name not in inbox.operations:
             self.notes[f'The operation "{step.name}" can\'t be replayed, and was skipped.'] = None
@@ -135,6 +139,8 @@ class Playback:
         arguments = msgpack.decode(step.arguments)
         if step.packed:
             arguments = ObjectDecoder(self.engine, ObjectRefs(self.engine), "").unpack(arguments)
+        if self.sim_changed and step.name == "client.act":
+            update_kind_hashes(self.engine, tick, arguments["player"], arguments["request"])
         inbox.perform(step.name, **arguments)
 
     def _deliver(self, step: JobResult) -> None:
@@ -180,7 +186,7 @@ def playing(recording: Recording, what_if: WhatIf, trust: Trust = TRUST_ALL) -> 
             offer_client_operations(engine)
             offer_stand_ins(engine)
             restore(engine, recording.snapshot, files)
-            playback = Playback(engine, files, what_if)
+            playback = Playback(engine, files, what_if, recording.head.sim_version)
             for loss in recording.snapshot.losses:
                 playback.note_loss(*loss)
             playback.do_without(recording.snapshot.tasks)

@@ -20,6 +20,7 @@ from motorpool.replay.revisions import as_held_by
 from motorpool.replay.trust import TRUST_ALL, Trust
 from motorpool.replay.verifier import Verifier
 from motorpool.replay.whatif import WhatIf
+from motorpool.sim.snapshots import SIM_VERSION
 
 MAX_DIFFERENCES = 1000
 
@@ -31,6 +32,7 @@ Watch = Callable[[Engine, list[HistoryEntry]], object]
 class ReplayReport:
     first_tick: int
     tick_hz: int
+    sim_version: int
     final_state: FinalState = field(init=False)
     # The first `MAX_DIFFERENCES` on the way, and as many of the final state.
     differences: list[Difference] = field(default_factory=list)
@@ -42,6 +44,10 @@ class ReplayReport:
     @property
     def identical(self) -> bool:
         return not self.differences
+
+    @property
+    def sim_changed(self) -> bool:
+        return self.sim_version != SIM_VERSION
 
     @property
     def ticks(self) -> int:
@@ -58,7 +64,8 @@ def play(
     recording: Recording, what_if: WhatIf, watch: Watch, trust: Trust = TRUST_ALL
 ) -> ReplayReport:
     """Play a recording once. Without a what-if all is checked; with one, only the outcomes."""
-    report = ReplayReport(recording.first_tick, recording.head.tick_hz)
+    head = recording.head
+    report = ReplayReport(recording.first_tick, head.tick_hz, head.sim_version)
     with playing(recording, what_if, trust) as playback:
         engine, verifier = playback.engine, Verifier(playback, recording.first_tick)
         unproven = set(what_if.plugins)
@@ -70,8 +77,8 @@ def play(
             player_data.take_from(tick)
             playback.play(tick)
             actions, calls, motion = playback.tick_digest.take()
-            comparable = as_held_by(recording.head.revision, actions)
-            tick.actions = as_held_by(recording.head.revision, tick.actions)
+            comparable = as_held_by(head.revision, actions)
+            tick.actions = as_held_by(head.revision, tick.actions)
             if not what_if:
                 report.add(verifier.check(tick, comparable, calls, motion))
             elif actions or tick.actions:
@@ -122,7 +129,7 @@ def doubts_about(baseline: ReplayReport) -> list[str]:
     if baseline.identical:
         return []
     first = baseline.differences[0]
-    blamed = f" ({', '.join(first.plugins)})" if first.plugins else ""
+    blamed = f" ({', '.join(first.plugins)})" if first.plugins and not baseline.sim_changed else ""
     return [f"Even unchanged, the replay differs from tick {first.tick} on{blamed}."]
 
 
@@ -153,3 +160,9 @@ def _notes_on(recording: Recording) -> Iterator[str]:
         yield "The file is cut short, so it was played to its last whole tick."
     if recording.head.version != own_version():
         yield f"It was recorded by motorpool {recording.head.version}, and this is {own_version()}."
+    if recording.head.sim_version != SIM_VERSION:
+        yield (
+            f"The sim has changed: it was recorded with version {recording.head.sim_version}, and "
+            f"this is version {SIM_VERSION}. Differences in motion, and in what follows from it, "
+            "may come from that and not from a plugin."
+        )

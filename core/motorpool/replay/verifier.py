@@ -80,7 +80,8 @@ class Verifier:
     def _world(self, tick: Tick, what: Literal["motion", "world"], text: str) -> Difference:
         """Report a changed world. Steering leaves no trace, so this names the likely plugins."""
         self._world_differs = True
-        loads = self._playback.engine.host.loads()
+        # Another sim is a far likelier cause than any plugin's imports.
+        loads = () if self._playback.sim_changed else self._playback.engine.host.loads()
         suspects = {
             load.name: found
             for load in loads

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.validation import bounded, non_negative, number
 from motorpool.common.vectors import Quat, Vec3
-from motorpool.sim import snapshots, state
+from motorpool.sim import old_snapshots, snapshots, state
 from motorpool.sim.areas.tracker import AreaTracker
 from motorpool.sim.autopilot import drive_toward
 from motorpool.sim.bodies import control, multipliers, read
@@ -580,13 +580,17 @@ class Simulation:
     def restore(self, snapshot: dict[str, Any]) -> None:
         """Continue from a snapshot. First `add` the same chassis in the same slots."""
         slots = sorted(self._chassis)
+        snapshot, new_crafts = old_snapshots.with_new_crafts(self.dynamics, snapshot)
         snapshots.restore_arrays(self.arrays, self.settings, self.world, slots, snapshot)
         self._slots.free, self._slots.end = dict.fromkeys(snapshot["free"]), snapshot["next_slot"]
         self._notified = [VehicleContact(*contact) for contact in snapshot["notified"]]
         modified = snapshot.get("modified", ())
         self._multipliers.modified = {slot: (own, factors) for slot, own, factors in modified}
         for slot, data in zip(slots, snapshot["models"], strict=True):
-            self._model(slot).set_state(slot, data)
+            if slot in new_crafts:
+                old_snapshots.carry_on(self.dynamics, slot, data)
+            else:
+                self._model(slot).set_state(slot, data)
 
     def state_hash(self) -> str:
         """A digest of every body, equal wherever two runs agree to the bit."""

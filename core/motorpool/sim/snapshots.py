@@ -17,6 +17,8 @@ from motorpool.sim.world import SimWorld
 
 Columns = dict[int, int]
 
+# Raise it in a release that moves anything otherwise, or changes what a snapshot's bytes mean.
+SIM_VERSION = 2
 BODY_BYTES = dtype_of(BodyState).itemsize
 # A body's state travels without its links, and with its deadlines counted from now.
 _LINKS = ("entity_id", "carrier", "first_follower", "next_follower", "awake_index", "hitched")
@@ -35,6 +37,7 @@ def encode_arrays(arrays: BodyArrays, settings: SimSettings) -> dict[str, Any]:
     touches = (raw(arrays.touches)["until"] > counters["substep"][0]).nonzero()[0]
     buckets = raw(arrays.buckets).nonzero()[0]
     return {
+        "version": SIM_VERSION,
         "size": [settings.max_vehicles, settings.max_train_cars, BODY_BYTES],
         "slots": slots.tobytes(),
         "bodies": row_bytes(arrays.bodies)[slots].tobytes(),
