@@ -4,8 +4,9 @@ import math
 
 from motorpool.assets.catalog import Catalog
 from motorpool.common.vectors import Quat, Vec3
+from motorpool.sim.events import Impact
 from motorpool.sim.maths.rotation import from_yaw, rotate
-from support.yard import Yard, hills
+from support.yard import Yard, hills, world
 
 G = 9.81
 HATCH = """
@@ -49,6 +50,17 @@ def slope(degrees):
     return Yard(hills(lambda x, z: 50 + z * math.tan(math.radians(degrees))), max_vehicles=4)
 
 
+def sea(level=50.0, **settings):
+    """Water over a flat bed at height 0."""
+    return Yard(world(water_level=level), max_vehicles=16, **settings)
+
+
+def sized(mass, length, width, height, cog_height=None, top="", tables=""):
+    """A kind with this body. `top` is its top-level keys, and `tables` its other tables."""
+    body = f"mass = {mass}\nlength = {length}\nwidth = {width}\nheight = {height}"
+    return kind_of(f"{top}\n[body]\n{body}\ncog_height = {cog_height or 0.4 * height}\n{tables}")
+
+
 def on_its(side):
     """A rotation: on its "roof", or on its "left" or "right" side."""
     half = {"roof": math.pi, "left": math.pi / 2, "right": -math.pi / 2}[side] / 2
@@ -85,6 +97,18 @@ class Car:
         """Negative while it leans to the left, which is outward in a positive turn."""
         return -math.asin(rotate(self.rotation, (1, 0, 0)).y)
 
+    @property
+    def pitch(self):
+        return math.asin(rotate(self.rotation, (0, 0, 1)).y)
+
+    @property
+    def airspeed(self):
+        return self.velocity.length()
+
+    @property
+    def impacts(self):
+        return [event for event in self.events if isinstance(event, Impact)]
+
     def attach(self, controller):
         assert self.sim.dynamics.scripts.attach(self.slot, controller)
         return self
@@ -92,14 +116,20 @@ class Car:
     def gauge(self, name):
         return self.dynamics.data["vehicle", name]
 
+    def launch(self):
+        """Wake it, as a spawn in the air or on water would."""
+        self.sim.wake(self.slot)
+        return self
+
     def wait(self, seconds):
         for _ in range(round(seconds * self.sim.settings.tick_hz)):
             self.events += self.sim.step()
         return self
 
-    def drive(self, seconds, steer=0.0, drive=0.0, handbrake=False):
+    def drive(self, seconds, steer=0.0, drive=0.0, handbrake=False, *, pitch=0, roll=0, lift=0):
+        flight = (pitch, roll, lift)
         for _ in range(round(seconds * self.sim.settings.tick_hz)):
-            assert self.sim.set_input(self.slot, steer, drive, handbrake, 0, None)
+            assert self.sim.set_input(self.slot, steer, drive, handbrake, 0, None, flight)
             self.events += self.sim.step()
         return self
 
@@ -112,8 +142,9 @@ class Car:
         return self
 
 
-def drive(server, vehicle, seconds, steer=0.0, drive=0.0, handbrake=False):
+def drive(server, vehicle, seconds, steer=0.0, drive=0.0, handbrake=False, **flight):
     """Hold an input on a server's vehicle."""
     for _ in range(round(seconds * 20)):
-        assert server.vehicles.set_input(vehicle, steer=steer, drive=drive, handbrake=handbrake)
+        axes = {"steer": steer, "drive": drive, "handbrake": handbrake, **flight}
+        assert server.vehicles.set_input(vehicle, **axes)
         server.tick()

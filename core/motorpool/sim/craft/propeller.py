@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import sqrt
+
 from motorpool.sim.compile.markers import kernel
 from motorpool.sim.craft.state import Craft
 from motorpool.sim.dynamics.driveline.driver_aids import governor
@@ -14,9 +16,10 @@ from motorpool.sim.state import BodyState, ChassisParams
 
 @kernel
 def full_thrust(craft: Craft, speed: float) -> float:
-    """It falls from the thrust at rest toward power over speed."""
+    """The lesser of the thrust at rest and power over speed, with the corner rounded."""
     thrust, power = craft.propeller_thrust, craft.propeller_power
-    return thrust * power / (length(power, thrust * speed) + 1e-9)
+    needed = thrust * speed
+    return thrust * power / (sqrt(length(power * power, needed * needed)) + 1e-9)
 
 
 @kernel
