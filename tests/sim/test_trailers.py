@@ -6,7 +6,7 @@ import pytest
 
 from motorpool.common.vectors import Vec3
 from motorpool.sim.maths.rotation import from_yaw, rotate
-from support.rigs import G, Car, built_in, kind_of, sized, slope
+from support.rigs import Car, G, built_in, kind_of, sized, slope
 from support.yard import Yard, box, world
 
 TOWERS = {
@@ -96,10 +96,9 @@ def test_the_truck_has_its_mass_to_pull(tower, cargo):
 
 def test_its_nose_weighs_on_the_trucks_wheels():
     truck, trailer = combination(TOWERS["dynamics"])
-    truck.launch()
     behind = -trailer.kind.axles[0].offset
     nose = trailer.kind.body.mass * behind / (behind + reach(trailer.kind))
-    borne = sum(wheel.suspension_load for wheel in truck.wait(5).wheels) / G
+    borne = sum(wheel.suspension_load for wheel in truck.cruise(10, 1).wheels) / G
     assert borne - truck.kind.body.mass == pytest.approx(nose, rel=0.05)
 
 
@@ -160,7 +159,7 @@ def test_a_blow_swings_the_trailer_and_hardly_moves_the_truck():
     Car(
         built_in("sedan"),
         truck.sim,
-        at=point(trailer, -1.5) + (-8, 0, 0),
+        at=point(trailer, -1.5) + Vec3(-8, 0, 0),
         yaw=math.pi / 2,
         speed=12,
     )

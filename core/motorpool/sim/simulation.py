@@ -229,6 +229,9 @@ class Simulation:
         if by_slot is not None:
             hold_in_place(body, self._bodies[by_slot])
             link(self._views, slot, by_slot)
+            if by_slot in self.crafts.slots or self._chassis[by_slot].deck:
+                # One that was saved in the air or on a deck must not take that for its floor.
+                body.base_height = min(body.base_height, self._bodies[by_slot].base_height)
             if hitched:
                 self.trailers.hitch(slot)
 

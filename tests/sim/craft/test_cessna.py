@@ -5,7 +5,7 @@ import math
 import jsbsim
 import pytest
 
-from support.rigs import G, Car, kind_of
+from support.rigs import Car, G, kind_of
 
 POUND, FOOT, KNOT, HORSEPOWER, AIR = 0.45359237, 0.3048, 1852 / 3600, 745.7, 1.225
 # From the handbook: at its greatest weight, at sea level. None is a figure of glide or climb.

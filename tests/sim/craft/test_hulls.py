@@ -10,7 +10,7 @@ from motorpool.sim.events import Submersion
 from motorpool.sim.maths.rotation import from_yaw
 from motorpool.sim.settings import ZoneSpec
 from motorpool.sim.world import SimWorld
-from support.rigs import G, Car, built_in, hatch, kind_of, sea, sized
+from support.rigs import Car, G, built_in, hatch, kind_of, sea, sized
 from support.yard import Yard, chassis, hills, world
 
 WATER, LEVEL = 1000, 50
@@ -40,7 +40,7 @@ def test_a_hull_may_be_smaller_than_its_body():
 
 
 def test_one_that_is_heavier_than_its_hull_can_displace_sinks():
-    hull = afloat(boat(2100, 2, 1, 1)).wait(120)
+    hull = Car(boat(2100, 2, 1, 1), sea(3.0), at=(0, 3, 0)).launch().wait(40)
     assert hull.position.y == pytest.approx(0, abs=0.02)
     assert Submersion(hull.slot, True) in hull.events
 

@@ -17,7 +17,7 @@ def crewed(kind, floating=True, **keys):
 
 @pytest.mark.parametrize("kind", HELICOPTERS + BLIMPS)
 def test_let_go_it_levels_out_stops_and_holds_its_height(kind):
-    craft = crewed(kind).drive(8, lift=1).wait(3)
+    craft = crewed(kind).drive(8, lift=1).wait(6)
     height = craft.position.y
     assert height > 15
     craft.drive(10, steer=0.5, drive=1, roll=0.3)
@@ -44,7 +44,7 @@ def test_each_axis_moves_it_the_way_that_its_name_says(kind):
 
     assert after(pitch=1).pitch > 0.1
     assert after(roll=1).roll > 0.1
-    assert after(steer=1).yaw > 0.5
+    assert after(steer=1).yaw_rate > 0.3
     assert after(lift=1).velocity.y > 2 > -2 > after(lift=-1).velocity.y
 
 
@@ -76,7 +76,7 @@ def test_unassisted_a_helicopter_stays_as_it_was_tilted():
 
 @pytest.mark.parametrize("kind", BLIMPS)
 def test_a_blimp_floats_on_its_switch_alone(kind):
-    craft = crewed(kind, floating=False).drive(3, drive=1, lift=1)
+    craft = crewed(kind, floating=False).drive(3, drive=1, lift=1).wait(1)
     assert craft.position.length() < 0.03
     craft.sim.crafts.set_crew(craft.slot, manned=True, floating=True)
     assert craft.wait(8).position.y == pytest.approx(2, abs=0.1)

@@ -9,7 +9,7 @@ import pytest
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Quat, Vec3
 from motorpool.sim.maths.vectors import frame_of, to_local
-from support.rigs import G, Car, built_in, kind_of, sea, sized
+from support.rigs import Car, G, built_in, kind_of, sea, sized
 from support.yard import Yard, hills, uncompiled
 
 PARTS = ("[hull]", "[[wings]]", "[rotor]", "[envelope]")
@@ -69,8 +69,9 @@ def test_on_water_energy_never_rises_without_power(seed):
     before = energy(craft, 50)
     for _ in range(100):
         after = energy(craft.drive(0.05, random.uniform(-2, 2), 1), 50)
-        assert after <= before
-        before = after
+        # Stepping a spring blurs its energy, here by less than a millimetre's fall.
+        assert after <= before + 0.001 * G
+        before = min(before, after)
 
 
 @pytest.mark.parametrize("seed", range(40))

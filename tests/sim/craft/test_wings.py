@@ -5,7 +5,7 @@ import math
 import pytest
 
 from motorpool.common.vectors import Quat
-from support.rigs import G, Car, built_in, kind_of, on_its, sea, sized
+from support.rigs import Car, G, built_in, kind_of, on_its, sea, sized
 
 AIR, HIGH = 1.225, 2000
 # The body, the wing's area and greatest lift coefficient, and the top speed.
@@ -28,19 +28,17 @@ def stall_speed(body, area, max_lift, _):
 
 @pytest.mark.parametrize("figures", PLANES)
 def test_it_stalls_at_the_speed_that_its_greatest_lift_gives(figures):
-    """Unassisted, a pilot holds the height with the throttle shut, until the wing lets go."""
+    """Unassisted, a pilot holds the height with too little throttle, until the wing lets go."""
     expected = stall_speed(*figures)
     kind = plane(*figures, "[flight]\nassists = false")
     craft = Car(kind, at=(0, HIGH, 0), speed=1.5 * expected)
     stick, slowest = 0.0, math.inf
-    for _ in range(3000):
-        stick -= 0.02 * craft.velocity.y
-        craft.drive(0.05, drive=0.1, pitch=stick - 0.15 * craft.velocity.y)
+    while stick < 1:
+        stick -= 0.001 * craft.velocity.y
+        craft.drive(0.05, drive=0.1, pitch=stick - 0.05 * craft.velocity.y)
         lifted = craft.dynamics.local_acceleration.y + G * craft.up.y
         if lifted > 0.98 * G * craft.up.y:
             slowest = min(slowest, craft.airspeed)
-        if craft.velocity.y < -0.2 * expected:
-            break
     assert slowest == pytest.approx(expected, rel=0.05)
     assert craft.drive(2, pitch=1).velocity.y < -0.2 * expected
     # With the stick let go, the nose drops and it flies again.

@@ -10,7 +10,7 @@ from motorpool.sim.dynamics.state import Rig
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import clamp
 from motorpool.sim.maths.vectors import Frame, dot, plus, scaled, to_local, to_world
-from motorpool.sim.state import BodyState
+from motorpool.sim.state import BodyState, SeamRecord
 
 # The assists touch down at this speed, and allow this much more for each metre of height.
 _TOUCHDOWN_SPEED, _FLARE_RATE = 0.8, 0.45
@@ -22,8 +22,12 @@ _LEAST_AIRSPEED_SQUARED = 0.25
 
 
 @kernel
-def read_axes(body: BodyState, craft: Craft) -> None:
+def read_axes(body: BodyState, craft: Craft, seam: SeamRecord, answered: int) -> None:
     """Fresh input takes over the bus's pitch, roll and lift, and leaves them at zero."""
+    scales = (seam.speed, seam.acceleration, seam.steering) if answered else (1.0, 1.0, 1.0)
+    craft.speed_scale = body.speed_scale * scales[0]
+    craft.power_scale = body.acceleration_scale * scales[1]
+    craft.steering_scale = body.steering_scale * scales[2]
     if craft.held_steps:
         craft.held_steps -= 1
         live = 1.0 if craft.held_steps and not body.frozen else 0.0

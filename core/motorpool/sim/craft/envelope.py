@@ -39,12 +39,12 @@ def fly_envelope(
         rising += _BROADSIDE_DAMPING * climb
         lean = to_world(frame, (craft.roll_input, 0.0, -craft.pitch_input))
         upright = plus(upright, lean, _MOST_TILT)
-        yaw = body.steer * body.steering_scale * craft.turn_rate
+        yaw = body.steer * craft.steering_scale * craft.turn_rate
     craft.running = steered and (craft.lift_input != 0.0 or yaw != 0.0)
     ahead = (body.heading_x, 0.0, body.heading_z)
     forward = body.vx * ahead[0] + body.vz * ahead[2]
     push = (-_BROADSIDE_DAMPING * body.vx, rising, -_BROADSIDE_DAMPING * body.vz)
-    damping = craft.air_damping / max(body.speed_scale, 1.0)
+    damping = craft.air_damping / max(craft.speed_scale, 1.0)
     push = plus(push, ahead, (_BROADSIDE_DAMPING - damping) * forward)
     spin = plus(scaled(cross(frame[1], upright), _RIGHTING), (0.0, 1.0, 0.0), yaw)
     authority = _AUTHORITY * (1.0 if craft.floating else clamp(-body.vy, 0.0, 1.0))

@@ -20,6 +20,7 @@ _RUDDER, _STERN = 1.0, 0.45
 _TURNING_LENGTHS = 1.5
 # This share of the drag at top speed is there at any pace above `_CREEP`, so that a drift ends.
 _STEADY_DRAG, _CREEP = 0.2, 0.5
+_STILL = 0.002
 
 
 @kernel
@@ -37,7 +38,7 @@ def float_hull(
     load, stern_wet, speed = ((0.0, 0.0, 0.0), (0.0, 0.0, 0.0)), 0.0, abs(rig.forward_speed)
     # On its side a column still has a thickness, or it would go under all at once.
     rise = max(abs(up[1]) * craft.column_height, min(craft.column_x, 0.5 * craft.column_height))
-    top = max(craft.hull_speed * body.speed_scale, _CREEP)
+    top = max(craft.hull_speed * craft.speed_scale, _CREEP)
     for column in range(4):
         x = craft.column_x if column & 1 else -craft.column_x
         z = craft.column_z if column & 2 else -craft.column_z
@@ -62,7 +63,7 @@ def float_hull(
         craft.afloat = True
 
     useful = craft.hull_cornering * _TURNING_LENGTHS * craft.hull_length / (speed * speed + 1e-9)
-    body.steer_angle = body.steer * min(params.steer_at_rest * body.steering_scale, useful)
+    body.steer_angle = body.steer * min(params.steer_at_rest * craft.steering_scale, useful)
     scale = 1.0 / sqrt(1.0 + body.steer_angle * body.steer_angle)
     blade = scaled(plus(right, ahead, body.steer_angle), scale)
     arm = to_world(frame, (0.0, -rig.cog_height, -_STERN * craft.hull_length))
@@ -70,3 +71,9 @@ def float_hull(
     force = scaled(blade, -rig.mass * bite * dot(velocity_at(body, arm), blade))
     force = scaled(plus(force, plus(ahead, right, -body.steer_angle), thrust * scale), stern_wet)
     return added(load, (force, cross(arm, force)))
+
+
+@kernel
+def is_bobbing(body: BodyState, craft: Craft) -> bool:
+    """A hull settles too slowly for the usual test of rest, and would fall asleep with a list."""
+    return craft.afloat and abs(body.vy) + abs(body.wx) + abs(body.wz) > _STILL

@@ -54,8 +54,7 @@ class Crafts:
         for name, values in zip(("held_pitch", "held_roll", "held_lift"), axes.T, strict=True):
             crafts[name][slots] = values
         crafts["held_steps"][slots] = self._arrays.tuning[0].input_stale_substeps + 1
-        asleep = raw(self._arrays.bodies)["awake_index"][slots] < 0
-        for slot in slots[asleep & axes.any(axis=1)].tolist():
+        for slot in slots[axes.any(axis=1)].tolist():
             wake(self._arrays, slot)
 
     def set_crew(self, slot: int, *, manned: bool, floating: bool) -> None:

@@ -37,7 +37,7 @@ def thrust_of(
         if blocks[index].kind == PROPELLER:
             share, geared = share + blocks[index].load, True
     if not geared and body.powered and rig.key >= 0:
-        share = drive * body.acceleration_scale
+        share = drive * craft.power_scale
         if drive * rig.forward_speed >= 0.0:
-            share *= governor(params, rig, body.speed_scale)
+            share *= governor(params, rig, craft.speed_scale)
     return share * full_thrust(craft, rig.forward_speed)

@@ -48,7 +48,7 @@ def fly_rotor(
     if not (was_running and craft.running):
         craft.held_height = body.y
     velocity = (body.vx, body.vy, body.vz)
-    damping = craft.air_damping / max(body.speed_scale, 1.0)
+    damping = craft.air_damping / max(craft.speed_scale, 1.0)
     drag = scaled((body.vx, 0.0, body.vz), -damping * rig.mass)
     spin, authority = scaled(cross(up, (0.0, 1.0, 0.0)), _LEVELLING), _AUTHORITY
     if not craft.running:
@@ -64,7 +64,7 @@ def fly_rotor(
     else:
         rates = (drive - craft.pitch_input, 0.0, -craft.roll_input)
         spin = scaled(to_world(frame, rates), _UNASSISTED_RATE)
-        spin = plus(spin, up, body.steer * body.steering_scale * craft.turn_rate)
+        spin = plus(spin, up, body.steer * craft.steering_scale * craft.turn_rate)
         thrust = weight + craft.lift_input * abs(craft.rotor_thrust - weight)
     if craft.running:
         thrust = clamp(thrust, 0.0, craft.rotor_thrust)
@@ -80,15 +80,15 @@ def assisted_spin(
     sine, cosine = body.heading_x, body.heading_z
     ahead, side = body.vx * sine + body.vz * cosine, body.vx * cosine - body.vz * sine
     push = clamp(drive - craft.pitch_input, -1.0, 1.0)
-    most = ROTOR_TILT * min(body.acceleration_scale, 1.5)
+    most = ROTOR_TILT * min(craft.power_scale, 1.5)
     forward = clamp(-_SPEED_RESPONSE * ahead / gravity, -_BRAKING_TILT, _BRAKING_TILT)
     if push != 0.0:
         top = params.max_speed if push > 0.0 else -params.max_reverse_speed
-        cruising = craft.air_damping / max(body.speed_scale, 1.0) * ahead
-        needed = (_SPEED_RESPONSE * (top * body.speed_scale - ahead) + cruising) / gravity
+        cruising = craft.air_damping / max(craft.speed_scale, 1.0) * ahead
+        needed = (_SPEED_RESPONSE * (top * craft.speed_scale - ahead) + cruising) / gravity
         forward = clamp(needed, -abs(push) * most, abs(push) * most)
     tightest = ROTOR_TILT * gravity / (abs(ahead) + 1e-9)
-    yaw = body.steer * body.steering_scale * min(craft.turn_rate, tightest)
+    yaw = body.steer * craft.steering_scale * min(craft.turn_rate, tightest)
     right = craft.roll_input * most
     if craft.roll_input == 0.0:
         limit = ROTOR_TILT if yaw != 0.0 else _BRAKING_TILT

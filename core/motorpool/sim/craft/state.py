@@ -59,3 +59,6 @@ class Craft(Record):
     roll_input: float
     lift_input: float
     held_height: float
+    speed_scale: float  # The body's multipliers and its seams', but not those of the ground below.
+    power_scale: float
+    steering_scale: float

@@ -69,7 +69,7 @@ def fly_wings(
     """Turn toward the angle of attack and the roll that are asked for. `force` is all so far."""
     velocity = (body.vx, body.vy, body.vz)
     local, squared = to_local(frame, velocity), dot(velocity, velocity) + 1e-9
-    speed, steer = sqrt(squared), body.steer * body.steering_scale
+    speed, steer = sqrt(squared), body.steer * craft.steering_scale
     pace = speed / craft.stall_speed
     rate = min(_AUTHORITY * pace, min(_MOST_AUTHORITY, 0.5 / tuning.dt))
     closing, slip = _ANGLE_SHARE * rate, local[0] / speed

@@ -11,6 +11,7 @@ from motorpool.sim.contacts.response import note_touch
 from motorpool.sim.contacts.walls import mask_of, report, slide, take_push
 from motorpool.sim.craft.controls import read_axes
 from motorpool.sim.craft.forces import push_craft
+from motorpool.sim.craft.hull import is_bobbing
 from motorpool.sim.dynamics.body import apply_forces, glance_off, note_motion, note_tilt, spun
 from motorpool.sim.dynamics.body_ground_contact import find_corners, find_stops, meet_ground
 from motorpool.sim.dynamics.driveline.driver_aids import (
@@ -61,7 +62,7 @@ from motorpool.sim.state import (
     BodyState,
     ChassisParams,
 )
-from motorpool.sim.trailers.joint import follow_brakes, lower_stand, pull_trailer
+from motorpool.sim.trailers.joint import bear_trailer, follow_brakes, lower_stand, pull_trailer
 from motorpool.sim.world.ground import highest_ground, mapped_surface
 from motorpool.sim.world.layout import Terrain
 
@@ -102,7 +103,7 @@ def step_dynamics(
 
     read_input(body, rig, arrays.counters[0].substep)
     if rig.is_craft:
-        read_axes(body, dynamics.crafts[slot])
+        read_axes(body, dynamics.crafts[slot], seam, answered & OWN_HANDLING)
     if body.hitched:
         follow_brakes(rig, arrays.bodies[body.carrier], dynamics.rigs[body.carrier])
     call_script(rig, slot, BEFORE_BLOCKS, 0)
@@ -133,6 +134,8 @@ def step_dynamics(
     apply_forces(body, rig, wheels, frame, tuning.gravity, dt)
     if riding:
         load_decks(arrays.bodies, dynamics.rigs, wheels, meetings, dt)
+    if body.first_follower != NOBODY and arrays.bodies[body.first_follower].hitched:
+        bear_trailer(body, params, rig, dynamics.hitches[body.first_follower])
     touching = find_stops(body, wheels, dynamics.contacts, riding, dt)
     if rig.is_trailer and not body.hitched:
         hitch = dynamics.hitches[slot]
@@ -166,7 +169,7 @@ def step_dynamics(
     if rig.impact_pending and not rig.impact_reported:
         rig.impact_pending = rig.impact_reported = arrays.counters[0].events < len(arrays.events)
         report(arrays, IMPACT_EVENT, slot, slot, 0.0, 0.0, 0.0)
-    busy = is_busy(body, rig, runs)
+    busy = is_busy(body, rig, runs) or (rig.is_craft and is_bobbing(body, dynamics.crafts[slot]))
     rig.inhibit_sleep = False
     call_script(rig, slot, COMPLETED, 0)
     return busy

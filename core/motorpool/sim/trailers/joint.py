@@ -30,6 +30,7 @@ from motorpool.sim.state import DYNAMICS, BodyArrays, BodyState, ChassisParams
 from motorpool.sim.trailers.state import Hitch
 
 _DRAW_IN_SPEED = 1.5
+_STEADY_PULL = 20.0
 # A gap in height closes by this share in a step, as a planar tower climbs a kerb all at once.
 _LIFT_SHARE = 0.2
 _STOP_ITERATIONS = 12
@@ -114,6 +115,19 @@ def give(body: BodyState, rig: Rig, frame: Frame, impulse: Triple, moment: Tripl
 
 
 @kernel
+def ball_arm(hitch: Hitch, tower: BodyState, params: ChassisParams, towing: Rig) -> Triple:
+    centre = towing.cog_height if tower.model == DYNAMICS else hitch.height
+    return to_world(frame_of(tower), (0.0, hitch.height - centre, -params.half_length))
+
+
+@kernel
+def bear_trailer(tower: BodyState, params: ChassisParams, towing: Rig, hitch: Hitch) -> None:
+    """Take the last step's pull before moving. Without it, a parked tower would creep."""
+    pull, hitch.borne = (-hitch.pull_x, -hitch.pull_y, -hitch.pull_z), True
+    give(tower, towing, frame_of(tower), pull, cross(ball_arm(hitch, tower, params, towing), pull))
+
+
+@kernel
 def pull_trailer(
     body: BodyState,
     rig: Rig,
@@ -126,8 +140,9 @@ def pull_trailer(
     """`params` and `towing` are the tower's. Call it before the trailer moves."""
     frame, theirs = frame_of(body), frame_of(tower)
     arm = to_world(frame, (0.0, hitch.height - rig.cog_height, hitch.offset))
-    centre = towing.cog_height if tower.model == DYNAMICS else hitch.height
-    ball = to_world(theirs, (0.0, hitch.height - centre, -params.half_length))
+    ball = ball_arm(hitch, tower, params, towing)
+    pull = scaled((hitch.pull_x, hitch.pull_y, hitch.pull_z), 1.0 if hitch.borne else 0.0)
+    give(body, rig, frame, pull, cross(arm, pull))
     x = y = z = (0.0, 0.0, 0.0)
     for unit in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)):
         own = response(body, rig, frame, arm, unit)
@@ -149,6 +164,13 @@ def pull_trailer(
         impulse = scaled(to_world(inverse, parting), scale)
         give(body, rig, frame, impulse, cross(arm, impulse))
         give(tower, towing, theirs, scaled(impulse, -1.0), cross(impulse, ball))
+        pull = plus(pull, impulse, 1.0)
+    # A crash's pull is no guide to the next step's.
+    steady = _STEADY_PULL * rig.mass * dt
+    hitch.pull_x, hitch.pull_y, hitch.pull_z = scaled(
+        pull, steady / max(sqrt(dot(pull, pull)), steady)
+    )
+    hitch.borne = False
 
     slack = (hitch.slack_x, hitch.slack_y, hitch.slack_z)
     left = max(1.0 - _DRAW_IN_SPEED * dt / (sqrt(dot(slack, slack)) + 1e-12), 0.0)

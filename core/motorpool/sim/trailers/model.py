@@ -28,6 +28,7 @@ class Trailers:
         body, hitch = self._bodies[slot], views.hitches[slot]
         body.hitched, views.rigs[slot].auto_hold = True, False
         hitch.slack_x = hitch.slack_y = hitch.slack_z = 0.0
+        hitch.pull_x = hitch.pull_y = hitch.pull_z = 0.0
         gap = gap_of(body, hitch, self._bodies[body.carrier], arrays.params[body.carrier])
         hitch.slack_x, hitch.slack_y, hitch.slack_z = (-part for part in gap)
         if max(map(abs, gap)) > _HOME_METRES:

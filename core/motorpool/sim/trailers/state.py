@@ -13,3 +13,7 @@ class Hitch(Record):
     slack_x: float  # From the ball to the coupling, while a new hitch is drawn in.
     slack_y: float
     slack_z: float
+    pull_x: float  # The ball's impulse on the trailer in the last step.
+    pull_y: float
+    pull_z: float
+    borne: bool  # Whether the tower has taken that again in this step.
