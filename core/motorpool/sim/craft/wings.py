@@ -26,8 +26,6 @@ _AUTHORITY, _MOST_AUTHORITY = 4.0, 10.0
 # Angles close this much more slowly than rates, which leaves them well damped.
 _ANGLE_SHARE = 0.4
 _ROLL_RATE, _RUDDER_SLIP, _MOST_PATH_RATE = 1.5, 0.2, 2.0
-# Unassisted, full pitch asks for this multiple of the stall angle.
-_FULL_ELEVATOR = 1.4
 # The assists keep under this share of the stall angle, and over this multiple of its speed.
 _SAFE_ANGLE, _SAFE_SPEED = 0.9, 1.25
 _STEEPEST_CLIMB, _CLIMB_RESPONSE, _SPEED_SECONDS, _MOST_PULL = 0.3, 1.2, 2.5, 0.8
@@ -80,7 +78,7 @@ def fly_wings(
         bank = clamp(craft.roll_input + steer, -1.0, 1.0) * craft.max_bank * room
         roll = clamp(closing * (bank - atan2(-frame[0][1], frame[1][1])), -_ROLL_RATE, _ROLL_RATE)
     else:
-        pitch, end = craft.pitch_input, _FULL_ELEVATOR * craft.stall_angle
+        pitch, end = craft.pitch_input, craft.stall_angle + _STALL_WIDTH
         attack = craft.trim_angle * (1.0 - abs(pitch)) + pitch * end
         roll = craft.roll_input * _ROLL_RATE * min(0.5 * pace, 2.0)
         slip += steer * _RUDDER_SLIP
