@@ -1,16 +1,33 @@
 """Boats and aircraft on a whole server: their controls, hooks, fuel, damage and saves."""
 
 import math
+import re
+from pathlib import Path
 
 import pytest
 
 from motorpool.assets.catalog import Catalog
+from motorpool.sim.craft.specs import FlightSpec, HullSpec, PropellerSpec, RotorSpec, WingSpec
+from motorpool.sim.specs import HitchSpec
 from support.corpus import corpus_asset_files, needs_corpus
 from support.driving import listen
 from support.plugins import run_plugin
 from support.rigs import Car, drive, kind_of, sea
 
 LAKE = "[zones.main]\nwater_level = 10\n[zones.dry]"
+PAGE = (Path(__file__).parents[2] / "docs" / "craft.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("example", re.findall(r"```python\n([^`]*)```", PAGE), ids=lambda _: "")
+def test_the_manuals_examples_run(server, example):
+    exec(example, {"server": server})
+
+
+@pytest.mark.parametrize(
+    "table", [HullSpec, WingSpec, PropellerSpec, RotorSpec, FlightSpec, HitchSpec]
+)
+def test_every_key_is_in_the_manual(table):
+    assert set(table.__struct_fields__) <= set(re.findall(r"`(\w+)`", PAGE))
 
 
 def test_a_helicopter_burns_fuel_to_hover_and_comes_down_hard_when_it_ends(server):
