@@ -43,7 +43,7 @@ def answers(terrain, count):
     for _ in range(count):
         x, z, dx, dz = (random.uniform(-most, most) for most in (150, 150, 2, 2))
         yield (
-            sweep_capsule(terrain, 0, (x, 0.4, z), (dx, 0.0, dz), CAPSULE, ALL_LAYERS, 0.25),
+            sweep_capsule(terrain, 0, (x, 0.4, z), (dx, 0.0, dz), CAPSULE, ALL_LAYERS, 0.25, 1.4),
             highest_ground(terrain, 0, x, 5.0, z),
             path_is_clear(terrain, 0, (x, 1.0, z), (x + 3 * dx, 1.0, z + 3 * dz), 0.3),
         )

@@ -747,10 +747,9 @@ class Simulation:
         events: list[Event] = [*self._notified]
         names = self.world.obstacle_names
         rows = raw(self.arrays.events)[: self._counters.events].tolist()
-        for kind, slot, other, speed, x, y, z, normal_x, normal_z in rows:
+        for kind, slot, other, speed, x, y, z, *normal in rows:
             if kind == state.WALL_EVENT:
-                normal = Vec3(normal_x, 0.0, normal_z)
-                events.append(WallContact(slot, speed, Vec3(x, y, z), normal, names[other]))
+                events.append(WallContact(slot, speed, Vec3(x, y, z), Vec3(*normal), names[other]))
             elif kind == state.IMPACT_EVENT:
                 events.append(self.dynamics.take_impact(slot))
             elif kind == state.WATER_EVENT:

@@ -242,7 +242,24 @@ class EventRecord(Record):
     y: float
     z: float
     normal_x: float
+    normal_y: float
     normal_z: float
+
+
+@record
+class Stride(Record):
+    """What `solids` notes about a body within one substep."""
+
+    x: float  # Where it began, if seams split the substep.
+    y: float
+    z: float
+    qx: float
+    qy: float
+    qz: float
+    qw: float
+    road_position: float
+    replaced: int  # The `OWN_*` bits of the seams that have stood in for the map.
+    lift: float  # How far the ground holds a load above its place on its carrier.
 
 
 @record
@@ -285,6 +302,7 @@ class BodyArrays(NamedTuple):
     pairs: Rows[Pair]
     touches: Rows[ContactPair]
     events: Rows[EventRecord]
+    strides: Rows[Stride]
     seams: Rows[SeamRecord]
 
 
@@ -304,6 +322,7 @@ def new_body_arrays(settings: SimSettings) -> BodyArrays:
         pairs=table(Pair, 32 * slots + 32768),
         touches=table(ContactPair, buckets),
         events=table(EventRecord, 8 * slots),
+        strides=table(Stride, slots),
         seams=table(SeamRecord, slots),
     )
 

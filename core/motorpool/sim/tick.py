@@ -14,6 +14,8 @@ from motorpool.sim.dynamics.seam_questions import write_questions
 from motorpool.sim.dynamics.state import DynamicsArrays
 from motorpool.sim.planar.motion import step_planar
 from motorpool.sim.rail.motion import follow_locomotive, step_rail
+from motorpool.sim.solids.boxes import pose_of
+from motorpool.sim.solids.rule import keep_out_of_solids
 from motorpool.sim.state import (
     COLLIDE,
     DYNAMICS,
@@ -70,6 +72,7 @@ def step_body(
 ) -> None:
     body, tuning = arrays.bodies[slot], arrays.tuning[0]
     x, y, z, qx, qy, qz = body.x, body.y, body.z, body.qx, body.qy, body.qz
+    was = pose_of(body), body.road_position
 
     # Each motion model's substep. It returns whether the body has reason to stay awake.
     # Only the planar model has stages, so the others run whole, in the last.
@@ -86,6 +89,7 @@ def step_body(
     if body.frozen:
         body.x, body.z = x, z
         hold_frozen(body)
+    keep_out_of_solids(arrays, terrain, dynamics.rigs, slot, was, stages)
     level = terrain.zones[body.zone].water_level
     if (body.y - body.hang < level or body.submerged) and body.model != RAIL and stages & SETTLE:
         wade(arrays, slot, level)
@@ -120,6 +124,9 @@ def move_load(arrays: BodyArrays, terrain: Terrain, root: int) -> None:
             follow_locomotive(terrain, body, arrays.params[slot], carrier)
         elif not body.hitched:
             follow_carrier(body, carrier)
+            if arrays.strides[slot].lift > 0.0:
+                body.y += arrays.strides[slot].lift
+                arrays.strides[slot].lift = 0.0
         note_move(arrays, slot)
         slot = next_in_load(arrays.bodies, root, slot)
 

@@ -92,6 +92,12 @@ def corner_of(params: ChassisParams, rig: Rig, corner: int) -> Triple:
 
 
 @kernel
+def corner_reach(frame: Frame, arm: Triple, corner: int) -> float:
+    """How far above a corner its probe starts. On the upper side, that might be over a ceiling."""
+    return CORNER_REACH if arm[1] <= 0.0 or (frame[1][1] > 0.5 and not corner & 4) else 0.0
+
+
+@kernel
 def hang_of(params: ChassisParams, rig: Rig, frame: Frame) -> float:
     """How far the hull reaches below the body's position."""
     lowest = 0.0
@@ -119,7 +125,8 @@ def find_corners(
         arm = to_world(frame, corner_of(params, rig, corner))
         point = plus(centre, arm, 1.0)
         if first == NO_PROBE:
-            gap, normal, surface = ground_under(terrain, body, point, CORNER_REACH)
+            reach = corner_reach(frame, arm, corner)
+            gap, normal, surface = ground_under(terrain, body, point, reach)
         else:
             probe = probes[first + FIRST_CORNER_PROBE + corner]
             gap, normal, surface = own_ground_under(terrain, body, point, probe)

@@ -8,7 +8,7 @@ from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.dynamics.state import HIT_VEHICLE, HIT_WALL, Rig
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import clamp, length
-from motorpool.sim.maths.vectors import dot, frame_of, plus, to_local
+from motorpool.sim.maths.vectors import dot, frame_of, plus, scaled, to_local
 from motorpool.sim.record_arrays import Rows
 from motorpool.sim.state import DYNAMICS, NOBODY, BodyArrays, BodyState, ChassisParams
 
@@ -64,6 +64,18 @@ def feel_wall(
     normal = (x / size, 0.0, z / size)
     arm = edge_toward(body, params, -normal[0] * _FAR, -normal[2] * _FAR)
     note_contact(body, rig, arm, normal, before, HIT_WALL, True)
+
+
+@kernel
+def feel_solid(body: BodyState, params: ChassisParams, rig: Rig, before: Triple) -> None:
+    """A ceiling, or any other solid, may have changed the velocity from `before`."""
+    change = plus((body.vx, body.vy, body.vz), before, -1.0)
+    size = sqrt(dot(change, change))
+    if size > 0.0:
+        x, y, z = scaled(change, 1.0 / size)
+        arm_x, _, arm_z = edge_toward(body, params, -x * params.radius, -z * params.radius)
+        arm = (arm_x, max(-y, 0.0) * (params.height - rig.cog_height), arm_z)
+        note_contact(body, rig, arm, (x, y, z), before, HIT_WALL, True)
 
 
 @inlined

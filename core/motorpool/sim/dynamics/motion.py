@@ -47,7 +47,12 @@ from motorpool.sim.dynamics.tires import aim_tire, set_brakes
 from motorpool.sim.dynamics.vehicle_contacts import find_vehicles
 from motorpool.sim.maths.scalars import approach
 from motorpool.sim.maths.vectors import Frame, dot, frame_of, plus
-from motorpool.sim.planar.ground_contact import floor_under, probe_height, tilt_to_plane
+from motorpool.sim.planar.ground_contact import (
+    floor_under,
+    headroom_of,
+    probe_height,
+    tilt_to_plane,
+)
 from motorpool.sim.planar.handling import hold_envelope
 from motorpool.sim.planar.motion import follow_own_sweep
 from motorpool.sim.record_arrays import Rows
@@ -85,12 +90,13 @@ def step_dynamics(
         halt(body)
         return False
     call_script(rig, slot, PRE_STEP, 0)
-    reach = probe_height(body, params, dt) - body.y
+    reach = min(probe_height(body, params, dt) - body.y, headroom_of(params))
     seam, probes = arrays.seams[slot], dynamics.probes
     answered = seam.answered if tuning.has_seams else 0
     first = seam.first_probe if answered & OWN_GROUND else NO_PROBE
     floor = find_footing(terrain, body, params, rig, reach, probes, first)
     frame = frame_of(body)
+    reach = min(reach, headroom_of(params) * max(frame[1][1], 0.0))
     find_contacts(terrain, body, rig, wheels, frame, reach, probes, first, dt)
     velocity, meetings, met, riding = (body.vx, body.vy, body.vz), dynamics.meetings, 0, 0
     if arrays.nodes[slot].pushed_in > arrays.counters[0].substep:

@@ -16,6 +16,7 @@ _CLING_SPEED = 3.0
 _PROBE_INSET = 0.8
 # How far a probe's ground may bend from the plane under the middle, for each metre out.
 _PROBE_BEND = 0.6
+_UNDER_ROOF = 0.95
 
 Footing = tuple[float, float, float]
 """The ground's height, or minus infinity, and its rise along x and along z."""
@@ -26,6 +27,35 @@ def probe_height(body: BodyState, params: ChassisParams, dt: float) -> float:
     """Where probes start: above anything climbed in this substep, and below any bridge."""
     climb = min(length(body.vx, body.vz) * dt * MAX_GROUND_SLOPE, 0.5 * params.height)
     return body.y - params.ride_height + max(body.vy, 0.0) * dt + params.step_height + climb
+
+
+@kernel
+def headroom_of(params: ChassisParams) -> float:
+    """A probe from any higher above the body's underside could start over a ceiling."""
+    return _UNDER_ROOF * params.height
+
+
+@inlined
+def ground_for(
+    terrain: Terrain, body: BodyState, params: ChassisParams, dt: float
+) -> tuple[float, float, float, int]:
+    """The `highest_ground` under the middle that is no ceiling, and can bear this body."""
+    foot = body.y - params.ride_height
+    from_y = probe_height(body, params, dt)
+    roof = foot + headroom_of(params)
+    while True:
+        height, slope_x, slope_z, surface = highest_ground(
+            terrain, body.zone, body.x, from_y, body.z
+        )
+        # A fast body may climb by more than its height, but not onto what it was under.
+        if from_y <= roof or height - (body.vx * slope_x + body.vz * slope_z) * dt <= roof:
+            break
+        from_y = roof
+    if params.grounded:
+        return height, slope_x, slope_z, surface
+    # One that keeps its height has been thrown up, and may come down on a roof.
+    bears = body.base_height - params.ride_height < height <= from_y
+    return height if bears else -inf, 0.0, 0.0, 0
 
 
 @kernel
@@ -50,7 +80,8 @@ def tilt_to_probes(
         dz = way * (body.heading_z if probe < 2 else -body.heading_x)
         expected = height + slope_x * dx + slope_z * dz
         reach = params.step_height + _PROBE_BEND * out
-        found = highest_ground(terrain, body.zone, body.x + dx, expected + reach, body.z + dz)[0]
+        from_y = expected + min(reach, headroom_of(params))
+        found = highest_ground(terrain, body.zone, body.x + dx, from_y, body.z + dz)[0]
         # Over an edge, or against a cliff, this end stays in the plane under the middle.
         nose, tail, right = tail, right, left
         left = found if abs(found - expected) <= reach else expected

@@ -12,6 +12,7 @@ from motorpool.sim.maths.rotation import sin_cos
 from motorpool.sim.planar.ground_contact import (
     fall_or_stand,
     floor_under,
+    ground_for,
     probe_height,
     tilt_to_plane,
     tilt_to_probes,
@@ -30,7 +31,7 @@ from motorpool.sim.state import (
     ChassisParams,
     SeamRecord,
 )
-from motorpool.sim.world.ground import highest_ground, mapped_surface, prefetch_ground
+from motorpool.sim.world.ground import mapped_surface, prefetch_ground
 from motorpool.sim.world.layout import SEAM, Terrain
 
 # A game's sweep is asked once, so the slide waits for the next substep, and starts this far out.
@@ -138,19 +139,17 @@ def settle(arrays: BodyArrays, terrain: Terrain, slot: int, stages: int) -> None
     if params.grounded and stages & OWN_GROUND:
         seam = arrays.seams[slot]
         height, slope_x, slope_z = seam.ground, seam.slope_x, seam.slope_z
-    elif params.grounded:
-        from_y = probe_height(body, params, tuning.dt)
-        height, slope_x, slope_z, surface = highest_ground(
-            terrain, body.zone, body.x, from_y, body.z
-        )
+    elif params.grounded or body.y > body.base_height:
+        height, slope_x, slope_z, surface = ground_for(terrain, body, params, tuning.dt)
     if not body.surface_pinned:
         body.surface = surface if surface else mapped_surface(terrain, body.zone, body.x, body.z)
     in_flight = body.slope_ahead, body.slope_right
-    if height == -inf or stages & OWN_GROUND:
+    if height == -inf or stages & OWN_GROUND or not params.grounded:
         tilt_to_plane(body, slope_x, slope_z)
     else:
         height = tilt_to_probes(terrain, body, params, (height, slope_x, slope_z))
-    floor = floor_under(body, params, terrain.zones[body.zone], height)
+    floor = floor_under(body, params, terrain.zones[body.zone], height if params.grounded else -inf)
+    floor = max(floor, height + params.ride_height)
     fall_or_stand(body, floor, body.vx * slope_x + body.vz * slope_z, tuning)
     if body.airborne:
         body.slope_ahead, body.slope_right = in_flight

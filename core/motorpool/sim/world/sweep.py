@@ -110,11 +110,13 @@ def sweep_capsule(
     capsule: Capsule,
     mask: int,
     escape: float,
+    roof: float,
 ) -> Hit:
     """The first wall in `mask`, or bound, that stops `move`. `start` is the underside's middle.
 
     A wall that the capsule is already inside stops it at once, unless the move leads out of it,
-    wholly or by `escape`. Terrain is on layer 1.
+    wholly or by `escape`. But a box that it is under, above `roof`, is a ceiling and no wall.
+    Terrain is on layer 1.
     """
     zone = terrain.zones[zone_index]
     hit = sweep_bounds(zone, start, move, capsule, escape)
@@ -157,5 +159,7 @@ def sweep_capsule(
                 wall = terrain.walls[latest]
                 level = wall.low < top and wall.high > bottom
                 if level and wall.layer & mask and within_box(wall, start, move, capsule):
-                    hit = sweep_wall(hit, wall, start, move, capsule, escape)
+                    overhead = wall.solid and wall.low >= roof
+                    if not (overhead and within_box(wall, start, (0.0, 0.0, 0.0), capsule)):
+                        hit = sweep_wall(hit, wall, start, move, capsule, escape)
     return hit
