@@ -100,7 +100,9 @@ class Site(Server):
 
 
 def middle(vehicle):
-    return vehicle.position + turned(vehicle.rotation, (0.0, vehicle.kind.body.height / 2, 0.0))
+    """A point well inside its body. It is low, so that a tall one can't straddle a room."""
+    height = min(vehicle.kind.body.height / 2, 1.0)
+    return vehicle.position + turned(vehicle.rotation, (0.0, height, 0.0))
 
 
 def heading(angle):

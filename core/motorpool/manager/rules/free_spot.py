@@ -12,7 +12,7 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.rules import player_queries
-from motorpool.manager.rules.footing import above, is_free, is_open, lowest_level
+from motorpool.manager.rules.footing import ANKLE, above, is_open, lowest_level
 from motorpool.manager.rules.queries import bodies_around
 from motorpool.manager.rules.spawning import resolve_kind
 from motorpool.manager.state.world_state import WorldState
@@ -20,6 +20,7 @@ from motorpool.sim.maths.rotation import sin_cos, yaw_of
 from motorpool.sim.maths.scalars import length
 from motorpool.sim.simulation import Simulation
 from motorpool.sim.specs import BodySpec
+from motorpool.sim.world.layout import MAX_GROUND_SLOPE
 
 MAX_RADIUS = 200.0
 
@@ -117,28 +118,32 @@ def find_spot(
 
 
 def off_the_walls(sim: Simulation, zone: str, body: BodySpec, place: Vec3, yaw: float) -> Vec3:
-    """The place, shifted along `yaw` if the body would lie across a wall there.
-
-    A body that only overlaps a wall moves out of it by itself. One across it may leave either way.
-    """
-    (sine, cosine), middle = sin_cos(yaw), above(place, body.height / 2)
-    half = max(body.length - body.width, 0.0) / 2
-    if not half or body.obstacle_radius == 0 or not is_free(sim, zone, middle):
+    """The place, shifted if the body would lie across a wall there, and might leave either way."""
+    if body.obstacle_radius == 0:
         return place
+    sine, cosine = sin_cos(yaw)
+    for size, way in (
+        (body.length, Vec3(sine, 0.0, cosine)),
+        (body.width, Vec3(cosine, 0.0, -sine)),
+    ):
+        start, half = above(place, min(body.step_height, body.height / 2) + ANKLE), way * (size / 2)
+        shifts = (half * (sign * step / _SHIFTS) for step in range(_SHIFTS + 1) for sign in (-1, 1))
+        for shift in shifts:
+            if not any(_has_wall(sim, zone, start, end) for end in (shift - half, shift + half)):
+                place += shift
+                break
+    return place
 
-    def along(point: Vec3, metres: float) -> Vec3:
-        return Vec3(point.x + sine * metres, point.y, point.z + cosine * metres)
 
-    def is_open_to(metres: float) -> bool:
-        end = along(middle, metres)
-        # A slope is no wall.
-        ground = sim.ground_height(zone, end.x, end.y, end.z)
-        rise = 0.0 if ground is None else max(ground - place.y, 0.0)
-        return is_open(sim, zone, middle, above(end, min(rise, _STEEPEST * abs(metres))))
-
-    shifts = (way * half * step / _SHIFTS for step in range(_SHIFTS + 1) for way in (-1, 1))
-    shift = next((by for by in shifts if is_open_to(by - half) and is_open_to(by + half)), 0.0)
-    return along(place, shift) if shift else place
+def _has_wall(sim: Simulation, zone: str, start: Vec3, move: Vec3) -> bool:
+    """Whether something blocks a level move that is more than rising ground."""
+    end, steepest = start + move, MAX_GROUND_SLOPE * move.length()
+    if is_open(sim, zone, start, end):
+        return False
+    ground = sim.ground_height(zone, end.x, end.y + steepest, end.z)
+    if ground is None or ground + ANKLE <= end.y:
+        return True
+    return not is_open(sim, zone, start, Vec3(end.x, ground + ANKLE, end.z))
 
 
 def _offsets(radius: float) -> Iterator[tuple[float, float]]:
