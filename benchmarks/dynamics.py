@@ -27,7 +27,7 @@ from motorpool.sim.world import SimWorld
 
 COUNTS = (256, 1024)
 WARM_UP_TICKS, ROUNDS, TICKS_A_ROUND = 60, 10, 20
-LEAST_RATIO = 3.0
+LEAST_RATIO = 4.5
 # Rows of empty hills around the cars, so that none leaves the ground.
 MARGIN_ROWS = 6
 

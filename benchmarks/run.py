@@ -18,6 +18,7 @@ BENCHMARKS = {
     "planar": None,
     "planar_jolt": "culverin",
     "dynamics": "culverin",
+    "craft": None,
     "whole_tick": "psutil",
     "areas": None,
     "scaling": None,
