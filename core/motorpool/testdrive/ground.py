@@ -1,4 +1,4 @@
-"""A proving ground: a folder's kinds on an endless flat world. Nothing is locked or saved."""
+"""A folder's kinds on endless flat land and water. Nothing is locked or saved."""
 
 from __future__ import annotations
 
@@ -15,6 +15,10 @@ from motorpool.host.plugin_state import PluginSlot
 from motorpool.server_dir.files import Folder, FolderContents, MemoryFiles, OwnerFiles
 from motorpool.server_dir.settings import SETTINGS_FILE, parse_settings
 from motorpool.storage.rows import SavedWorld
+
+LAND, WATER = "main", "water"
+WATER_LEVEL = 250.0
+"""Deeper than the tallest body, so that nothing runs aground."""
 
 _KEPT_TABLES = ("sim", "plugins")
 
@@ -40,6 +44,7 @@ def _without_world(owners: OwnerFiles) -> OwnerFiles:
     parse_settings(data)
     table = TomlFile(data, SETTINGS_FILE).table
     kept = {key: value for key, value in table.items() if fold_key(key) in _KEPT_TABLES}
+    kept["zones"] = {LAND: {}, WATER: {"water_level": WATER_LEVEL}}
     return owners.with_file(SETTINGS_FILE, tomlkit.dumps(kept).encode())
 
 

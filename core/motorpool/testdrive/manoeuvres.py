@@ -1,4 +1,4 @@
-"""The acceleration, braking and skid-pad tests. A figure that was never reached is None."""
+"""The tests that most kinds share. A figure that was never reached is None."""
 
 from __future__ import annotations
 
@@ -8,13 +8,10 @@ from statistics import fmean
 from typing import Literal, NamedTuple
 
 from motorpool.sim.maths.scalars import clamp
-from motorpool.testdrive.driver import Driver, Sample
+from motorpool.testdrive.driver import LONGEST_SECONDS, Driver, Sample
+from motorpool.testdrive.section import KMH
 
-KMH = 1 / 3.6
-"""One km/h, in m/s."""
-
-_LONGEST_SECONDS = 180.0
-_STOPPED = 0.2
+STOPPED = 0.2
 # It has reached its top speed when it gains less than this in so many seconds.
 _LEAST_GAIN, _GAIN_SECONDS = 0.05, 3.0
 _BRAKING_SHARE_OF_TOP = 0.9
@@ -22,7 +19,8 @@ _BRAKING_SHARE_OF_TOP = 0.9
 _CORNERING_RAMP = 0.15
 _STEERING_GAIN, _THROTTLE_GAIN, _THROTTLE_TRIM = 2.0, 0.5, 0.2
 _RADIUS_TOLERANCE, _STEADY_SECONDS, _LOST_SECONDS = 0.05, 1.0, 8.0
-_SPUN, _OVERTURNED, _FALLEN_BEHIND = 0.5, 1.2, 5.0
+_SPUN, OVERTURNED, _FALLEN_BEHIND = 0.5, 1.2, 5.0
+_LEAST_TURN_RATE = 1e-3
 
 Limit = Literal["understeer", "oversteer", "rollover", "traction", "power"]
 
@@ -47,15 +45,23 @@ class SkidPad(NamedTuple):
     limit: Limit
 
 
+class Turn(NamedTuple):
+    speed: float
+    radius: float
+    rate: float
+    roll: float
+    """Positive when it leans into the turn."""
+
+
 def accelerate(driver: Driver) -> Acceleration:
     """Full throttle from rest, until it gains no more speed."""
 
     def is_done() -> bool:
         gaining = driver.now.speed - driver.last(_GAIN_SECONDS)[0].speed > _LEAST_GAIN
-        far_enough = driver.now.distance >= 400 or driver.now.speed < _STOPPED
+        far_enough = driver.now.distance >= 400 or driver.now.speed < STOPPED
         return driver.now.time > _GAIN_SECONDS and far_enough and not gaining
 
-    while driver.now.time < _LONGEST_SECONDS and not is_done():
+    while driver.now.time < LONGEST_SECONDS and not is_done():
         driver.hold(0.0, 1.0)
     samples = driver.samples
     return Acceleration(
@@ -69,14 +75,14 @@ def accelerate(driver: Driver) -> Acceleration:
 def brake(driver: Driver, top_speed: float) -> Braking:
     """Full brakes from 100 km/h, or from a little under its top speed."""
     start = min(100 * KMH, _BRAKING_SHARE_OF_TOP * top_speed)
-    while driver.now.speed < start and driver.now.time < _LONGEST_SECONDS:
+    while driver.now.speed < start and driver.now.time < LONGEST_SECONDS:
         driver.hold(0.0, 1.0)
     driver.start_the_clock()
     speed = driver.now.speed
     # Held any longer, the brake would become reverse.
-    while driver.vehicle.forward_speed > _STOPPED and driver.now.time < _LONGEST_SECONDS:
+    while driver.vehicle.forward_speed > STOPPED and driver.now.time < LONGEST_SECONDS:
         driver.hold(0.0, -1.0)
-    if driver.vehicle.forward_speed > _STOPPED or not driver.now.distance:
+    if driver.vehicle.forward_speed > STOPPED or not driver.now.distance:
         return Braking(speed, None, None)
     deceleration = speed * speed / (2 * driver.now.distance)
     # A tick overshoots the speed a little, so the distance is scaled back to it.
@@ -91,7 +97,7 @@ def circle(driver: Driver, radius: float) -> SkidPad:
     while limit is None:
         now = driver.now
         wanted = sqrt(_CORNERING_RAMP * (now.time + 1.0) * radius)
-        if now.speed > _STOPPED:
+        if now.speed > STOPPED:
             wide = clamp(1.0 - now.yaw_rate * radius / now.speed, -1.0, 1.0)
             # In proportion to the steer, so that it suits any lock, wheelbase and radius.
             steer = clamp(steer + _STEERING_GAIN * wide * max(steer, 0.05) * driver.dt, 0.0, 1.0)
@@ -105,22 +111,31 @@ def circle(driver: Driver, radius: float) -> SkidPad:
     return SkidPad(radius, lateral, speed, limit)
 
 
+def turn(driver: Driver, throttle: float = 1.0) -> Turn | None:
+    """Full steer, until the turn is steady."""
+    driver.settle(1.0, throttle)
+    speed, lateral = driver.mean("speed"), abs(driver.mean("lateral_acceleration"))
+    if speed < STOPPED or lateral < _LEAST_TURN_RATE * speed:
+        return None
+    return Turn(speed, speed * speed / lateral, lateral / speed, driver.mean("roll"))
+
+
 def _steady(samples: list[Sample], radius: float) -> tuple[float, float] | None:
     """The mean cornering and speed, if it kept to the circle."""
     lateral, speed = fmean(s.lateral_acceleration for s in samples), fmean(s.speed for s in samples)
     on_circle = abs(lateral * radius - speed * speed) < _RADIUS_TOLERANCE * speed * speed
-    return (lateral, speed) if on_circle and speed > _STOPPED else None
+    return (lateral, speed) if on_circle and speed > STOPPED else None
 
 
 def _limit(driver: Driver, wanted: float, *, lost: bool) -> Limit | None:
     now, dynamics = driver.now, driver.vehicle.dynamics
-    if abs(now.roll) > _OVERTURNED:
+    if abs(now.roll) > OVERTURNED:
         return "rollover"
     if now.sideslip < -_SPUN and now.speed > _FALLEN_BEHIND:
         return "oversteer"
-    if lost and now.speed > _STOPPED:
+    if lost and now.speed > STOPPED:
         return "understeer" if now.steer == 1.0 else "oversteer"
-    if wanted - now.speed > _FALLEN_BEHIND or now.time > _LONGEST_SECONDS:
+    if wanted - now.speed > _FALLEN_BEHIND or now.time > LONGEST_SECONDS:
         spinning = dynamics is not None and dynamics.data["vehicle", "tcs_engaged"]
         return "understeer" if now.steer == 1.0 else "traction" if spinning else "power"
     return None

@@ -1,111 +1,89 @@
-"""Runs the tests on a kind, and turns what happened into figures, a CSV and a plot."""
+"""Runs the tests that apply to a kind, and turns what happened into figures, a CSV and a plot."""
 
 from __future__ import annotations
 
 import csv
 import io
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from math import degrees
 from pathlib import Path
+from typing import Any
 
 from motorpool.assets.kind import Kind
 from motorpool.common import validation
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.files import replace_file
+from motorpool.engine.engine import Engine
 from motorpool.server_dir.files import Folder
-from motorpool.testdrive.driver import Driver, Sample
+from motorpool.sim.specs import drives_wheels, is_trailer
+from motorpool.testdrive.driver import Sample
+from motorpool.testdrive.flight import fly
 from motorpool.testdrive.ground import proving_ground
-from motorpool.testdrive.manoeuvres import (
-    KMH,
-    Acceleration,
-    Braking,
-    SkidPad,
-    accelerate,
-    brake,
-    circle,
-)
-from motorpool.testdrive.plot import PlotPanel, draw
+from motorpool.testdrive.hover import hover
+from motorpool.testdrive.plot import draw
+from motorpool.testdrive.road import drive_on_road
+from motorpool.testdrive.section import Section
+from motorpool.testdrive.towing import tow
+from motorpool.testdrive.water import sail
 
-G = 9.81
+_ROAD_COLUMNS = Sample._fields[: Sample._fields.index("height")]
 
 
 @dataclass(frozen=True)
 class DriveReport:
     kind: Kind
-    acceleration: Acceleration
-    braking: Braking
-    skid_pad: SkidPad
-    samples: list[Sample]
+    sections: list[Section]
 
     def save(self, folder: Path) -> tuple[Path, Path]:
         """Write the CSV and the plot."""
         stem = re.sub(r"[^\w-]", "_", self.kind.name)[:60]
         table, plot = folder / f"{stem}.csv", folder / f"{stem}.svg"
+        columns = _ROAD_COLUMNS if self._is_road_only else Sample._fields
         writer = csv.writer(text := io.StringIO())
-        writer.writerow(Sample._fields)
-        writer.writerows([test, *(f"{n:z.6g}" for n in rest)] for test, *rest in self.samples)
+        writer.writerow(columns)
+        for section in self.sections:
+            rows = (sample[: len(columns)] for sample in section.samples)
+            writer.writerows([test, *(f"{n:z.6g}" for n in rest)] for test, *rest in rows)
         replace_file(table, text.getvalue().encode())
-        replace_file(plot, draw(f"Test drive: {self.kind.display_name}", self._panels()).encode())
+        panels = [panel for section in self.sections for panel in section.panels]
+        replace_file(plot, draw(f"Test drive: {self.kind.display_name}", panels).encode())
         return table, plot
 
-    def figures(self) -> list[tuple[str, str]]:
-        """Each result in words, with its name."""
+    def results(self) -> dict[str, dict[str, Any]]:
+        """Each test's figures, in SI units."""
+        results = (each for section in self.sections for each in section.results.items())
+        return {test: result._asdict() for test, result in results}
 
-        def seconds(figure: float | None) -> str:
-            return "not reached" if figure is None else f"{figure:.1f} s"
+    def lines(self) -> Iterator[str]:
+        """The figures in words."""
+        for section in self.sections:
+            if section.figures and not self._is_road_only:
+                yield section.title
+            yield from (f"  {name:<25} {figure}" for name, figure in section.figures)
 
-        run, stop, pad = self.acceleration, self.braking, self.skid_pad
-        stopped, cornered = "it did not stop", "it did not hold the circle"
-        if stop.distance is not None and stop.deceleration is not None:
-            stopped = f"{stop.distance:.1f} m ({stop.deceleration / G:.2f} g)"
-        if pad.lateral_acceleration is not None and pad.speed is not None:
-            cornered = f"{pad.lateral_acceleration / G:.2f} g at {pad.speed / KMH:.0f} km/h"
-        if run.top_speed < KMH:
-            return [("It does not move.", "Give an axle `driven = true`, or check its controller.")]
-        return [
-            ("0 to 50 km/h", seconds(run.seconds_to_50_kmh)),
-            ("0 to 100 km/h", seconds(run.seconds_to_100_kmh)),
-            ("Standing 400 m", seconds(run.seconds_to_400_m)),
-            ("Top speed", f"{run.top_speed / KMH:.0f} km/h ({run.top_speed:.1f} m/s)"),
-            (f"Braking from {stop.from_speed / KMH:.0f} km/h", stopped),
-            (f"Skid pad, radius {pad.radius:g} m", f"{cornered}, limited by {pad.limit}"),
-        ]
-
-    def _panels(self) -> list[PlotPanel]:
-        run, stop, pad = (
-            [sample for sample in self.samples if sample.test == test]
-            for test in ("acceleration", "braking", "skid_pad")
-        )
-        # What follows the limit is a slide, which would only scribble over the curve.
-        limit = self.skid_pad.speed or float("inf")
-        pad = pad[: next((i for i, s in enumerate(pad) if s.speed > limit), len(pad)) + 1]
-        steer = [(s.lateral_acceleration / G, s.steer) for s in pad]
-        slip = [(s.lateral_acceleration / G, degrees(s.sideslip)) for s in pad]
-        roll = [(s.lateral_acceleration / G, degrees(s.roll)) for s in pad]
-        panels = [
-            PlotPanel("Acceleration", "seconds", "km/h", [(s.time, s.speed / KMH) for s in run]),
-            PlotPanel("Braking", "metres", "km/h", [(s.distance, s.speed / KMH) for s in stop]),
-            PlotPanel("Skid pad: steering", "lateral g", "share of full steer", steer),
-            PlotPanel("Skid pad: sideslip", "lateral g", "degrees", slip),
-        ]
-        if self.kind.model == "dynamics":
-            panels += [
-                PlotPanel("Engine speed", "km/h", "rpm", [(s.speed / KMH, s.rpm) for s in run[1:]]),
-                PlotPanel("Skid pad: roll", "lateral g", "degrees", roll),
-            ]
-        return panels
+    @property
+    def _is_road_only(self) -> bool:
+        return not (self.kind.hull or self.kind.flies or is_trailer(self.kind))
 
 
-def drive(folder: Folder, name: str, radius: float) -> DriveReport:
+def drive(folder: Folder, name: str, radius: float, truck: str) -> DriveReport:
     radius = validation.number(radius, "The radius")  # NaN passes the command line's range.
     with proving_ground(folder) as engine:
         kind = engine.manager.catalog.resolve(name).kind
         if kind.model == "rail":
             raise MotorpoolError(f"A {kind.name} runs on rails. Name a kind that steers.")
-        acceleration = accelerate(run := Driver(engine, kind, "acceleration"))
-        braking = brake(stop := Driver(engine, kind, "braking"), acceleration.top_speed)
-        skid_pad = circle(pad := Driver(engine, kind, "skid_pad"), radius)
-    return DriveReport(
-        kind, acceleration, braking, skid_pad, run.samples + stop.samples + pad.samples
-    )
+        return DriveReport(kind, list(_sections(engine, kind, radius, truck)))
+
+
+def _sections(engine: Engine, kind: Kind, radius: float, truck: str) -> Iterator[Section]:
+    if kind.flies and kind.wings:
+        yield fly(engine, kind)
+    if kind.flies and (kind.rotor or kind.envelope):
+        yield hover(engine, kind)
+    if kind.hull:
+        yield sail(engine, kind)
+    if is_trailer(kind):
+        yield tow(engine, kind, engine.manager.catalog.resolve(truck).kind, radius)
+    if not is_trailer(kind) or drives_wheels(kind):
+        yield drive_on_road(engine, kind, radius)
