@@ -15,7 +15,6 @@ from motorpool.assets.catalog import Catalog
 from motorpool.common.vectors import Vec3
 from motorpool.sim.compile import loader
 from motorpool.sim.maths.rotation import from_yaw, rotate
-from motorpool.sim.record_arrays import Array
 from motorpool.sim.settings import HeightmapSpec, SimSettings, ZoneSpec
 from motorpool.sim.simulation import Simulation
 from motorpool.sim.specs import Chassis
