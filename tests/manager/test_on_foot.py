@@ -68,6 +68,12 @@ def test_one_who_leaves_a_boat_swims_unless_there_is_land(tmp_path, x, height):
         assert site.vehicles.enter(boat, ada)
 
 
+def test_a_free_spot_is_on_water_only_for_a_hull(tmp_path):
+    with Site(tmp_path, lake(tmp_path)) as site:
+        assert site.vehicles.free_spot("boat", (15, 0, 30)) == (15, 0, 30)
+        assert site.vehicles.free_spot("sedan", (15, 0, 30)).x > 26
+
+
 def test_a_walker_wades_in_swims_and_wades_ashore(tmp_path):
     with Site(tmp_path, lake(tmp_path)) as site:
         ada = site.players.join("ada", position=(32, 1, 0))

@@ -12,7 +12,7 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.rules import player_queries
-from motorpool.manager.rules.footing import ANKLE, above, is_open, lowest_level
+from motorpool.manager.rules.footing import ANKLE, above, is_open, lowest_level, water_level
 from motorpool.manager.rules.queries import bodies_around
 from motorpool.manager.rules.spawning import resolve_kind
 from motorpool.manager.state.world_state import WorldState
@@ -72,8 +72,8 @@ def free_spot(
 ) -> Vec3 | None:
     """A place on the ground close to `near` where this kind fits, facing `yaw`; or else None.
 
-    It is clear of vehicles, players and walls, and no wall stands between it and `near`. The
-    player `ignore`, who is about to get in, is not in the way.
+    It is clear of vehicles, players and walls, and no wall stands between it and `near`. Only a
+    kind with a hull is put on water. The player `ignore`, who is about to get in, is no bar.
     """
     state.gate.check_thread("vehicles.free_spot")
     ignore = None if ignore is None else state.check_player(ignore, "ignore")
@@ -96,6 +96,7 @@ def find_spot(
     if (radius := validation.non_negative(radius, "radius")) > MAX_RADIUS:
         raise validation.wrong("radius", f"at most {MAX_RADIUS:g}", radius)
     sim, body = state.sim, kind.body
+    water = water_level(sim, zone)
     y = _ground(sim, zone, x, y + _WAIST, z)
     origin = Vec3(x, y + _WAIST, z)
     is_walled_in = not sim.is_clear(zone, origin, origin, 0.0)
@@ -110,6 +111,7 @@ def find_spot(
             others.insert(0, others.pop(blocker))
         elif (
             abs(spot.y - y) <= _WAIST + _STEEPEST * length(dx, dz)
+            and (spot.y > water or kind.hull is not None)
             and (is_walled_in or sim.is_clear(zone, origin, waist, 0.0))
             and _fits_the_map(sim, zone, footprint)
         ):
@@ -175,8 +177,9 @@ def _footprints_around(
 
 
 def _ground(sim: Simulation, zone: str, x: float, below: float, z: float) -> float:
+    """The height of the ground, or of the water over it."""
     height = sim.ground_height(zone, x, below, z)
-    return lowest_level(sim, zone) if height is None else height
+    return max(lowest_level(sim, zone) if height is None else height, water_level(sim, zone))
 
 
 def _fits_the_map(sim: Simulation, zone: str, footprint: _Footprint) -> bool:
