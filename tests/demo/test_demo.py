@@ -143,7 +143,7 @@ def test_the_trailer_follows_its_truck_and_a_new_one_is_hitched_too(demo):
     demo.advance(22)
     trailer = parked(demo, "trailer")
     take(demo, trailer.towed_by, 4, drive=1)
-    assert trailer.position.z > 10
+    assert trailer.position.z > 25
 
 
 def test_a_visitor_may_borrow_rosas_truck(demo):
