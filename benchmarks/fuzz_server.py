@@ -86,7 +86,7 @@ class Visitor:
 
     def arrive(self) -> None:
         self._feed = ClientView(self.sessions.snapshots.slots, server()._engine.settings.network)
-        self.send(Connected(THIS_MACHINE, predicts=True))
+        self.send(Connected(THIS_MACHINE, predicts=wire.REVISION))
 
     def _receive(self, scene: NetSnapshot | None, outbounds: dict[int, Outbound]) -> None:
         for outbound in outbounds.values():

@@ -22,6 +22,7 @@ from motorpool.client.socket import ClientSocket, Disconnected, open_socket
 from motorpool.common.errors import MotorpoolError, did_you_mean
 from motorpool.common.screen_item import ScreenItem
 from motorpool.protocol import frames, messages
+from motorpool.protocol.exact_state import ExactState
 from motorpool.sim.compile import loader
 
 T = TypeVar("T")
@@ -39,7 +40,7 @@ async def connect(
         await asyncio.to_thread(loader.warm_up)
     async with open_socket(address) as socket:
         hello = {"version": frames.VERSION, "password": password, "predict": predict}
-        await socket.send(frames.message("hello", **hello))
+        await socket.send(frames.message("hello", revision=frames.REVISION, **hello))
         client = Client(socket, await socket.expect("welcome"))
         if predict:
             geometry = await socket.expect("geometry")
@@ -71,7 +72,8 @@ class Client:
         # The latest `chat` and `message` messages and events, oldest first.
         self.notices: deque[dict[str, Any]] = deque(maxlen=_KEPT_NOTICES)
         self._socket, self._now = socket, asyncio.get_running_loop().time
-        self._inputs = InputSender(hz, welcome["inputs_per_second"])
+        self._revision: int = welcome.get("revision", 0)
+        self._inputs = InputSender(hz, welcome["inputs_per_second"], self._revision)
         # It runs far enough behind the server that there is a later batch to interpolate to.
         self._render_clock = ClockSync(hz, min, -max(hz / welcome["send_hz"], 1) - 1)
         self._acks = frames.Acks()
@@ -162,18 +164,31 @@ class Client:
         assert result is not None
         return result
 
-    def drive(self, *, steer: float, drive: float, handbrake: bool = False, flags: int = 0) -> None:
-        """Hold these controls, whenever you are a driver, until the next call."""
-        self._inputs.drive(steer, drive, handbrake, flags)
+    def drive(
+        self,
+        *,
+        steer: float,
+        drive: float,
+        handbrake: bool = False,
+        flags: int = 0,
+        pitch: float = 0.0,
+        roll: float = 0.0,
+        lift: float = 0.0,
+    ) -> None:
+        """Hold these controls, whenever you are a driver, until the next call.
+
+        In an aircraft, `pitch` raises the nose, `roll` lowers the right side, and `lift` climbs.
+        """
+        self._inputs.drive(steer, drive, handbrake, flags, (pitch, roll, lift))
 
     def walk(self, x: float, z: float, *, yaw: float | None = None) -> None:
         """Walk in this direction until the next call. `walk(0, 0)` stops."""
         self._inputs.walk(x, z, yaw)
 
     def pose(self, thing: RemoteVehicle | Figure) -> Pose:
-        """Where to draw something now: predicted if you drive it, and otherwise interpolated."""
-        if self.prediction is not None and self.prediction.vehicle == thing.id:
-            return self.prediction._smooth_pose(self._inputs.clock.tick(self._now()) - 1)
+        """Where to draw something now: predicted if you drive or tow it, or else interpolated."""
+        if self.prediction is not None and (slot := self.prediction._slot_of(thing.id)) is not None:
+            return self.prediction._smooth_pose(slot, self._inputs.clock.tick(self._now()) - 1)
         return self.world.pose_at(thing, self._render_clock.tick(self._now()))
 
     async def until(self, condition: Callable[[], T | None]) -> T:
@@ -234,8 +249,13 @@ class Client:
     def _take_ack(self, dashboard: frames.Dashboard, state: bytes) -> None:
         if (vehicle := self.vehicle) is not None and dashboard.vehicle == self._driven:
             self.dashboard = dashboard
-            if self.prediction is not None:
-                self.prediction._reconcile(dashboard, state, vehicle.kind)
+            if self.prediction is None:
+                return
+            if self._revision:
+                exact = ExactState.unpack(state)
+            else:
+                exact = ExactState.unpack_lone(state, vehicle.id, vehicle.kind)
+            self.prediction._reconcile(dashboard, exact)
 
     async def _send_inputs(self) -> None:
         while self._failure is None:

@@ -123,6 +123,7 @@ class RemoteVehicle(Body):
     kind: str
     health: int
     exploded: bool
+    drowned: bool
     locked: bool
     owner: str | None
     group: str | None
@@ -153,7 +154,8 @@ class RemoteVehicle(Body):
 
     def _update(self, fields: Mapping[str, Any]) -> None:
         # A server that is older than a field doesn't send it.
-        replicated = {name: fields.get(name, DEFAULTS[name]) for name in REPLICATED_FIELDS}
+        names = (*REPLICATED_FIELDS, "drowned")
+        replicated = {name: fields.get(name, DEFAULTS[name]) for name in names}
         super()._update({**fields, **replicated})
         vars(self).update(replicated)
 

@@ -65,12 +65,15 @@ class Mirror:
         return thing.pose if later is None else pose_from(later[1][thing._slot])
 
     def velocity_of(self, vehicle: RemoteVehicle) -> Vec3:
-        """Estimate a vehicle's horizontal velocity from its speed and its last movement."""
+        """Estimate a velocity from the speed and the last movement. Only an aircraft's climbs."""
         now, before = vehicle.position, self.pose_at(vehicle, self.tick - 1).position
         dx, dz = now.x - before.x, now.z - before.z
+        climb = (now.y - before.y) * self._hz
+        if not self.kinds[vehicle.kind].get("flies") or dist(now, before) * self._hz > _FASTEST:
+            climb = 0.0
         if not (size := hypot(dx, dz)):
-            return rotate(from_yaw(vehicle.yaw), (0.0, 0.0, vehicle.forward_speed))
-        return Vec3(dx / size * vehicle.speed, 0.0, dz / size * vehicle.speed)
+            return rotate(from_yaw(vehicle.yaw), (0.0, climb, vehicle.forward_speed))
+        return Vec3(dx / size * vehicle.speed, climb, dz / size * vehicle.speed)
 
     def cars_of(self, vehicle: RemoteVehicle) -> list[Pose]:
         """Return the vehicle's pose, then for a train each car's pose, without pitch or roll."""

@@ -37,9 +37,11 @@ def neighbours_in(
     near = {vehicle.id: vehicle for vehicle in mirror.near(x, z, radius)}
     if mirror.map.get("tracks"):
         near |= {v.id: v for v in mirror.near(x, z, radius + _LONGEST_TRAIN) if v.track is not None}
+    load: int | None = own
+    while load is not None:
+        near.pop(load, None)
+        load = mirror.vehicles[load].towing if load in mirror.vehicles else None
     for id, vehicle in sorted(near.items()):
-        if own in (id, vehicle.towed_by):
-            continue
         velocity = mirror.velocity_of(vehicle)
         for position, rotation in mirror.cars_of(vehicle):
             now = Vec3(*(at + speed * ahead for at, speed in zip(position, velocity, strict=True)))

@@ -1,4 +1,4 @@
-"""The driver's own vehicle, run ahead of the server on the server's own kernels."""
+"""The driver's vehicle and what it tows, run ahead of the server on the server's own kernels."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from motorpool.client.mirror import Mirror
 from motorpool.client.nearby_bodies import NeighbourSource
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import ORIGIN, Vec3
-from motorpool.protocol.exact_state import restore_exact_state
+from motorpool.protocol.exact_state import MOST_MEMBERS, ExactState
 from motorpool.protocol.frames import Dashboard, Input
 from motorpool.sim.events import VehicleContact
 from motorpool.sim.maths.rotation import from_yaw
@@ -26,7 +26,6 @@ from motorpool.sim.simulation import Simulation
 from motorpool.sim.specs import Chassis
 from motorpool.sim.world import SimWorld
 
-_OWN = 0
 _MOST_NEIGHBOURS = 16
 _NEIGHBOUR_RADIUS = 50.0
 _MOST_CARS = 19
@@ -57,7 +56,8 @@ class Prediction:
                 "Install that, or connect without predict."
             )
         given = msgspec.convert(geometry, _Geometry)
-        settings = replace(given.sim, max_vehicles=1 + _MOST_NEIGHBOURS, max_train_cars=_MOST_CARS)
+        slots = MOST_MEMBERS + _MOST_NEIGHBOURS
+        settings = replace(given.sim, max_vehicles=slots, max_train_cars=_MOST_CARS)
         self._sim = Simulation(
             settings, SimWorld(given.zones, given.surfaces, given.files.__getitem__)
         )
@@ -67,27 +67,38 @@ class Prediction:
         self.correction = self.largest_correction = 0.0
         self._mirror = mirror
         self._kinds: dict[str, Kind] = {}
-        self._kind: Kind | None = None
+        # The id and kind in each of the first slots. Each tows the next.
+        self._members: list[tuple[int, Kind]] = []
+        self._own = 0
         self._inputs: dict[int, Input] = {}
         self._proxies: list[int] = []
         self._acknowledged = 0
         self._first_crash: int | None = None
-        self._previous = Pose(ORIGIN, from_yaw(0.0))
+        self._previous: list[Pose] = []
         self._draw_offset = ORIGIN
 
     @property
     def pose(self) -> Pose:
         """The predicted pose at `tick`, which is ahead of the server."""
-        return Pose(self._sim.position(_OWN), self._sim.rotation(_OWN))
+        return self._pose_of(self._own)
 
     @property
     def velocity(self) -> Vec3:
-        return self._sim.velocity(_OWN)
+        return self._sim.velocity(self._own)
 
-    def _smooth_pose(self, tick: float) -> Pose:
+    def _pose_of(self, slot: int) -> Pose:
+        return Pose(self._sim.position(slot), self._sim.rotation(slot))
+
+    def _poses(self) -> list[Pose]:
+        return [self._pose_of(slot) for slot in range(len(self._members))]
+
+    def _slot_of(self, id: int | str) -> int | None:
+        return next((slot for slot, member in enumerate(self._members) if member[0] == id), None)
+
+    def _smooth_pose(self, slot: int, tick: float) -> Pose:
         """For drawing: within the last tick, with corrections spread out."""
         share = min(max(tick - self.tick + 1, 0.0), 1.0)
-        position, rotation = self._previous._toward(self.pose, share)
+        position, rotation = self._previous[slot]._toward(self._pose_of(slot), share)
         return Pose(
             Vec3(*(a + b for a, b in zip(position, self._draw_offset, strict=True))), rotation
         )
@@ -106,40 +117,52 @@ class Prediction:
         self._run_to(min(given.tick, self._acknowledged + int(_FURTHEST_SECONDS * hz)))
         self._draw_offset = Vec3(*(part * _FADE_A_SECOND ** (1 / hz) for part in self._draw_offset))
 
-    def _reconcile(self, dashboard: Dashboard, state: bytes, kind_name: str) -> None:
+    def _reconcile(self, dashboard: Dashboard, state: ExactState) -> None:
         """Go back to the server's state, and play the inputs that it has yet to reach."""
-        kind = self._kind_named(kind_name)
-        same_vehicle = dashboard.vehicle == self.vehicle and kind is self._kind
+        members = [(one.id, self._kind_named(one.kind)) for one in state.members]
+        own = [id for id, _ in members].index(dashboard.vehicle)
+        same_vehicle = self.vehicle is not None and members[own] == self._members[self._own]
         # This state is from after a crash, and the mirror's neighbour is still from before it.
         if same_vehicle and self._mirror.tick < dashboard.tick == self._first_crash:
             return
         if not same_vehicle:
             self._stop()
-            zone = self._sim.world.zone_names[0]
-            place: dict[str, Any] = {"position": ORIGIN, "rotation": from_yaw(0.0)}
-            self._sim.add(dashboard.vehicle, kind, zone=zone, slot=_OWN, **place)
-            self.vehicle, self._kind = dashboard.vehicle, kind
         expected, until = self.pose.position, self.tick
-        restore_exact_state(self._sim, _OWN, state)
+        self._set_members(members)
+        self.vehicle, self._own = dashboard.vehicle, own
+        state.restore(self._sim)
         self.tick = self._acknowledged = dashboard.tick
-        self._previous, self._first_crash = self.pose, None
+        self._previous, self._first_crash = self._poses(), None
         self._inputs = {tick: one for tick, one in self._inputs.items() if tick > self.tick}
         self._place_neighbours(dashboard.vehicle)
         self._run_to(until)
         if same_vehicle and until >= dashboard.tick:
             self._note_correction(expected)
 
+    def _set_members(self, members: list[tuple[int, Kind]]) -> None:
+        """Leave only these bodies in the simulation."""
+        sim = self._sim
+        while self._proxies:
+            sim.remove(self._proxies.pop())
+        if members == self._members:
+            return
+        for slot in reversed(range(len(self._members))):
+            sim.remove(slot)
+        zone = sim.world.zone_names[0]
+        for slot, (id, kind) in enumerate(members):
+            sim.add(id, kind, zone=zone, position=ORIGIN, rotation=from_yaw(0.0), slot=slot)
+        self._members = members
+
     def _stop(self) -> None:
-        if self.vehicle is not None:
-            self._sim.remove(_OWN)
+        self._set_members([])
         self.vehicle, self.tick, self._draw_offset = None, 0, ORIGIN
 
     def _run_to(self, tick: int) -> None:
         while self.tick < tick:
             self.tick += 1
             if given := self._inputs.get(self.tick):
-                self._sim.set_input(_OWN, *given.controls, None)
-            self._previous = self.pose
+                self._sim.set_input(self._own, *given.controls, None, given.flight)
+            self._previous = self._poses()
             if any(isinstance(event, VehicleContact) for event in self._sim.step()):
                 self._first_crash = self._first_crash or self.tick
 
@@ -152,14 +175,12 @@ class Prediction:
         self._draw_offset = offset if dist(offset, ORIGIN) < _JUMP_METRES else ORIGIN
 
     def _place_neighbours(self, own: int) -> None:
-        sim, here = self._sim, self._sim.position(_OWN)
-        while self._proxies:
-            sim.remove(self._proxies.pop())
         if self.neighbours is None:
             return
-        zone = sim.zone(_OWN)
+        sim, here, zone = self._sim, self.pose.position, self._sim.zone(self._own)
         found = self.neighbours(own, zone, here.x, here.z, _NEIGHBOUR_RADIUS, self.tick)
-        for one in nsmallest(_MOST_NEIGHBOURS, found, lambda one: dist(one.position, here)):
+        others = (one for one in found if self._slot_of(one.id) is None)
+        for one in nsmallest(_MOST_NEIGHBOURS, others, lambda one: dist(one.position, here)):
             chassis = _proxy_chassis(self._kind_named(one.kind))
             slot = sim.add(one.id, chassis, zone=zone, position=one.position, rotation=one.rotation)
             sim.set_velocity(slot, one.velocity)
@@ -171,4 +192,6 @@ def _proxy_chassis(kind: Kind) -> Chassis:
     body = kind.body
     if kind.model == "rail":
         body = replace(body, length=kind.rail.car_length, mass=body.mass * kind.rail.cars)
-    return Chassis(body=body, handling=kind.handling, axles=kind.axles)
+    # A planar body would drop to the ground from the air.
+    handling = replace(kind.handling, grounded=False) if kind.flies else kind.handling
+    return Chassis(body=body, handling=handling, axles=kind.axles, deck=kind.deck)

@@ -12,6 +12,8 @@ import numpy as np
 from motorpool.common.errors import MotorpoolError
 
 VERSION = 1
+# Counts the additions that one side may use only if the other knows them.
+REVISION = 1
 PATH = "/play"
 MESSAGE, BATCH, ACK, INPUT = ord("{"), 1, 2, 3
 MAX_CLIENT_FRAME = 8 * 1024
@@ -24,7 +26,7 @@ COMPRESSION_STEPS = 16
 
 BATCH_HEAD = struct.Struct("<BIQHHI")
 _ACK = struct.Struct("<BQQIffbHHH")
-_INPUT = struct.Struct("<BIQbb?B")
+_INPUT, _FLIGHT_INPUT = struct.Struct("<BIQbb?B"), struct.Struct("<BIQbb?Bbbb")
 
 
 def message(type: str, /, **fields: Any) -> bytes:
@@ -32,7 +34,7 @@ def message(type: str, /, **fields: Any) -> bytes:
 
 
 class Input(NamedTuple):
-    """A driver's controls for one tick. `steer` and `drive` are in steps of 1 / `AXIS_SCALE`."""
+    """A driver's controls for one tick. The axes are in steps of 1 / `AXIS_SCALE`."""
 
     number: int
     tick: int
@@ -40,17 +42,32 @@ class Input(NamedTuple):
     drive: int
     handbrake: bool
     flags: int
+    pitch: int = 0
+    roll: int = 0
+    lift: int = 0
+
+    @property
+    def fields(self) -> tuple[int, ...]:
+        """What is sent and recorded. The axes of flight are left out while they are centred."""
+        return self if any(self[-3:]) else self[:-3]
 
     def pack(self) -> bytes:
-        return _INPUT.pack(INPUT, *self)
+        return (_FLIGHT_INPUT if any(self[-3:]) else _INPUT).pack(INPUT, *self.fields)
 
     @classmethod
     def unpack(cls, frame: bytes) -> Input:
-        return cls(*_INPUT.unpack(frame)[1:])
+        for layout in (_INPUT, _FLIGHT_INPUT):
+            if len(frame) == layout.size:
+                return cls(*layout.unpack(frame)[1:])
+        raise ValueError(f"an input has {_INPUT.size} or {_FLIGHT_INPUT.size} bytes")
 
     @property
     def controls(self) -> tuple[float, float, bool, int]:
         return self.steer / AXIS_SCALE, self.drive / AXIS_SCALE, self.handbrake, self.flags
+
+    @property
+    def flight(self) -> tuple[float, float, float]:
+        return self.pitch / AXIS_SCALE, self.roll / AXIS_SCALE, self.lift / AXIS_SCALE
 
 
 class Dashboard(NamedTuple):

@@ -23,6 +23,7 @@ class Hello(Message, frozen=True, kw_only=True, tag="hello"):
     version: int
     password: str | None = None
     predict: bool = False
+    revision: Serial = 0
 
 
 class Walk(Message, frozen=True, kw_only=True, tag="walk"):
@@ -95,13 +96,19 @@ class ToggleLock(Action, frozen=True, kw_only=True, tag="toggle_lock"):
     pass
 
 
-class Tow(Action, frozen=True, kw_only=True, tag="tow"):
+class TowingAction(Action, frozen=True, kw_only=True):
+    """`by` is a trailer behind the player's vehicle, if that is to act in its place."""
+
     per_second = 5
+    by: Id | None = None
+
+
+class Tow(TowingAction, frozen=True, kw_only=True, tag="tow"):
     target: Id
 
 
-class Release(Action, frozen=True, kw_only=True, tag="release"):
-    per_second = 5
+class Release(TowingAction, frozen=True, kw_only=True, tag="release"):
+    pass
 
 
 class Switch(Action, frozen=True, kw_only=True, tag="switch"):

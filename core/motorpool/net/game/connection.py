@@ -6,7 +6,6 @@ import asyncio
 import contextlib
 import logging
 import socket
-import struct
 from collections.abc import Callable
 
 from aiohttp import WSMessage, WSMsgType, web
@@ -160,7 +159,8 @@ class Connection:
             self.disconnect(reason)
         else:
             self._hello = hello
-            self._forward(Connected(self._peer.address, hello.predict, self._peer.is_personal))
+            predicts = hello.revision if hello.predict else None
+            self._forward(Connected(self._peer.address, predicts, self._peer.is_personal))
             self._has_output.set()
 
     def _allows(self, request: messages.Request) -> bool:
@@ -208,7 +208,9 @@ class Connection:
         context = self._context
         await self._send(context.welcome())
         if hello.predict:
-            await self._send(await context.prepare(lambda: context.maps.geometry))
+            await self._send(
+                await context.prepare(lambda: context.maps.geometry(hello.revision > 0))
+            )
         await self._send_kinds(context.snapshots.kinds)
 
     async def _send_kinds(self, kinds: KindList) -> None:
@@ -243,7 +245,7 @@ def _parsed(frame: WSMessage) -> messages.Message | frames.Input:
     try:
         is_input = frame.data[:1] == bytes([frames.INPUT])
         return frames.Input.unpack(frame.data) if is_input else messages.parse(frame.data)
-    except (ValueError, struct.error) as error:
+    except ValueError as error:
         raise _MalformedFrame(error) from None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 
 from motorpool.engine.engine import Engine
+from motorpool.net.game.older_predictors import unreadable_map
 from motorpool.net.game.player_keys import same_secret
 from motorpool.net.http.rate_limits import Backoff, too_many_tries
 from motorpool.net.replication.map_messages import MapMessages
@@ -24,6 +25,7 @@ class ConnectionContext:
         self.clock, self.snapshots = engine.clock, snapshots
         self.is_stopping = False
         self._zones = engine.sim.world.zone_names
+        self._unreadable_map = unreadable_map(engine.sim.world.specs)
         self._executor = executor
         self._wrong_passwords = Backoff()
 
@@ -32,6 +34,11 @@ class ConnectionContext:
         if hello.version != frames.VERSION:
             text = f"This server speaks version {frames.VERSION} of the protocol. Update the older."
             return Reason("wrong_version", text)
+        if reason := self._check_password(hello, address):
+            return reason
+        return self._unreadable_map if hello.predict and not hello.revision else None
+
+    def _check_password(self, hello: Hello, address: str) -> Reason | None:
         if not (password := self.settings.network.password):
             return None
         if not hello.password:
@@ -49,6 +56,7 @@ class ConnectionContext:
         return frames.message(
             "welcome",
             version=frames.VERSION,
+            revision=frames.REVISION,
             name=settings.server.name,
             tick=self.clock.tick,
             tick_hz=settings.sim.tick_hz,

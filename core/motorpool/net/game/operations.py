@@ -83,6 +83,7 @@ def _move(engine: Engine, inputs: Sequence[Sequence[Any]], walks: Sequence[Seque
         if (player := online.get(id)) and player.vehicle:
             given = Input(*fields)
             steer, drive, handbrake, flags = given.controls
+            pitch, roll, lift = given.flight
             vehicles.set_input(
                 player.vehicle,
                 steer=steer,
@@ -91,6 +92,9 @@ def _move(engine: Engine, inputs: Sequence[Sequence[Any]], walks: Sequence[Seque
                 flags=flags,
                 tick=given.number,
                 player=player,
+                pitch=pitch,
+                roll=roll,
+                lift=lift,
             )
     state, speed = engine.manager.state, engine.settings.network.walk_speed
     for id, x, z, yaw in walks:

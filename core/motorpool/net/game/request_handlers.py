@@ -24,7 +24,7 @@ _ACTIONS = {
     "charge_battery": "battery_change",
 }
 # A command's text or a form may hold a password, and hashes explain nothing.
-_NOT_IN_HISTORY = ("id", "text", "values", "kind_hash", "profile_hash", "engine")
+_NOT_IN_HISTORY = ("id", "by", "text", "values", "kind_hash", "profile_hash", "engine")
 _MAX_HISTORY_TEXT = 80
 
 
@@ -81,10 +81,12 @@ def _carry_out(engine: Engine, player: Player, request: messages.Action) -> Outc
         case messages.Horn():
             return vehicles.horn(_own(player), player=player)
         case messages.Tow():
-            return vehicles.tow(_own(player), _vehicle(engine, request.target), player=player)
+            tower = _tower(engine, player, request)
+            return vehicles.tow(tower, _vehicle(engine, request.target), player=player)
         case messages.Release():
             _refuse_if(not_driving(_own(player), player))
-            _refuse_if(None if vehicles.release(_own(player)) else "Nothing is on the hook.")
+            load = vehicles.release(_tower(engine, player, request))
+            _refuse_if(None if load else "Nothing is on the hook.")
         case messages.Press():
             return engine.services.answers.press(player, request.element)
         case messages.Choose():
@@ -137,6 +139,14 @@ def _own(player: Player) -> Vehicle:
     if player.vehicle is None:
         raise MotorpoolError("You are not in a vehicle.")
     return player.vehicle
+
+
+def _tower(engine: Engine, player: Player, request: messages.TowingAction) -> Vehicle:
+    own = _own(player)
+    tower = own if request.by is None else _vehicle(engine, request.by)
+    if tower is not own and tower._slot not in engine.sim.trailers.behind(own._slot):
+        raise MotorpoolError("That is no trailer of yours. Hitch it first.")
+    return tower
 
 
 def _refuse_if(reason: str | None) -> None:

@@ -15,6 +15,7 @@ from motorpool.assets.kind import Kind
 from motorpool.common.text import printable
 from motorpool.engine.engine import Engine
 from motorpool.manager.api.vehicle_and_player import Player
+from motorpool.net.game import older_predictors
 from motorpool.net.game.login import Login
 from motorpool.net.game.operations import Verdict, accepted, refused
 from motorpool.net.game.player_keys import PlayerKeys
@@ -34,7 +35,8 @@ _AHEAD_SECONDS = 2.0
 
 class Connected(NamedTuple):
     address: str
-    predicts: bool
+    # Its revision of the protocol if it predicts, or else None.
+    predicts: int | None
     # Whether the address is the client's own, and no proxy's or the server's.
     is_personal: bool = False
 
@@ -113,7 +115,15 @@ class Sessions:
                 number in closed and isinstance(item, messages.Join)
             ):
                 self._handle(session, item)
+        for session in list(self._playing.values()):
+            if reason := self._cannot_predict(session):
+                self._disconnect(session, reason)
         self._move()
+
+    def _cannot_predict(self, session: Session) -> Reason | None:
+        if session.connected.predicts != 0 or session.player is None:
+            return None
+        return older_predictors.unpredictable_drive(self._engine, session.player)
 
     def _handle(self, session: Session, item: messages.Message | Input) -> None:
         clock = self._clock
@@ -139,6 +149,11 @@ class Sessions:
             return self._watch(session, request)
         if session.player is None:
             return refused("not_joined", "Join first.")
+        if session.connected.predicts == 0:
+            engine, player = self._engine, session.player
+            if reason := older_predictors.unpredictable_request(engine, player, request):
+                return refused(*reason)
+            request = older_predictors.with_whole_hash(engine, request)
         plain = msgspec.to_builtins(request)
         del plain["id"]
         arguments = {"player": session.player.id, "request": plain}
@@ -184,7 +199,7 @@ class Sessions:
             while session.inputs and session.inputs[0].tick <= tick + 1:
                 due = session.inputs.popleft()
             if due:
-                inputs.append([id, *due])
+                inputs.append([id, *due.fields])
             if session.walk and tick < session.walks_until:
                 walks.append([id, session.walk.x, session.walk.z, session.walk.yaw])
         if inputs or walks:
@@ -231,7 +246,7 @@ class Sessions:
             session.outbox.append(_told(text, color))
 
     def _send_all(self) -> None:
-        self.snapshots.follow_kinds()
+        new_kinds = self.snapshots.follow_kinds()
         if not self._sessions:
             self.snapshots.prune()
             self._screens.collect()
@@ -240,7 +255,8 @@ class Sessions:
         is_due = self._is_due(settings.network.send_hz)
         acks = {}
         if self._is_due(settings.sim.state_send_rate_hz):
-            predicts = {v.player: v.connected.predicts for v in self._playing.values() if v.player}
+            served = (one for one in self._playing.values() if not self._cannot_predict(one))
+            predicts = {one.player: one.connected.predicts for one in served if one.player}
             acks = acknowledgements(self._engine, predicts)
         is_telling = self._screens.is_urgent or any(one.outbox for one in sessions.values())
         screens = self._screens.collect() if is_due or is_telling else {}
@@ -252,7 +268,7 @@ class Sessions:
             screen = screens.get(player._id) if player else None
             # Neither a message nor an acknowledgement overtakes the changes that it builds on.
             is_urgent = session.outbox or session.kind is not was or (screen and screen.add)
-            viewpoint = self._viewpoint(session) if is_due or is_urgent else None
+            viewpoint = self._viewpoint(session) if is_due or is_urgent or new_kinds else None
             outbounds[number] = Outbound(
                 session.joined, session.outbox, viewpoint, ack, session.close_reason, screen
             )

@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from motorpool.engine.engine import Engine
-from motorpool.manager.api.vehicle_and_player import Player
-from motorpool.protocol.exact_state import exact_state
+from motorpool.manager.api.vehicle_and_player import Player, Vehicle
+from motorpool.protocol.exact_state import MOST_MEMBERS, ExactState
 from motorpool.protocol.frames import Dashboard
+from motorpool.sim.simulation import Simulation
 
 
 def acknowledgements(
-    engine: Engine, predicts: Mapping[Player, bool]
+    engine: Engine, predicts: Mapping[Player, int | None]
 ) -> dict[Player, tuple[Dashboard, bytes]]:
-    """Return each driver's dashboard, with the exact state if their client predicts."""
+    """Return each driver's dashboard, with the exact state if their client predicts.
+
+    `predicts` gives the revision of each client that does, and None for the others.
+    """
     driven = {player: player.vehicle for player in predicts if player.vehicle and player.seat == 0}
     if not driven:
         return {}
@@ -23,5 +27,23 @@ def acknowledgements(
     for (player, car), (rpm, gear) in zip(driven.items(), dials, strict=True):
         motion = car.motion.input_tick or 0, car.forward_speed, rpm, gear
         dashboard = Dashboard(engine.clock.tick, car.id, *motion, car.fuel, car.health, car.battery)
-        acks[player] = dashboard, exact_state(sim, car._slot) if predicts[player] else b""
+        acks[player] = dashboard, _exact_state(sim, car, predicts[player])
     return acks
+
+
+def _exact_state(sim: Simulation, vehicle: Vehicle, revision: int | None) -> bytes:
+    if revision is None:
+        return b""
+    members = _combination(vehicle) if revision else [vehicle]
+    state = ExactState.of(sim, [(one.id, one.kind.name, one._slot) for one in members])
+    return state.pack() if revision else state.pack_lone()
+
+
+def _combination(vehicle: Vehicle) -> list[Vehicle]:
+    """What tows the vehicle, then itself, then what it tows."""
+    members = [vehicle]
+    while len(members) < MOST_MEMBERS and (tower := members[0].towed_by):
+        members.insert(0, tower)
+    while len(members) < MOST_MEMBERS and (load := members[-1].towing):
+        members.append(load)
+    return members

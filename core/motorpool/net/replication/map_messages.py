@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cache, cached_property
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from msgspec import UNSET
+from msgspec.structs import replace
 
 from motorpool.protocol.frames import message
 from motorpool.sim.record_arrays import Array, raw
@@ -33,14 +35,18 @@ class MapMessages:
         self._settings = settings
         self._files = dict(files)
         self.map_of = cache(self._draw)
+        self.geometry = cache(self._geometry)
 
-    @cached_property
-    def geometry(self) -> bytes:
+    def _geometry(self, with_water: bool) -> bytes:
+        """A client of revision 0 refuses a zone that has a water level."""
+        zones = self._world.specs
+        if not with_water:
+            zones = {name: replace(zone, water_level=UNSET) for name, zone in zones.items()}
         return message(
             "geometry",
             release=version("motorpool"),
             sim=self._settings,
-            zones=self._world.specs,
+            zones=zones,
             surfaces=self._world.surfaces,
             files=self._files,
         )
@@ -53,6 +59,8 @@ class MapMessages:
             "map",
             zone=name,
             bounds=spec.bounds,
+            water_level=None if spec.water_level is UNSET else spec.water_level,
+            lowest=world.views.zones[zone].lowest,
             boxes=spec.boxes,
             walls=self._mesh_walls(zone),
             heights=self._mesh_heights(zone) if spec.mesh else self._heights(zone),

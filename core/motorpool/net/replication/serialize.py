@@ -11,14 +11,19 @@ from motorpool.manager.api.vehicle_and_player import Entity, Planted, Player, Ve
 from motorpool.manager.state.records import REPLICATED_FIELDS, VehicleRecord
 from motorpool.protocol.frames import message
 from motorpool.sim.bodies.chassis_params import wheel_sides
+from motorpool.sim.craft.sizing import span_of
+from motorpool.sim.specs import is_trailer
 
-_OF_RECORD = ("id", "health", "locked", "owner", "paint", "towed_by", "track", *REPLICATED_FIELDS)
+_OF_RECORD = (
+    *("id", "health", "locked", "owner", "paint", "towed_by", "track", "drowned"),
+    *REPLICATED_FIELDS,
+)
 _OF_KIND = (
     *("name", "display_name", "guid", "model", "engine", "profile_hash", "seats", "max_health"),
     *("max_fuel", "can_be_locked", "paintable", "has_headlights", "has_sirens", "has_hook"),
-    "has_horn",
-    "power",
+    *("has_horn", "power", "flies"),
 )
+_PARTS = ("rotor", "envelope", "hull")
 
 
 def vehicle_fields(vehicle: Vehicle, record: VehicleRecord) -> dict[str, Any]:
@@ -66,6 +71,11 @@ def _kind_fields(kind: Kind) -> dict[str, Any]:
         "wheels": [(side * axle.track / 2, axle.offset, axle.wheel_radius) for axle, side in axles],
         "cars": kind.rail.cars if kind.model == "rail" else 1,
         "car_length": kind.rail.car_length,
+        **{f"has_{part}": getattr(kind, part) is not None for part in _PARTS},
+        "has_assists": kind.flight.assists,
+        "wing_span": span_of(kind) if kind.wings else None,
+        "hitch": kind.hitch.reach(kind.body) if kind.hitch and is_trailer(kind) else None,
+        "deck": kind.deck.sized(kind.body)._asdict() if kind.deck else None,
     }
 
 

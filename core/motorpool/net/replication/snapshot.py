@@ -88,10 +88,14 @@ class SnapshotBuilder:
         if len(self._changes.vehicles) > 4 * self._table.capacity:
             self._changes.vehicles &= self._table.live.keys() | self._vehicle_slots.keys()
 
-    def follow_kinds(self) -> None:
-        """Refresh `kinds`. Call this on every tick, since a new client is sent them at once."""
-        if self._manager.catalog is not self._catalog:
+    def follow_kinds(self) -> bool:
+        """Refresh `kinds`, and return whether they changed.
+
+        Call this on every tick, since a new client is sent them at once.
+        """
+        if changed := self._manager.catalog is not self._catalog:
             self._catalog, self.kinds = self._manager.catalog, KindList(self._manager.catalog)
+        return changed
 
     def build(self) -> NetSnapshot:
         self._stamp += 1

@@ -59,6 +59,12 @@ def top_speed_of(chassis: Chassis) -> float:
     return top if chassis.flies else _hull_speed(chassis, top)
 
 
+def span_of(chassis: Chassis) -> float:
+    """From tip to tip of its widest wing."""
+    pairs = zip(chassis.wings, _wing_areas(chassis, STANDARD_GRAVITY), strict=True)
+    return max(wing.span or sqrt(_ASPECT_RATIO * area) for wing, area in pairs)
+
+
 def propeller_of(chassis: Chassis) -> tuple[float, float]:
     """The thrust at rest, and the power that becomes thrust at speed."""
     if chassis.rotor and not (chassis.wings or chassis.propeller):
@@ -76,11 +82,16 @@ def _hull_speed(chassis: Chassis, top: float) -> float:
     return min(slow, top) if drives_wheels(chassis) and not chassis.flies else top
 
 
+def _wing_areas(chassis: Chassis, gravity: float) -> list[float]:
+    share = chassis.body.mass * gravity / len(chassis.wings)
+    return [wing.area or wing.usual_area(share, top_speed_of(chassis)) for wing in chassis.wings]
+
+
 def _fit_wings(craft: Craft, chassis: Chassis, gravity: float) -> None:
     """Wings add up to one, whose coefficients are theirs weighted by area."""
     body, wings, top = chassis.body, chassis.wings, top_speed_of(chassis)
     weight = body.mass * gravity
-    areas = [wing.area or wing.usual_area(weight / len(wings), top) for wing in wings]
+    areas = _wing_areas(chassis, gravity)
     aspects = [
         wing.span * wing.span / area if wing.span else _ASPECT_RATIO
         for wing, area in zip(wings, areas, strict=True)

@@ -43,7 +43,7 @@ def read_surface_ids(read: Reader, path: str) -> Array:
 
 def read_triangles(read: Reader, path: str) -> Array:
     """A mesh's triangles, with the shape (count, 3, 3)."""
-    if not _is_gltf(path):
+    if not is_gltf(path):
         return _read_obj(read, path)
 
     from motorpool.sim.world.gltf.container import Container
@@ -59,7 +59,7 @@ def read_triangles(read: Reader, path: str) -> Array:
 
 def buffer_files(read: Reader, path: str) -> list[str]:
     """The files in which a mesh keeps its numbers. One that can't be read names none."""
-    if not _is_gltf(path):
+    if not is_gltf(path):
         return []
 
     from motorpool.sim.world.gltf.container import Container
@@ -71,7 +71,7 @@ def buffer_files(read: Reader, path: str) -> list[str]:
         return []
 
 
-def _is_gltf(path: str) -> bool:
+def is_gltf(path: str) -> bool:
     return path.lower().endswith((".gltf", ".glb"))
 
 
