@@ -161,6 +161,27 @@ def test_a_player_drives_until_the_owner_switches_on_the_licence(running, visit)
     expect(ada.button("Get out")).to_be_visible()
 
 
+def test_a_pilot_flies_by_key_and_by_button(running, visit):
+    helicopter = spawn(running, "helicopter", [4, 0, 0], fuel=1000)
+    pia = visit(running.address)
+    pia.join("pia")
+    expect(pia["#vehicle-name"]).to_have_text(f"Helicopter #{helicopter}")
+    expect(pia["#flight"]).to_be_hidden()
+    pia.keys.press("e")
+    expect(pia["#rpm"]).to_have_text("m high")
+    expect(pia.button("Float")).to_be_hidden()
+
+    with pia.holding("Space"):
+        expect(pia["#gear"]).to_have_text(re.compile(r"^([3-9]|\d\d+)$"))
+    pia.button("Roll right").hover()
+    pia.page.mouse.down()
+    wait_until(lambda: position_of(running, helicopter)[0] > 5, 60)
+    pia.page.mouse.up()
+    expect(pia.button("Roll right")).to_have_attribute("aria-pressed", "false")
+    assert position_of(running, helicopter)[1] > 2
+    expect(pia["#map"]).to_be_focused()
+
+
 def test_every_action_reaches_its_hook_and_shows_the_refusal(running, visit):
     car = spawn(running, "wrecker", [0, 0, 4], health=500, fuel=500)
     spawn(running, "sedan", [3.2, 0, 0])

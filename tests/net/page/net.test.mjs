@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { EventEmitter } from "node:events";
 import { test } from "node:test";
-import { applyBatch, BATCH, readAcknowledgement, writeInput } from "./net/frames.js";
+import { applyBatch, BATCH, readAcknowledgement, stateOf, writeInput } from "./net/frames.js";
 import { SnapshotBuffer } from "./net/interpolation.js";
 import { Mirror } from "./net/mirror.js";
 
@@ -62,6 +62,21 @@ test("an acknowledgement is read", () => {
 test("an input is written", () => {
   const { buffer } = writeInput(7, { steer: -1, drive: 0.5, handbrake: true });
   assert.equal(Buffer.from(buffer).toString("hex"), "0307000000000000000000000081400100");
+});
+
+test("an input grows by the axes of flight only while one is in use", () => {
+  const { buffer } = writeInput(7, { steer: 0, drive: 0, pitch: 1, roll: 0, lift: -1 });
+  assert.equal(Buffer.from(buffer).toString("hex"), "03070000000000000000000000000000007f0081");
+});
+
+test("pitch and bank are read from a rotation, and interpolated", () => {
+  const [sin, cos] = [2048 * Math.sin(0.2), 2048 * Math.cos(0.2)];
+  const turned = (x, z) => stateOf({ values: [0, 0, 0, x, 0, z, cos], size: 7 });
+  const buffer = new SnapshotBuffer();
+  buffer.add(turned(-sin, 0), 10, 4);
+  buffer.add(turned(0, -sin), 14, 4);
+  const { pitch, bank } = buffer.at(11);
+  assert.deepEqual([pitch.toFixed(6), bank.toFixed(6)], ["0.300000", "0.100000"]);
 });
 
 test("a pose is interpolated, turns the short way, and stops at the latest state", () => {

@@ -5,6 +5,7 @@ import { VehicleCard } from "./hud/card.js";
 import { Chat } from "./hud/chat.js";
 import { Controls } from "./hud/controls.js";
 import { Dashboard } from "./hud/dashboard.js";
+import { FlightPad } from "./hud/flight.js";
 import { Header } from "./hud/header.js";
 import { listenToKeys } from "./hud/keys.js";
 import { Lobby } from "./hud/lobby.js";
@@ -36,7 +37,8 @@ const hud = [
   new Lobby(connection, mirror, scene.camera),
   new Header(connection, mirror),
   new VehicleCard(mirror, actions),
-  new Dashboard(mirror),
+  new Dashboard(mirror, (vehicle) => scene.heightOf(vehicle)),
+  new FlightPad(mirror, controls),
   new Panels(screen),
   waypoints,
 ];

@@ -12,6 +12,13 @@ export function offsetFrom({ x, z, yaw }, right, ahead) {
   return [x + right * cos + ahead * sin, z + ahead * cos - right * sin];
 }
 
+/** From a point to the footprint of a body at a pose. */
+export function distanceToBody(point, { x, z, yaw }, { length, width }) {
+  const [dx, dz, sin, cos] = [point.x - x, point.z - z, Math.sin(yaw), Math.cos(yaw)];
+  const ahead = Math.max(Math.abs(dx * sin + dz * cos) - length / 2, 0);
+  return Math.hypot(ahead, Math.max(Math.abs(dx * cos - dz * sin) - width / 2, 0));
+}
+
 /** The share of a gap to close in this frame, so that easing doesn't depend on the frame rate. */
 export const easing = (rate, seconds) => 1 - Math.exp(-rate * seconds);
 

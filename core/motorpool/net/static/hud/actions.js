@@ -1,5 +1,6 @@
 // The actions that a player can request. `offered` only hides buttons: the server checks each.
 
+import { offsetFrom } from "../maths.js";
 import { toast, toastRefusal } from "./toasts.js";
 
 const PUNCH = 25;
@@ -24,6 +25,31 @@ function toggle(name, label, key, fitted) {
     request: ({ vehicle }) => ["switch", { switch: name, on: !vehicle[name] }],
   };
 }
+
+/** `of` picks what tows from the situation. `captions` name its taking a load and letting go. */
+function towing(label, key, of, captions) {
+  return {
+    label,
+    key,
+    offered: (at) => at.driving && Boolean(of(at)?.kind.has_hook || of(at)?.kind.deck),
+    pressed: (at) => of(at).vehicle.towing !== null,
+    caption: (at) => captions(of(at))[Number(of(at).vehicle.towing !== null)],
+    request: (at) => {
+      if (!of(at)) return undefined;
+      const { vehicle, load } = of(at);
+      const by = vehicle === at.vehicle ? undefined : vehicle.id;
+      if (vehicle.towing !== null) return ["release", { by }];
+      return load && ["tow", { target: load.id, by }];
+    },
+  };
+}
+
+function towCaptions({ kind, loadKind }) {
+  if (loadKind?.hitch && kind.has_hook && !hooksBelow(kind)) return ["Hitch", "Unhitch"];
+  return kind.deck ? ["Load", "Unload"] : ["Tow", "Let go"];
+}
+
+const hooksBelow = ({ has_rotor, has_envelope }) => has_rotor || has_envelope;
 
 function entering({ vehicle, kind: { kind_hash, profile_hash, engine } }, seat) {
   return ["enter", { vehicle: vehicle.id, kind_hash, profile_hash, engine, seat }];
@@ -57,15 +83,9 @@ export const ACTIONS = [
   },
   toggle("headlights", "Lights", "G", (kind) => kind.has_headlights),
   toggle("sirens", "Sirens", "N", (kind) => kind.has_sirens),
-  toggle("blimp", "Float", "B", (kind) => kind.engine === "blimp"),
-  {
-    label: "Tow",
-    key: "T",
-    offered: (at) => at.driving && at.kind.has_hook,
-    pressed: ({ vehicle }) => vehicle.towing !== null,
-    request: ({ vehicle, neighbour }) =>
-      vehicle.towing !== null ? ["release"] : neighbour && ["tow", { target: neighbour.id }],
-  },
+  toggle("blimp", "Float", "B", (kind) => kind.has_envelope),
+  towing("Tow, hitch or let go", "T", (at) => at.tower, towCaptions),
+  towing("Load the trailer", undefined, (at) => at.trailer, towCaptions),
   onVehicle("unhook", "Unhook", "U", undefined, ({ vehicle }) => vehicle.towed_by !== null),
   onVehicle("lockpick", "Pick lock", "K", undefined, onFoot),
   onVehicle("carjack", "Carjack", "J", undefined, onFoot),
@@ -105,14 +125,28 @@ export class Actions {
     const [mirror, vehicle] = [this.#mirror, this.target];
     if (!vehicle) return undefined;
     const seated = vehicle === mirror.myVehicle;
+    const tower = this.#asTower(vehicle);
+    const pullsTrailer =
+      vehicle.towing !== null && tower.loadKind?.hitch && !hooksBelow(tower.kind);
     return {
       vehicle,
       seated,
       driving: seated && mirror.me.seat === 0,
       kind: mirror.kindOf(vehicle),
-      neighbour: mirror.nearest(mirror.server.reach, mirror.kindOf(vehicle).length / 2),
+      tower,
+      trailer: pullsTrailer ? this.#asTower(tower.load) : undefined,
       server: mirror.server,
     };
+  }
+
+  /** A vehicle with its `load`: what it tows, or else the free vehicle nearest to its hook. */
+  #asTower(vehicle) {
+    const [mirror, kind] = [this.#mirror, this.#mirror.kindOf(vehicle)];
+    const [x, z] = offsetFrom(vehicle.pose, 0, hooksBelow(kind) ? 0 : -kind.length / 2);
+    const reach = mirror.server.reach + (kind.deck?.ramp_length ?? 0);
+    const isFree = (other) => other !== vehicle && other.towed_by === null;
+    const load = mirror.vehicle(vehicle.towing) ?? mirror.nearest(reach, { x, z }, isFree);
+    return { vehicle, kind, load, loadKind: load && mirror.kindOf(load) };
   }
 
   async perform(action, choice) {

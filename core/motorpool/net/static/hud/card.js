@@ -53,8 +53,10 @@ export class VehicleCard {
     setText(this.#mainButton.firstChild, seated ? "Get out" : "Get in");
     if (document.activeElement !== this.#color) this.#color.value = paintOf(vehicle);
     const offered = [...this.#buttons].filter(([action]) => action.offered(at));
-    for (const [{ pressed }, button] of offered)
+    for (const [{ pressed, caption }, button] of offered) {
       if (pressed) button.setAttribute("aria-pressed", pressed(at));
+      if (caption) setText(button.firstChild, caption(at));
+    }
     arrange(byId("actions"), [
       ...offered.map(([, button]) => button),
       ...(kind.paintable ? [this.#paint] : []),
@@ -73,14 +75,21 @@ export class VehicleCard {
   }
 
   /** Whatever keeps the vehicle from being driven off comes first. */
-  #stateOf({ exploded, locked, owner, tires, towed_by, snapshots }, { power }) {
+  #stateOf({ exploded, drowned, locked, owner, tires, towed_by, snapshots }, { power, hitch }) {
     if (exploded) return "Wreck";
-    if (towed_by !== null) return "On a tow hook";
+    if (towed_by !== null) return this.#howTowed(towed_by, hitch);
+    if (drowned) return "Drowned";
     const { battery } = snapshots.latest;
-    if (power !== "stamina" && battery <= FLAT_BATTERY)
+    if (power !== "stamina" && !hitch && battery <= FLAT_BATTERY)
       return battery ? "Flat battery" : "No battery";
     if (locked) return owner ? `Locked by ${this.#mirror.nameOf(owner)}` : "Locked";
     return tires.includes(false) ? "Flat tire" : "";
+  }
+
+  #howTowed(id, hitch) {
+    const tower = this.#mirror.vehicle(id);
+    if (hitch) return "Hitched";
+    return tower && this.#mirror.kindOf(tower).deck ? "On a deck" : "On a tow hook";
   }
 
   #showSeats({ passengers }) {

@@ -1,8 +1,9 @@
-// Turns held keys and drags into walking, driving or, for a watcher, looking around.
+// Turns held keys and drags into walking, driving, flying or, for a watcher, looking around.
 
 import { byId } from "../dom.js";
 import { clamp } from "../maths.js";
 import { writeInput } from "../net/frames.js";
+import { flightControlsOf } from "./flight.js";
 
 const SEND_MS = 50;
 const STICK_PIXELS = 56;
@@ -46,10 +47,21 @@ export class Controls {
     setInterval(() => this.#send(), SEND_MS);
   }
 
+  /** `code` is a key's, or else one of the flight controls, whose button is pressed. */
   hold(code, isDown) {
     if (this.#held.has(code) === isDown) return;
     this.#held[isDown ? "add" : "delete"](code);
     this.#send();
+  }
+
+  isHeld(control) {
+    return [control, ...control.codes].some((code) => this.#held.has(code));
+  }
+
+  /** Whether this key does anything while it is held. */
+  uses(code) {
+    const flight = flightControlsOf(this.#mirror);
+    return code in HELD_KEYS || flight.some(({ codes }) => codes.includes(code));
   }
 
   releaseAll() {
@@ -64,19 +76,25 @@ export class Controls {
   }
 
   #axes() {
-    const held = new Set([...this.#held].map((code) => HELD_KEYS[code]));
+    const [pilot, flight] = [flightControlsOf(this.#mirror), { pitch: 0, roll: 0, lift: 0 }];
+    for (const control of pilot) if (this.isHeld(control)) flight[control.axis] += control.way;
+    const taken = pilot.flatMap(({ codes }) => codes);
+    const codes = [...this.#held].filter((code) => !taken.includes(code));
+    const held = new Set(codes.map((code) => HELD_KEYS[code]));
     const axis = (less, more) => Number(held.has(more)) - Number(held.has(less));
     const [across, ahead] = this.#drag?.stick ?? [0, 0];
     return {
       across: clamp(across + axis("left", "right"), -1, 1),
       ahead: clamp(ahead + axis("down", "up"), -1, 1),
       handbrake: held.has("handbrake"),
+      ...flight,
     };
   }
 
   #send() {
-    const { across, ahead, handbrake } = this.#axes();
-    const [me, active] = [this.#mirror.me, Boolean(across || ahead || handbrake)];
+    const axes = this.#axes();
+    const { across, ahead, ...others } = axes;
+    const [me, active] = [this.#mirror.me, Object.values(axes).some(Boolean)];
     // One more goes out after the last key comes up, to let go at once.
     const due = active || this.#wasActive;
     this.#wasActive = active;
@@ -87,7 +105,7 @@ export class Controls {
       this.#connection.send("walk", { x: across / length, z: ahead / length, yaw });
     } else if (me.seat === 0) {
       this.#connection.sendFrame(
-        writeInput(++this.#inputNumber, { steer: across, drive: ahead, handbrake }),
+        writeInput(++this.#inputNumber, { steer: across, drive: ahead, ...others }),
       );
     }
   }

@@ -1,4 +1,4 @@
-// Speed, gear, fuel, health and charge of the vehicle that I sit in.
+// Speed, gear or height, fuel, health and charge of the vehicle that I sit in.
 
 import { byId, setText } from "../dom.js";
 import { addLevel } from "./levels.js";
@@ -9,11 +9,13 @@ const CRAWL = 0.3;
 
 export class Dashboard {
   #mirror;
+  #heightOf;
   #health = addLevel(byId("gauges"), "Health", "good");
   #fuel = addLevel(byId("gauges"), "Fuel", "warm");
   #battery = addLevel(byId("gauges"), "Battery", "cool");
 
-  constructor(mirror) {
+  constructor(mirror, heightOf) {
+    this.#heightOf = heightOf;
     this.#mirror = mirror;
   }
 
@@ -28,8 +30,10 @@ export class Dashboard {
     setText(byId("speed"), Math.round(Math.abs(speed) * KMH));
     const pace = Math.min(Math.abs(speed) / kind.max_speed || 0, 1);
     byId("needle").style.setProperty("--share", pace * 100);
-    setText(byId("gear"), gearName(gear, speed));
-    setText(byId("rpm"), rpm ? `${Math.round(rpm / 100) * 100} rpm` : "gear");
+    const engine = rpm ? `${Math.round(rpm / 100) * 100} rpm` : "gear";
+    setText(byId("gear"), kind.flies ? Math.round(this.#heightOf(vehicle)) : gearName(gear, speed));
+    setText(byId("rpm"), vehicle.drowned ? "Drowned" : kind.flies ? "m high" : engine);
+    byId("rpm").classList.toggle("problem", vehicle.drowned);
     this.#health(vehicle.health, kind.max_health);
     this.#fuel(state.fuel, kind.max_fuel);
     const percent = Math.round((state.battery / FULL_BATTERY) * 100);

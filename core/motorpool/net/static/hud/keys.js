@@ -3,6 +3,7 @@
 import { byId, make } from "../dom.js";
 import { ACTIONS, ENTER_OR_EXIT, SEAT } from "./actions.js";
 import { HELD_KEYS } from "./controls.js";
+import { FLIGHT_CONTROLS } from "./flight.js";
 
 const ZOOM_STEP = 0.3;
 const KEYED = [ENTER_OR_EXIT, ...ACTIONS.filter(({ key }) => key)];
@@ -33,7 +34,7 @@ export function listenToKeys({ actions, controls, chat, prompts, dialogs, camera
     // By its letter, or else by its place, for layouts that have other scripts.
     const command =
       commandFor(event.key.toUpperCase()) ?? commandFor(event.code.replace(/^(Key|Digit)/, ""));
-    if (event.code in HELD_KEYS) controls.hold(event.code, true);
+    if (controls.uses(event.code)) controls.hold(event.code, true);
     else if (!command) return;
     else if (!event.repeat) command();
     event.preventDefault();
@@ -70,8 +71,8 @@ function listKeys() {
     ["Zoom", "+ -"],
     ["Back to the map", "Esc"],
   ];
-  for (const [label, key] of rows)
-    byId("keys").append(
-      make("div", {}, make("dt", {}, label), make("dd", {}, make("kbd", {}, key))),
-    );
+  const row = (label, key) =>
+    make("div", {}, make("dt", {}, label), make("dd", {}, make("kbd", {}, key)));
+  byId("keys").append(...rows.map(([label, key]) => row(label, key)));
+  byId("flight-keys").append(...FLIGHT_CONTROLS.map(({ label, key }) => row(label, key)));
 }

@@ -1,6 +1,6 @@
 // Boxes, as buildings that lean away from the middle of the view and cast shadows.
 
-import { clamp, hash, mix, offsetFrom } from "../maths.js";
+import { clamp, distanceToBody, hash, mix, offsetFrom } from "../maths.js";
 import { lit, roofOf, SHADOW, surfaceLook } from "./colors.js";
 import { atPose, polygon, roundRect, shadowOf } from "./draw.js";
 
@@ -16,6 +16,15 @@ export class Buildings {
     this.all = boxes.map((box) => buildingOf(box, terrain)).filter(({ height }) => height >= 0);
   }
 
+  /** The highest roof under a point, or -Infinity. */
+  roofUnder(point) {
+    let highest = -Infinity;
+    for (const building of this.all)
+      if (building.top > highest && building.top < point.y + LOW_METRES && covers(building, point))
+        highest = building.top;
+    return highest;
+  }
+
   /** Those on screen, outermost first, since the nearer hide their walls. */
   inView(camera) {
     const gap = ({ x, z }) => Math.hypot(x - camera.x, z - camera.z);
@@ -25,16 +34,20 @@ export class Buildings {
   }
 }
 
+const covers = (building, point) =>
+  Math.abs(point.x - building.x) < building.radius && !distanceToBody(point, building, building);
+
 function buildingOf({ center, size, yaw, name, surface }, terrain) {
   const [[x, y, z], [width, tall, length]] = [center, size];
-  const height = Math.min(y + tall / 2 - terrain.heightAt(x, z) + 0.01, MOST_METRES);
+  const top = y + tall / 2;
+  const height = Math.min(top - terrain.surfaceAt(x, z) + 0.01, MOST_METRES);
   const corner = (u, v) => offsetFrom({ x, z, yaw }, (u * width) / 2, (v * length) / 2);
   const corners = [corner(-1, -1), corner(1, -1), corner(1, 1), corner(-1, 1)];
   const isLow = height < LOW_METRES;
   const isHouse = !surface && height > 2.4 && Math.min(width, length) > 3;
   const roof = surface ? surfaceLook(surface).rgb : isHouse ? roofOf(name) : CONCRETE;
   const radius = Math.hypot(width, length) / 2 + height;
-  return { x, z, yaw, width, length, height, name, corners, roof, radius, isHouse, isLow };
+  return { x, z, yaw, width, length, height, top, name, corners, roof, radius, isHouse, isLow };
 }
 
 export function drawShadows(ctx, buildings) {

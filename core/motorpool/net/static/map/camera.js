@@ -4,7 +4,7 @@ import { clamp, easing, mix } from "../maths.js";
 
 const [LEAST_SCALE, MOST_SCALE] = [0.2, 48];
 const [WATCHING_METRES, WALKING_METRES, DRIVING_METRES] = [150, 60, 60];
-const METRES_PER_SPEED = 1.4;
+const [METRES_PER_SPEED, METRES_PER_HEIGHT] = [1.4, 0.6];
 const LEAD_SECONDS = 0.6;
 const CALM = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -35,11 +35,12 @@ export class Camera {
     this.z = clamp(this.z - down / this.scale, minZ, maxZ);
   }
 
-  /** At speed it pulls back and looks ahead. */
-  follow(body, seconds) {
+  /** At speed it pulls back and looks ahead. It also pulls back with `height`. */
+  follow(body, height, seconds) {
     const speed = body?.isVehicle && !CALM.matches ? body.pose.speed : 0;
     const atRest = body ? (body.isVehicle ? DRIVING_METRES : WALKING_METRES) : WATCHING_METRES;
-    const metres = atRest + Math.min(Math.abs(speed), 50) * METRES_PER_SPEED;
+    const climbed = CALM.matches ? 0 : Math.min(height, 100) * METRES_PER_HEIGHT;
+    const metres = atRest + Math.min(Math.abs(speed), 50) * METRES_PER_SPEED + climbed;
     const pixels = clamp(Math.sqrt(this.width * this.height), 620, 1400);
     const scale = clamp((pixels / metres) * Math.exp(this.#zoom), LEAST_SCALE, MOST_SCALE);
     this.scale = mix(this.scale, scale, easing(3, seconds));

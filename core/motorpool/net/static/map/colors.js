@@ -5,6 +5,10 @@ import { hashText, mix } from "../maths.js";
 export const SHADOW = "rgb(14 22 40 / 27%)";
 export const VOID = "#10141b";
 export const ACCENT = "#ffb224";
+export const GLASS = "#1d2b3d";
+export const RUBBER = "#15171c";
+export const SHALLOW_WATER = [84, 168, 204];
+export const DEEP_WATER = [38, 102, 164];
 
 // `patches` is how much the ground varies, from 0 to 1.
 export const ROAD = { rgb: [92, 99, 114], patches: 0.25, kerb: [208, 209, 204] };

@@ -49,6 +49,15 @@ export function stroke(ctx, path, color, width, dashes = []) {
   ctx.setLineDash([]);
 }
 
+/** Fills what lies in `area` but outside `bounds`. */
+export function drawBeyond(ctx, bounds, area, color) {
+  ctx.beginPath();
+  for (const [minX, minZ, maxX, maxZ] of [bounds, area])
+    ctx.rect(minX, minZ, maxX - minX, maxZ - minZ);
+  ctx.fillStyle = color;
+  ctx.fill("evenodd");
+}
+
 /**
  * Where the shadow of a point this high falls. The sun is at the top left.
  * @returns {[number, number]}

@@ -1,15 +1,18 @@
-// Tire marks, smoke and the flashes that events make. None of it is part of the world.
+// Tire marks, wakes, smoke and the flashes that events make. None of it is part of the world.
 
 import { mix, offsetFrom, TURN } from "../maths.js";
 import { oval } from "./draw.js";
+import { isRunning } from "./vehicles.js";
 
 const [MOST_PUFFS, MOST_MARKS] = [300, 700];
 const MARK_SECONDS = 10;
 const SLIDING = 2.5;
 const SMOKING_HEALTH = 0.25;
+const FOAM = "235 246 250";
 // For each event: how many puffs, their colour, their speed and their last radius.
 const BURSTS = {
   explode: [40, "255 150 40", 9, 2.4],
+  drown: [24, FOAM, 4, 1.2],
   damage: [7, "255 220 120", 6, 0.15],
   tire_damage: [6, "220 220 220", 3, 0.5],
   repair: [10, "110 240 160", 3, 0.25],
@@ -35,17 +38,21 @@ export class Effects {
     this.#puffs = this.#puffs.slice(-MOST_PUFFS);
   }
 
-  follow(vehicle, kind, seconds) {
+  follow(vehicle, kind, isAfloat, seconds) {
     const { x, z, yaw } = vehicle.pose;
     const [sin, cos, last] = [Math.sin(yaw), Math.cos(yaw), this.#last.get(vehicle)];
     const rear = -0.3 * kind.length;
     const tires = [-0.4, 0.4].map((side) => offsetFrom(vehicle.pose, side * kind.width, rear));
     this.#last.set(vehicle, { x, z, tires });
-    this.#flashing ||= vehicle.sirens;
+    this.#flashing ||= vehicle.sirens || (kind.has_rotor && isRunning(vehicle, kind));
+    if (isAfloat && Math.random() < seconds * 2 * Math.abs(vehicle.pose.speed))
+      this.#puff(...offsetFrom(vehicle.pose, 0, -0.6 * kind.length), FOAM, 0.5, 1.8, 1.5);
+    if (vehicle.drowned) return;
     const isHurt = vehicle.health < kind.max_health * SMOKING_HEALTH;
     if (isHurt && (!this.#puffs.length || Math.random() < seconds * 9))
       this.#puff(x + sin, z + cos, vehicle.exploded ? "30 30 34" : "190 190 196", 1, 1.8, 2);
-    if (!last || kind.engine !== "car" || Math.hypot(x - last.x, z - last.z) > 6) return;
+    const grips = kind.engine === "car" && !kind.flies && !isAfloat && vehicle.towed_by === null;
+    if (!last || !grips || Math.hypot(x - last.x, z - last.z) > 6) return;
     if (Math.abs((x - last.x) * cos - (z - last.z) * sin) < SLIDING * seconds) return;
     tires.forEach((to, side) => this.#marks.push({ from: last.tires[side], to, age: 0 }));
   }

@@ -2,7 +2,7 @@
 
 import { byId } from "../dom.js";
 import { ACCENT, lit, VOID } from "./colors.js";
-import { oval, polygon, stroke } from "./draw.js";
+import { drawBeyond, oval, polygon, stroke } from "./draw.js";
 import { drawMinimapMarks } from "./markers.js";
 
 export class Minimap {
@@ -44,13 +44,4 @@ export class Minimap {
     dot(me, VOID, 9);
     dot(me, ACCENT, 6.5);
   }
-}
-
-/** Fills what lies in `area` but outside `bounds`. */
-export function drawBeyond(ctx, bounds, area, color) {
-  ctx.beginPath();
-  for (const [minX, minZ, maxX, maxZ] of [bounds, area])
-    ctx.rect(minX, minZ, maxX - minX, maxZ - minZ);
-  ctx.fillStyle = color;
-  ctx.fill("evenodd");
 }

@@ -1,11 +1,12 @@
 // Hills: their height, their light and shade, and their contours.
 
 import { clamp, mix } from "../maths.js";
-import { stroke } from "./draw.js";
+import { drawBeyond, stroke } from "./draw.js";
 import { outlinesOf, pathOf } from "./outlines.js";
 import { gridOf, pictureOf, stretch, veil } from "./pictures.js";
 
 const CONTOURS = 8;
+const lightOfHeight = (level) => (level / 255) * 0.22;
 
 export class Relief {
   #grid;
@@ -26,11 +27,13 @@ export class Relief {
       const riseX = (this.heightAt(x + width, z) - this.heightAt(x - width, z)) / (2 * width);
       const riseZ = (this.heightAt(x, z + depth) - this.heightAt(x, z - depth)) / (2 * depth);
       const sunlight = clamp((riseX - riseZ) * 0.6, -0.55, 0.25);
-      return veil(sunlight + (grid.cells[row * columns + column] / 255) * 0.22);
+      return veil(sunlight + lightOfHeight(grid.cells[row * columns + column]));
     });
     for (let contour = 0.5; contour < CONTOURS; contour++) {
       const level = (contour * 255) / CONTOURS;
-      const outlines = outlinesOf(grid, (at) => Number(grid.cells[at] > level));
+      // Beyond the grid lies id 0. Its corner gets that too, or its edge would be a contour.
+      const isHigh = (at) => grid.cells[at] > level;
+      const outlines = outlinesOf(grid, (at) => Number(isHigh(at) !== isHigh(0)));
       this.#contours = this.#contours.concat(outlines.filter(({ id }) => id));
     }
   }
@@ -46,6 +49,12 @@ export class Relief {
 
   paint(ctx, area, pixel) {
     stretch(ctx, this.#shade, this.#grid.area);
+    // The land goes on beyond the grid, in the light of its corner.
+    const [red, green, blue, opacity] = veil(lightOfHeight(this.#grid.cells[0]));
+    const around = area.map((edge, at) =>
+      (at < 2 ? Math.min : Math.max)(edge, this.#grid.area[at]),
+    );
+    drawBeyond(ctx, this.#grid.area, around, `rgb(${red} ${green} ${blue} / ${opacity / 255})`);
     if (pixel < this.#spacing[0] / 3)
       stroke(ctx, pathOf(this.#contours, area, pixel), "rgb(20 50 40 / 14%)", pixel);
   }

@@ -4,13 +4,13 @@ import { byId } from "../dom.js";
 import { Buildings, drawBuildings, drawShadows } from "./buildings.js";
 import { Camera } from "./camera.js";
 import { ACCENT, SHADOW } from "./colors.js";
-import { atPose, stroke } from "./draw.js";
+import { atPose, drawBeyond, stroke } from "./draw.js";
 import { Effects } from "./effects.js";
 import { drawFigure } from "./figures.js";
 import { Ground } from "./ground.js";
 import { drawLabels } from "./labels.js";
 import { drawGroundMarks, drawUprightMarks } from "./markers.js";
-import { drawBeyond, Minimap } from "./minimap.js";
+import { Minimap } from "./minimap.js";
 import { Terrain } from "./terrain.js";
 import { Track } from "./tracks.js";
 import { drawVehicle } from "./vehicles.js";
@@ -56,15 +56,17 @@ export class Scene {
   draw(now, seconds, target) {
     const [ctx, camera, mirror, zone] = [this.#ctx, this.camera, this.#mirror, this.#zone];
     const density = this.#fit();
-    camera.follow(mirror.myBody, seconds);
+    camera.follow(mirror.myBody, this.heightOf(mirror.myVehicle), seconds);
     if (!this.#isDue(now, target)) return;
     zone.ground.draw(ctx, camera, density);
     ctx.setTransform(density, 0, 0, density, 0, 0);
     ctx.save();
     camera.applyTo(ctx);
     const buildings = zone.buildings.inView(camera);
-    const isAloft = ({ pose }) => pose.y > zone.terrain.heightAt(pose.x, pose.z) + ALOFT_METRES;
-    const entities = [...mirror.vehicles, ...mirror.figures];
+    const isAloft = ({ pose }) => pose.y > zone.terrain.surfaceAt(pose.x, pose.z) + ALOFT_METRES;
+    // The lowest first, so that a load lies on its deck and an aircraft passes over both.
+    const vehicles = mirror.vehicles.sort((a, b) => a.pose.y - b.pose.y);
+    const entities = [...vehicles, ...mirror.figures];
     drawBuildings(
       ctx,
       camera,
@@ -87,6 +89,14 @@ export class Scene {
     ctx.restore();
     drawLabels(ctx, camera, mirror, buildings);
     zone.minimap.draw(camera, mirror, markers, routes);
+  }
+
+  /** How high an aircraft is above the ground, the water or a roof. Anything else gives 0. */
+  heightOf(vehicle) {
+    if (!vehicle || !this.#mirror.kindOf(vehicle).flies) return 0;
+    const [{ terrain, buildings }, { pose }] = [this.#zone, vehicle];
+    const below = Math.max(terrain.surfaceAt(pose.x, pose.z), buildings.roofUnder(pose));
+    return Math.max(pose.y - below, 0);
   }
 
   /** A picture in which nothing moves is rarely drawn again, which spares a battery. */
@@ -164,17 +174,15 @@ export class Scene {
       const isDead = mirror.players.get(entity.id)?.alive === false;
       return drawFigure(ctx, camera, entity, { isMe: entity.id === mirror.myId, isDead });
     }
-    const [kind, { x, z, road }] = [mirror.kindOf(entity), entity.pose];
+    const [kind, { x, y, z, road }] = [mirror.kindOf(entity), entity.pose];
     const track = this.#zone.tracks.find(({ name }) => name === entity.track);
     const behind = (_, car) => track.poseAt(road - (car + 1) * kind.car_length, kind.car_length);
-    if (camera.sees(x, z, 10)) this.#effects.follow(entity, kind, seconds);
-    drawVehicle(
-      ctx,
-      camera,
-      entity,
-      kind,
-      track ? Array.from({ length: kind.cars - 1 }, behind) : [],
-      now,
-    );
+    const cars = track ? Array.from({ length: kind.cars - 1 }, behind) : [];
+    const isNear = camera.sees(x, z, kind.length + 20);
+    const { terrain } = this.#zone;
+    const isAfloat = kind.has_hull && terrain.surfaceAt(x, z) > Math.max(terrain.heightAt(x, z), y);
+    if (camera.sees(x, z, 10)) this.#effects.follow(entity, kind, isAfloat, seconds);
+    const height = isNear ? this.heightOf(entity) : 0;
+    drawVehicle(ctx, camera, entity, kind, { cars, height, seconds: now });
   }
 }

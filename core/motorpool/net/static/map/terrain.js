@@ -1,10 +1,11 @@
-// Paints the ground: its surfaces with their kerbs, and the hills over them.
+// Paints the ground: its surfaces with their kerbs, and the hills and the water over them.
 
 import { lit, MEADOW, ROAD, surfaceLook } from "./colors.js";
 import { stroke } from "./draw.js";
 import { outlinesOf, pathOf } from "./outlines.js";
 import { gridOf, mottling, pictureOf, stretch } from "./pictures.js";
 import { Relief } from "./relief.js";
+import { paintWater } from "./water.js";
 
 const KERB_METRES = 0.5;
 const LOT_METRES = 10;
@@ -15,14 +16,16 @@ const GRAIN = mottling({ 1: 0.045 });
 export class Terrain {
   #plain;
   #low;
+  #waterLevel;
   #relief = null;
   #grid = null;
   #picture = null;
   #surfaces = [];
 
-  constructor({ heights, surfaces, surface_names }) {
+  constructor({ heights, surfaces, surface_names, water_level, lowest }) {
+    this.#waterLevel = water_level ?? -Infinity;
     this.#plain = heights && !surfaces ? MEADOW : ROAD;
-    this.#low = heights?.low ?? 0;
+    this.#low = heights?.low ?? (water_level == null ? 0 : lowest);
     if (heights?.high > heights?.low) this.#relief = new Relief(heights);
     if (!surfaces) return;
     const looks = Array.from({ length: 256 }, (_, id) =>
@@ -44,6 +47,11 @@ export class Terrain {
     return this.#relief?.heightAt(x, z) ?? this.#low;
   }
 
+  /** The height of the ground, or of the water over it. */
+  surfaceAt(x, z) {
+    return Math.max(this.heightAt(x, z), this.#waterLevel);
+  }
+
   /** A square picture whose first pixel is at `left` and `bottom`, with rows that run up z. */
   paint(left, bottom, metres, pixels) {
     const canvas = new OffscreenCanvas(pixels, pixels);
@@ -55,8 +63,11 @@ export class Terrain {
     ctx.translate(-left, -bottom);
     cover(ctx, whole, this.#plain);
     if (this.#grid) this.#paintSurfaces(ctx, area, whole, pixel);
-    else if (!this.#relief && pixel < 1) stroke(ctx, lotsIn(area), "rgb(255 255 255 / 16%)", pixel);
     this.#relief?.paint(ctx, area, pixel);
+    if (this.#waterLevel > this.#low)
+      paintWater(ctx, area, pixel, (x, z) => this.#waterLevel - this.heightAt(x, z));
+    if (!this.#grid && !this.#relief && pixel < 1)
+      stroke(ctx, lotsIn(area), "rgb(255 255 255 / 16%)", pixel);
     ctx.restore();
     ctx.fillStyle = ctx.createPattern(GRAIN, "repeat");
     ctx.fillRect(0, 0, pixels, pixels);

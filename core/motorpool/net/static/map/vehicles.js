@@ -1,49 +1,99 @@
-// Vehicles from above. A kind has no picture, so its look follows from its size and its engine.
+// Vehicles from above. A kind has no picture, so its look follows from its size and its parts.
 
-import { lit, paintOf, rgbOf, SHADOW } from "./colors.js";
+import { mix } from "../maths.js";
+import { HELICOPTER, PLANE } from "./aircraft.js";
+import { DEEP_WATER, GLASS, lit, paintOf, RUBBER, rgbOf, SHADOW } from "./colors.js";
 import { atPose, oval, roundRect, shadowOf, shape } from "./draw.js";
+import { drawDeck, drawDrawbar } from "./trailers.js";
 
-const GLASS = "#1d2b3d";
-const RUBBER = "#15171c";
 const BURNT = [52, 48, 48];
 const LEAST_PIXELS = 11;
+// Above this height a shadow moves off ever more slowly, so that it stays on the screen.
+const SHADOW_METRES = 10;
 
-/** `cars` holds the poses of a train's cars behind it. */
-export function drawVehicle(ctx, camera, vehicle, kind, cars, seconds) {
-  const rgb = vehicle.exploded ? BURNT : rgbOf(paintOf(vehicle));
-  const { width } = kind;
+/** `cars` holds the poses of a train's cars behind it, and `height` is above what it flies over. */
+export function drawVehicle(ctx, camera, vehicle, kind, { cars, height, seconds }) {
   const length = cars.length ? kind.car_length - 0.6 : kind.length;
-  const body = bodyOf(kind);
+  const [body, rgb] = [bodyOf(kind), colorOf(vehicle)];
   const growth = Math.max(LEAST_PIXELS / (length * camera.scale), 1);
+  const aloft = SHADOW_METRES * Math.log1p(height / SHADOW_METRES);
   [vehicle.pose, ...cars].forEach((pose, index) => {
     if (!camera.sees(pose.x, pose.z, length + 20)) return;
-    const [x, z] = shadowOf(pose.x, pose.z, kind.height * 0.55);
-    atPose(ctx, { x, z, yaw: pose.yaw }, () =>
-      roundRect(ctx, SHADOW, 0, 0, width + 0.2, length + 0.1, width * (body.round ?? 0.25)),
-    );
+    const [x, z] = shadowOf(pose.x, pose.z, kind.height * 0.55 + aloft);
+    if (!vehicle.drowned)
+      atPose(ctx, { x, z, yaw: pose.yaw }, () => drawShadow(ctx, pose, kind, body, length));
     atPose(ctx, pose, () => {
       ctx.scale(growth, growth);
-      if (camera.scale < 3) return roundRect(ctx, lit(rgb, 0.1), 0, 0, width, length, width / 4);
-      if (!index && vehicle.headlights) drawBeams(ctx, width, length);
-      if (body.wheels) drawWheels(ctx, vehicle, kind);
-      ctx.save();
-      // Each body is drawn in a square from -1 to 1.
-      ctx.scale(width / 2, length / 2);
-      (index ? wagon : body.draw)(ctx, (light) => lit(rgb, light), vehicle);
-      if (!index && !vehicle.exploded) drawFittings(ctx, vehicle, kind, body, seconds);
-      ctx.restore();
+      if (vehicle.drowned) ctx.globalAlpha = 0.55;
+      if (kind.flies) foreshorten(ctx, pose);
+      if (camera.scale < 3 && !body.outlines)
+        return roundRect(ctx, lit(rgb, 0.1), 0, 0, kind.width, length, kind.width / 4);
+      const tone = (light) => lit(rgb, light);
+      if (index) inUnitSquare(ctx, kind.width, length, () => wagon(ctx, tone));
+      else drawBody(ctx, tone, vehicle, kind, body, length, seconds);
       for (const { car, offset } of vehicle.planted)
         if (car === index) roundRect(ctx, "#b98a52", offset[0], offset[2], 0.6, 0.6, 0.08);
     });
   });
 }
 
-function bodyOf({ engine, model, seats, length }) {
+/** Whether its propeller or rotor is drawn turning. */
+export const isRunning = ({ passengers, exploded, drowned, pose }, { flies, power }) =>
+  flies && Boolean(passengers[0]) && !exploded && !drowned && (power !== "fuel" || pose.fuel > 0);
+
+function colorOf(vehicle) {
+  const rgb = vehicle.exploded ? BURNT : rgbOf(paintOf(vehicle));
+  return vehicle.drowned ? rgb.map((channel, at) => mix(channel, DEEP_WATER[at], 0.55)) : rgb;
+}
+
+/** @returns {{draw?: Function, drawInMetres?: Function, outlines?: Function, round?: number, wheels?: boolean, lamps?: boolean}} */
+function bodyOf(kind) {
+  const { engine, model, seats, length } = kind;
   if (model === "rail") return { draw: locomotive, round: 0.1 };
+  if (kind.has_envelope || engine === "blimp") return { draw: blimp, round: 0.5 };
+  if (kind.has_rotor || engine === "helicopter") return HELICOPTER;
+  if (kind.wing_span) return PLANE;
   if (engine === "boat") return { draw: boat, round: 0.45 };
-  if (engine === "blimp") return { draw: blimp, round: 0.5 };
+  if (kind.hitch) return { draw: boxTrailer, wheels: true, round: 0.05 };
   if (seats === 1 && length < 3) return { draw: kart, wheels: true };
-  return { draw: length > 5.5 ? truck : car, wheels: true, lamps: true };
+  return { draw: length > 5.5 || kind.deck ? truck : car, wheels: true, lamps: true };
+}
+
+/** What banks looks narrower from above, and what pitches looks shorter. */
+function foreshorten(ctx, { bank, pitch }) {
+  ctx.scale(...[bank, pitch].map((angle) => Math.max(Math.abs(Math.cos(angle)), 0.25)));
+}
+
+function inUnitSquare(ctx, width, length, draw) {
+  ctx.save();
+  ctx.scale(width / 2, length / 2);
+  draw();
+  ctx.restore();
+}
+
+function drawShadow(ctx, pose, kind, body, length) {
+  const { outlines, round = 0.25 } = body;
+  if (kind.flies) foreshorten(ctx, pose);
+  // One path, so that overlaps get no darker.
+  if (outlines) shape(ctx, SHADOW, outlines(kind).join(""));
+  else roundRect(ctx, SHADOW, 0, 0, kind.width + 0.2, length + 0.1, kind.width * round);
+}
+
+function drawBody(ctx, tone, vehicle, kind, body, length, seconds) {
+  const { pose } = vehicle;
+  if (vehicle.headlights) drawBeams(ctx, kind.width, length);
+  if (body.drawInMetres) {
+    ctx.save();
+    body.drawInMetres(ctx, tone, kind, { pose, seconds, isRunning: isRunning(vehicle, kind) });
+    return ctx.restore();
+  }
+  if (kind.hitch) drawDrawbar(ctx, kind);
+  if (body.wheels) drawWheels(ctx, vehicle, kind);
+  inUnitSquare(ctx, kind.width, length, () => {
+    body.draw(ctx, tone, vehicle);
+    if (!vehicle.exploded) drawFittings(ctx, vehicle, kind, body, seconds);
+  });
+  if (kind.deck) drawDeck(ctx, tone, kind, vehicle.towing === null && !pose.speed);
 }
 
 function drawWheels(ctx, { pose, tires }, { wheels, width }) {
@@ -103,6 +153,12 @@ function truck(ctx, tone) {
   roundRect(ctx, tone(0), 0, -0.38, 1.92, 1.18, 0.02);
   roundRect(ctx, "#4a4038", 0, -0.38, 1.6, 1.06);
   for (const x of [-0.6, -0.2, 0.2, 0.6]) roundRect(ctx, "#8c7358", x, -0.38, 0.33, 1.02);
+}
+
+function boxTrailer(ctx, tone) {
+  roundRect(ctx, tone(-0.45), 0, 0, 2, 2, corners(0.1, 0.04));
+  roundRect(ctx, tone(0.1), 0, 0, 1.84, 1.93, corners(0.08, 0.03));
+  for (const rib of [-0.6, -0.2, 0.2, 0.6]) roundRect(ctx, tone(-0.12), 0, rib, 1.84, 0.03);
 }
 
 function kart(ctx, tone, { passengers }) {

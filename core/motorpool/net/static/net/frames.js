@@ -1,5 +1,7 @@
 // Reads and writes the binary frames of docs/protocol.md.
 
+import { clamp } from "../maths.js";
+
 export const VERSION = 1;
 export const [BATCH, ACKNOWLEDGEMENT, INPUT, MESSAGE] = [1, 2, 3, "{".charCodeAt(0)];
 
@@ -62,6 +64,8 @@ export function stateOf({ values, size }) {
     y: y / 256,
     z: z / 256,
     yaw: Math.atan2(2 * (qx * qz + qw * qy), qw * qw + qz * qz - qx * qx - qy * qy),
+    pitch: Math.asin(clamp((2 * (qy * qz - qw * qx)) / 2048 ** 2, -1, 1)),
+    bank: Math.atan2(-2 * (qx * qy + qw * qz), qw * qw + qy * qy - qx * qx - qz * qz),
     road: road / 256,
     speed: forwardSpeed / 4,
     steer: steer / 64,
@@ -81,12 +85,14 @@ export function readAcknowledgement(view) {
   };
 }
 
-export function writeInput(number, { steer, drive, handbrake }) {
-  const view = new DataView(new ArrayBuffer(17));
+export function writeInput(number, { steer, drive, handbrake, pitch = 0, roll = 0, lift = 0 }) {
+  const flight = pitch || roll || lift ? [pitch, roll, lift] : [];
+  const view = new DataView(new ArrayBuffer(17 + flight.length));
   view.setUint8(0, INPUT);
   view.setUint32(1, number, true);
   view.setInt8(13, Math.round(steer * 127));
   view.setInt8(14, Math.round(drive * 127));
   view.setUint8(15, handbrake ? 1 : 0);
+  for (const [at, axis] of flight.entries()) view.setInt8(17 + at, Math.round(axis * 127));
   return view;
 }

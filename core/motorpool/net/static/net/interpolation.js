@@ -52,7 +52,9 @@ export class SnapshotBuffer {
     const [from, to] = [this.#states[next - 1], this.#states[next]];
     if (Math.hypot(to.x - from.x, to.z - from.z) > TELEPORT_METRES) return to;
     const share = (tick - from.tick) / (to.tick - from.tick);
-    const state = { ...to, yaw: mixAngles(from.yaw, to.yaw, share) };
+    const state = { ...to };
+    for (const name of ["yaw", "pitch", "bank"])
+      state[name] = mixAngles(from[name], to[name], share);
     for (const name of ["x", "y", "z", "steer"]) state[name] = mix(from[name], to[name], share);
     // A loop's distance starts again at zero.
     if (Math.abs(to.road - from.road) < TELEPORT_METRES)

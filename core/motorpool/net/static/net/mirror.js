@@ -1,5 +1,6 @@
 // The page's copy of the world, built from the server's messages and state batches.
 
+import { distanceToBody } from "../maths.js";
 import { applyBatch, readBatchHeader, stateOf } from "./frames.js";
 import { RenderClock, SnapshotBuffer } from "./interpolation.js";
 
@@ -80,16 +81,13 @@ export class Mirror {
     return this.players.get(playerId)?.name ?? playerId.replace(/^local:/, "");
   }
 
-  /** The nearest other vehicle whose body is within `reach` of me, or of a point `behind` me. */
-  nearest(reach, behind = 0) {
+  /** The nearest other vehicle whose body is within `reach` of me, or of the point `from`. */
+  nearest(reach, from = this.myBody?.pose, accepts = (_vehicle) => true) {
     const body = this.myBody;
-    if (!body) return undefined;
-    const { x, z, yaw } = body.pose;
-    const from = { x: x - Math.sin(yaw) * behind, z: z - Math.cos(yaw) * behind };
     let found;
-    for (const vehicle of this.vehicles) {
+    for (const vehicle of from ? this.vehicles : []) {
       const gap = distanceToBody(from, vehicle.pose, this.kindOf(vehicle));
-      if (vehicle !== body && gap <= reach) [found, reach] = [vehicle, gap];
+      if (vehicle !== body && gap <= reach && accepts(vehicle)) [found, reach] = [vehicle, gap];
     }
     return found;
   }
@@ -135,10 +133,4 @@ export class Mirror {
       entity.pose ??= entity.snapshots.latest;
     }
   }
-}
-
-function distanceToBody(point, { x, z, yaw }, { length, width }) {
-  const [dx, dz, sin, cos] = [point.x - x, point.z - z, Math.sin(yaw), Math.cos(yaw)];
-  const ahead = Math.max(Math.abs(dx * sin + dz * cos) - length / 2, 0);
-  return Math.hypot(ahead, Math.max(Math.abs(dx * cos - dz * sin) - width / 2, 0));
 }
