@@ -79,11 +79,13 @@ async def test_a_trailer_and_its_load_are_predicted_from_hitching_to_letting_go(
 
         async def assert_exact_for(*members):
             await asyncio.sleep(0.6)
+            start = truck.position
             misses.clear()
             for steer, drive, seconds in ((0.3, 1, 1.5), (0, -1, 0.5)):
                 ada.drive(steer=steer, drive=drive)
                 await asyncio.sleep(seconds)
-            assert truck.speed > 0.5 and misses == {member.id: 0 for member in members}
+            assert misses == {member.id: 0 for member in members}
+            assert dist(start, truck.position) > 1
 
         assert await ada.request("tow", target=trailer.id)
         assert await ada.request("tow", target=car.id, by=trailer.id)
