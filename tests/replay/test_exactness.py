@@ -211,3 +211,21 @@ def test_a_replay_offers_every_operation_that_changes_a_running_server(tmp_path)
         studio.tick()
     with playing(Recording(studio.file), WhatIf()) as playback:
         assert changing(playback.engine) >= changing(studio.engine)
+
+
+def test_a_clients_flight_replays_beside_inputs_of_the_released_form(tmp_path, replay):
+    pilot = """
+@hookimpl
+def on_start(ctx):
+    helicopter = ctx.vehicles.spawn("helicopter", fuel=1000)
+    ctx.vehicles.enter(helicopter, ctx.players.join("ada"))
+"""
+    write_plugin(tmp_path, "pilot", pilot)
+    with Studio(tmp_path) as studio:
+        for number in range(1, 61):
+            flight = [-40, 60, 127] if number < 40 else []
+            row = ["local:ada", number, 0, 20, 0, False, 0, *flight]
+            studio.perform("client.move", inputs=[row], walks=[])
+            studio.tick()
+        assert studio.engine.manager.vehicles.get(1).position.y > 3
+    assert replay(studio.file).differences == []
