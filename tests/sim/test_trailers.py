@@ -125,6 +125,13 @@ def test_it_stands_on_a_slope_hitched_or_not(tower):
 
 
 @towers
+def test_the_truck_pulls_away_uphill_after_rolling_back(tower):
+    truck, _ = combination(tower, sim=slope(5), at=(0, 50, 0), off=(0, -0.6, 0))
+    truck.drive(1, 0, -1).drive(3, 0, 1)
+    assert truck.forward_speed > 1
+
+
+@towers
 def test_a_wall_behind_it_stops_the_truck(tower):
     yard = Yard(world(boxes=(box((0, 2, -25), (40, 4, 0.1)),)))
     truck, trailer = combination(tower, sim=yard)

@@ -196,3 +196,9 @@ def hold_back(arrays: BodyArrays, hitch: Hitch, slot: int, root: int) -> None:
         away = max(((tower.vx - body.vx) * x + (tower.vz - body.vz) * z) / (size * size), 0.0)
         tower.vx -= away * x
         tower.vz -= away * z
+    # A planar body that rolls against its drive only brakes, so the least pull would pin it.
+    speed = tower.vx * tower.heading_x + tower.vz * tower.heading_z
+    braked = params.braking * abs(tower.drive) * arrays.tuning[0].dt
+    if tower.model != DYNAMICS and tower.drive * speed < 0.0 and abs(speed) < braked:
+        tower.vx -= speed * tower.heading_x
+        tower.vz -= speed * tower.heading_z
