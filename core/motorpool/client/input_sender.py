@@ -23,7 +23,7 @@ class InputSender:
         self.clock = ClockSync(tick_hz, max, 1 + _SAFETY_SECONDS * tick_hz)
         self.latency: float | None = None
         self._ticks_an_input = -int(-tick_hz // inputs_per_second)
-        self._controls, self._flight = (0, 0, False, 0), [0, 0, 0]
+        self._controls, self._flight = (0, 0, False, 0), (0, 0, 0)
         # An older server has nothing that flies, and closes the connection at a longer frame.
         self._sends_flight = revision > 0
         self._walk: dict[str, Any] | None = None
@@ -35,10 +35,10 @@ class InputSender:
         self, steer: float, drive: float, handbrake: bool, flags: int, flight: Iterable[float]
     ) -> None:
         axes = _axis(steer, "steer"), _axis(drive, "drive")
-        stick = list(map(_axis, flight, ("pitch", "roll", "lift")))
+        pitch, roll, lift = map(_axis, flight, ("pitch", "roll", "lift"))
         self._controls = (*axes, bool(handbrake), validation.whole(flags, "flags", 0, 255))
         if self._sends_flight:
-            self._flight = stick
+            self._flight = pitch, roll, lift
 
     def walk(self, x: float, z: float, yaw: float | None) -> None:
         yaw = None if yaw is None else validation.bounded(yaw, "yaw")
@@ -65,8 +65,8 @@ class InputSender:
         tick = int(self.clock.tick(now))
         if driving and self.latency is not None and self._is_due(tick):
             self._number, self._input_tick = self._number + 1, tick
-            head = self._number, tick if prediction else 0
-            given = frames.Input(*head, *self._controls, *self._flight)
+            due = tick if prediction else 0
+            given = frames.Input(self._number, due, *self._controls, *self._flight)
             if prediction:
                 prediction._advance(given)
             yield given.pack()
