@@ -16,6 +16,8 @@ HOOKED = {one.action for one in ActionEvent.__subclasses__() if one.__module__ =
 HOOKED -= {"admit", "teleport", "transfer", "trunk_change"}
 # It takes a second player, as in test_recovering_vehicles.py.
 HOOKED.remove("unhook")
+# Only water asks for this.
+HOOKED.remove("drown")
 GATEKEEPER = "\n".join(
     f"@hookimpl\ndef before_{action}(event, ctx):\n"
     f"    if ctx.state.get('shut'):\n        event.cancel('No {action}.')"

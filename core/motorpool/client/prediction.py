@@ -26,6 +26,7 @@ from motorpool.sim.simulation import Simulation
 from motorpool.sim.specs import Chassis
 from motorpool.sim.world import SimWorld
 
+_OWN = 0
 _MOST_NEIGHBOURS = 16
 _NEIGHBOUR_RADIUS = 50.0
 _MOST_CARS = 19
@@ -69,7 +70,6 @@ class Prediction:
         self._kinds: dict[str, Kind] = {}
         # The id and kind in each of the first slots. Each tows the next.
         self._members: list[tuple[int, Kind]] = []
-        self._own = 0
         self._inputs: dict[int, Input] = {}
         self._proxies: list[int] = []
         self._acknowledged = 0
@@ -80,11 +80,11 @@ class Prediction:
     @property
     def pose(self) -> Pose:
         """The predicted pose at `tick`, which is ahead of the server."""
-        return self._pose_of(self._own)
+        return self._pose_of(_OWN)
 
     @property
     def velocity(self) -> Vec3:
-        return self._sim.velocity(self._own)
+        return self._sim.velocity(_OWN)
 
     def _pose_of(self, slot: int) -> Pose:
         return Pose(self._sim.position(slot), self._sim.rotation(slot))
@@ -120,8 +120,7 @@ class Prediction:
     def _reconcile(self, dashboard: Dashboard, state: ExactState) -> None:
         """Go back to the server's state, and play the inputs that it has yet to reach."""
         members = [(one.id, self._kind_named(one.kind)) for one in state.members]
-        own = [id for id, _ in members].index(dashboard.vehicle)
-        same_vehicle = self.vehicle is not None and members[own] == self._members[self._own]
+        same_vehicle = self.vehicle is not None and members[_OWN] == self._members[_OWN]
         # This state is from after a crash, and the mirror's neighbour is still from before it.
         if same_vehicle and self._mirror.tick < dashboard.tick == self._first_crash:
             return
@@ -129,7 +128,7 @@ class Prediction:
             self._stop()
         expected, until = self.pose.position, self.tick
         self._set_members(members)
-        self.vehicle, self._own = dashboard.vehicle, own
+        self.vehicle = dashboard.vehicle
         state.restore(self._sim)
         self.tick = self._acknowledged = dashboard.tick
         self._previous, self._first_crash = self._poses(), None
@@ -161,7 +160,7 @@ class Prediction:
         while self.tick < tick:
             self.tick += 1
             if given := self._inputs.get(self.tick):
-                self._sim.set_input(self._own, *given.controls, None, given.flight)
+                self._sim.set_input(_OWN, *given.controls, None, given.flight)
             self._previous = self._poses()
             if any(isinstance(event, VehicleContact) for event in self._sim.step()):
                 self._first_crash = self._first_crash or self.tick
@@ -177,7 +176,7 @@ class Prediction:
     def _place_neighbours(self, own: int) -> None:
         if self.neighbours is None:
             return
-        sim, here, zone = self._sim, self.pose.position, self._sim.zone(self._own)
+        sim, here, zone = self._sim, self.pose.position, self._sim.zone(_OWN)
         found = self.neighbours(own, zone, here.x, here.z, _NEIGHBOUR_RADIUS, self.tick)
         others = (one for one in found if self._slot_of(one.id) is None)
         for one in nsmallest(_MOST_NEIGHBOURS, others, lambda one: dist(one.position, here)):

@@ -28,7 +28,7 @@ class Member(Struct, frozen=True, array_like=True):
 
 
 class ExactState(Struct, frozen=True, array_like=True):
-    """A driver's vehicle and all that is coupled to it. Each member tows the next."""
+    """A driver's vehicle and all that it tows. Each member tows the next."""
 
     # Where a tick is no whole number of substeps, a part of one is left over.
     owed_substeps: float

@@ -40,10 +40,8 @@ def _exact_state(sim: Simulation, vehicle: Vehicle, revision: int | None) -> byt
 
 
 def _combination(vehicle: Vehicle) -> list[Vehicle]:
-    """What tows the vehicle, then itself, then what it tows."""
+    """The vehicle, and then what it tows. Nobody drives one that is towed."""
     members = [vehicle]
-    while len(members) < MOST_MEMBERS and (tower := members[0].towed_by):
-        members.insert(0, tower)
     while len(members) < MOST_MEMBERS and (load := members[-1].towing):
         members.append(load)
     return members
