@@ -10,9 +10,11 @@ import numpy as np
 from scenes import Traffic, report
 
 from motorpool.sim.compile import loader
+from motorpool.sim.settings import BoxSpec
 
 SMALL, LARGE = 1024, 10_240
 WARM_UP_TICKS, ROUNDS, TICKS_A_ROUND = 200, 10, 30
+FAR_BOX = BoxSpec(center=(9e5, 1, 9e5), size=(2, 2, 2))
 
 
 def parked_tick_seconds(traffic: Traffic, ticks: int = 10_000) -> float:
@@ -42,6 +44,16 @@ def run_ticks(traffic: Traffic, ticks: int) -> dict[str, float]:
     }
 
 
+def far_box_ratio(plain: Traffic) -> float:
+    """What one far box multiplies a tick's cost by. `plain` has the same map without it."""
+    spoiled = Traffic(len(plain.slots), more_boxes=(FAR_BOX,))
+    run_ticks(spoiled, WARM_UP_TICKS)
+    return median(
+        run_ticks(spoiled, TICKS_A_ROUND)["tick_ms"] / run_ticks(plain, TICKS_A_ROUND)["tick_ms"]
+        for _ in range(ROUNDS // 2)
+    )
+
+
 def measure() -> dict[str, float]:
     loader.warm_up()
     scenes = {count: Traffic(count) for count in (SMALL, LARGE)}
@@ -65,10 +77,16 @@ def measure() -> dict[str, float]:
     figures["scaling"] = large / figures[f"moving_{SMALL}_tick_ms"]
     figures["share_of_real_time"] = large * settings.tick_hz / 1e3
     figures["parked_share_of_moving"] = figures[f"parked_{LARGE}_tick_ms"] / large
+    figures["far_box_ratio"] = far_box_ratio(scenes[LARGE])
     return figures
 
 
-LIMITS = {"scaling": 13.0, "share_of_real_time": 1.0, "parked_share_of_moving": 0.02}
+LIMITS = {
+    "scaling": 13.0,
+    "share_of_real_time": 1.0,
+    "parked_share_of_moving": 0.02,
+    "far_box_ratio": 1.5,
+}
 
 
 if __name__ == "__main__":

@@ -71,8 +71,11 @@ def zone_and_files(count: int) -> tuple[ZoneSpec, dict[str, bytes]]:
 class Traffic:
     """`count` parked vehicles. After `steer`, each heads for a goal of its own."""
 
-    def __init__(self, count: int, chassis: Chassis | None = None) -> None:
+    def __init__(
+        self, count: int, chassis: Chassis | None = None, more_boxes: tuple[BoxSpec, ...] = ()
+    ) -> None:
         zone, files = zone_and_files(count)
+        zone = msgspec.structs.replace(zone, boxes=zone.boxes + more_boxes)
         world = SimWorld({"main": zone}, SURFACES, files.__getitem__)
         self.sim = Simulation(SimSettings(max_vehicles=count), world)
         self.slots = np.arange(count)

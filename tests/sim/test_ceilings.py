@@ -70,6 +70,15 @@ def test_a_ceiling_takes_the_upward_speed_and_is_reported(name, made_of, speed):
     assert any(isinstance(event, Impact) for event in car.events) == (name == "coupe")
 
 
+def test_single_steps_meet_a_ceiling_too():
+    car = Car(built_in("coupe"), slab("mesh", 2.5))
+    car.sim.set_velocity(car.slot, Vec3(0, 100, 0))
+    car.sim.dynamics.set_paused(car.slot, True)
+    for _ in range(3):
+        car.sim.single_step(car.slot)
+    assert 2.4 < top_of(car) <= 2.5
+
+
 @SOLIDS
 @pytest.mark.parametrize("side", ["roof", "left"])
 def test_an_overturned_car_stays_under_a_ceiling(made_of, side):

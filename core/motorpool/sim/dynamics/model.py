@@ -23,10 +23,8 @@ from motorpool.sim.dynamics.body import note_tilt, remember_velocity
 from motorpool.sim.dynamics.build_rig import fit, set_substeps
 from motorpool.sim.dynamics.driveline.graph import Wiring
 from motorpool.sim.dynamics.gauges import wheel_states
-from motorpool.sim.dynamics.motion import step_dynamics
 from motorpool.sim.dynamics.part_records import WheelRecord
 from motorpool.sim.dynamics.pools import Image, Pools, parse_image
-from motorpool.sim.dynamics.seam_questions import write_questions
 from motorpool.sim.dynamics.state import MAX_WHEELS
 from motorpool.sim.events import Impact
 from motorpool.sim.maths.rotation import Triple
@@ -35,8 +33,8 @@ from motorpool.sim.models import MotionModel
 from motorpool.sim.overrides import Seam, step_with
 from motorpool.sim.record_arrays import Array, raw, row_bytes
 from motorpool.sim.specs import Chassis, is_craft, is_trailer
-from motorpool.sim.state import NOBODY, SETTLE, BodyArrays
-from motorpool.sim.tick import move_load
+from motorpool.sim.state import NOBODY, BodyArrays
+from motorpool.sim.tick import move_load, step_body
 from motorpool.sim.trailers.state import Hitch
 from motorpool.sim.wheels import WheelState
 
@@ -211,9 +209,7 @@ class DynamicsModel(MotionModel):
         terrain = self.sim.world.views
 
         def run(stages: int) -> None:
-            write_questions(self.arrays, self.pools.views, slot, stages)
-            if stages & SETTLE:
-                self.scripts.around(step_dynamics, self.arrays, terrain, self.pools.views, slot)
+            self.scripts.around(step_body, self.arrays, terrain, self.pools.views, slot, stages)
 
         self.set_paused(slot, False)
         # No pairs are found for this step, so it must look for vehicles under it itself.

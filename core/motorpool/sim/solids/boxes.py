@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from motorpool.sim.bodies.poses import set_rotation
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.maths.rotation import Quadruple, Triple, turned
 from motorpool.sim.maths.scalars import length
 from motorpool.sim.maths.vectors import Frame, dot, plus
@@ -29,12 +29,19 @@ def put_at(body: BodyState, pose: Pose) -> None:
     set_rotation(body, pose[1])
 
 
-@kernel
-def box_at(pose: Pose, params: ChassisParams) -> Box:
+@inlined
+def middle_at(pose: Pose, params: ChassisParams) -> Triple:
     (x, y, z), rotation = pose
     up = turned(rotation, (0.0, 1.0, 0.0))
+    return plus((x, y - params.ride_height, z), up, 0.5 * params.height)
+
+
+@kernel
+def box_at(pose: Pose, params: ChassisParams) -> Box:
+    _, rotation = pose
+    up = turned(rotation, (0.0, 1.0, 0.0))
     frame = (turned(rotation, (1.0, 0.0, 0.0)), up, turned(rotation, (0.0, 0.0, 1.0)))
-    return plus((x, y - params.ride_height, z), up, 0.5 * params.height), frame
+    return middle_at(pose, params), frame
 
 
 @kernel

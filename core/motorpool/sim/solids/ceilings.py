@@ -156,8 +156,10 @@ def stop_at_ceiling(
     room = middle[1] - height - reach_along(frame, params, params.height, (-slope_x, 1.0, -slope_z))
     if body.airborne:
         room = max(room, risen)
+    elif body.model == PLANAR:
+        room = 0.0
     else:
-        room = 0.0 if body.model == PLANAR else room + _SQUASH
+        room += _SQUASH
     # Any more depth than the move explains is from meeting the ceiling's edge, as a wall.
     spin = (body.wx, body.wy, body.wz)
     swing = sqrt(dot(spin, spin)) * arrays.tuning[0].dt * (params.radius + params.height)

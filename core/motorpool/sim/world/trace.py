@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from math import sqrt
 
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import length
 from motorpool.sim.maths.vectors import cross, dot, plus, scaled
@@ -92,7 +92,7 @@ def meet_wall(wall: Wall, start: Triple, move: Triple, radius: float) -> Meeting
     return _MISS
 
 
-@kernel
+@inlined
 def depth_under(floor: Floor, point: Triple) -> float:
     """How far the plane of a floor's underside is above a point."""
     rise = (point[0] - floor.x) * floor.slope_x + (point[2] - floor.z) * floor.slope_z
