@@ -127,6 +127,20 @@ def test_a_low_tunnel_up_a_slope_lets_a_car_through(name):
     assert not any(isinstance(event, WallContact) for event in car.events)
 
 
+@CARS
+def test_a_car_that_is_put_under_too_low_a_box_comes_out(name):
+    car = Car(built_in(name), slab("boxes", 1.0, half=5), at=(1, 0, 0), speed=0.1).wait(2)
+    assert car.position == approx((5.9, 0, 0), abs=0.3)
+
+
+@CARS
+def test_a_car_slides_along_a_roof_that_comes_down_beside_it(name):
+    roof = [(-9, 6, -99), (-9, 6, 299), (9, 0, 299), (9, 0, -99)]
+    car = Car(built_in(name), Yard(world({"m.obj": obj(roof)}, mesh="m.obj")), yaw=0.15, speed=15)
+    x, _, z = car.drive(5, drive=0.6).position
+    assert x < 4 and z > 40
+
+
 def test_a_probe_does_not_reach_over_a_low_ceiling():
     sim = slab("mesh", 0.65, half=100)
     kart = sim.put(kind=puck(height=0.6), velocity=(0, 0, 30))

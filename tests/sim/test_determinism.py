@@ -12,7 +12,7 @@ from support.town import play, town, town_hash, town_world
 from support.yard import Yard, train, uncompiled
 
 # A change to this breaks every recording. `python -m support.town` in tests/ prints the new one.
-GOLDEN = "98737fbad3080f6b9f94ac09e7f416f2"
+GOLDEN = "fcd30c527606b05c5f1da029d4208c5f"
 
 
 def hash_in_a_new_process(**environment):

@@ -124,10 +124,11 @@ def deepest_ceiling(
 def depth_gained(
     terrain: Terrain, zone_index: int, params: ChassisParams, was: Box, box: Box, risen: float
 ) -> tuple[float, int]:
-    """How much deeper into a ceiling a move leads, so that a body which starts in one can leave."""
+    """How much deeper into a ceiling a move leads. A body that was put deep in one moves freely."""
     depth, floor = deepest_ceiling(terrain, zone_index, params, box, was[0], risen)
     if depth > 0.0:
-        depth -= deepest_ceiling(terrain, zone_index, params, was, was[0], 0.0)[0]
+        before = deepest_ceiling(terrain, zone_index, params, was, was[0], 0.0)[0]
+        depth = depth - before if before < _SQUASH else 0.0
     return depth if depth > _ROUNDING else 0.0, floor
 
 

@@ -74,7 +74,7 @@ def is_under_a_floor(
     start: Triple,
     end: Triple,
 ) -> bool:
-    """Whether either point is under the plane of a floor in the area. On rolling ground, neither."""
+    """Whether either point is under the plane of a floor in the area."""
     lowest = min(start[1], end[1]) - _SKIN
     first_level, end_level = levels_of(grids, plain)
     for level in range(first_level, end_level):

@@ -184,7 +184,7 @@ class TerrainBuilder:
         return plain
 
     def _add_grid(self, *placing: float, **others: float) -> int:
-        return self._add("grids", np.frombuffer(Grid(*placing, **others), dtype_of(Grid)))
+        return self._add("grids", np.frombuffer(bytes(Grid(*placing, **others)), dtype_of(Grid)))
 
     def _obstacle(self, name: str) -> int:
         return self.obstacles.setdefault(name, len(self.obstacles))
