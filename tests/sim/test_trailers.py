@@ -35,7 +35,7 @@ def combination(tower, kind=TRAILERS[1], sim=None, at=(0, 0, 0), off=(0, 0, 0)):
 
 
 def stretch(truck, trailer):
-    height = trailer.kind.hitch.height
+    height = min(trailer.kind.body.cog_height, 0.5)
     ball = point(truck, -truck.kind.body.length / 2, height)
     return ball.distance(point(trailer, reach(trailer.kind), height))
 
@@ -92,6 +92,12 @@ def test_the_truck_has_its_mass_to_pull(tower, cargo):
     alone = Car(tower).drive(2, 0, 1).speed
     share = tower.body.mass / (tower.body.mass + trailer.kind.body.mass + cargo)
     assert truck.drive(2, 0, 1).speed == pytest.approx(share * alone, rel=0.1)
+
+
+@towers
+def test_the_truck_gets_a_trailer_of_eight_times_its_mass_moving(tower):
+    truck, _ = combination(tower, sized(40_000, 7, 2.5, 2.3, tables="[hitch]"))
+    assert truck.launch().wait(2).drive(10, 0, 1).speed > 1
 
 
 def test_its_nose_weighs_on_the_trucks_wheels():

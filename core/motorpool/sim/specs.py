@@ -129,7 +129,7 @@ class HitchSpec(Struct, frozen=True, kw_only=True):
     """A trailer's coupling. `max_angle` is how far it can fold against its tower."""
 
     offset: Size | None = None
-    height: Size = 0.5
+    height: Size | None = None
     max_angle: Annotated[float, Meta(ge=0.1, le=3)] = 1.3
 
     def reach(self, body: BodySpec) -> float:

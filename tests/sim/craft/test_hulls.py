@@ -14,7 +14,13 @@ from support.rigs import Car, G, built_in, hatch, kind_of, sea, sized
 from support.yard import Yard, chassis, hills, world
 
 WATER, LEVEL = 1000, 50
-BOXES = [(60, 3, 0.8, 0.4), (900, 5, 2.2, 1.4), (6000, 5, 3, 1.2), (400_000, 40, 9, 4)]
+BOXES = [
+    (1, 0.4, 0.2, 0.12),
+    (60, 3, 0.8, 0.4),
+    (900, 5, 2.2, 1.4),
+    (6000, 5, 3, 1.2),
+    (400_000, 40, 9, 4),
+]
 
 
 def boat(*box, tables=""):
@@ -61,7 +67,7 @@ def test_it_reaches_its_top_speed_and_heels_through_a_turn_without_capsizing(box
     hull = afloat(boat(*box, tables="[handling]\nmax_speed = 12")).drive(25, drive=1)
     assert hull.speed == pytest.approx(12, rel=0.05)
     hull.drive(15, steer=1, drive=1)
-    assert 1 < hull.yaw_rate * hull.speed < G
+    assert 0.5 < hull.yaw_rate * hull.speed < G
     assert -0.5 < hull.roll < -0.003
 
 
@@ -77,9 +83,16 @@ def test_the_rudder_needs_way_on_and_the_propeller_turns_it_from_rest():
 def test_it_runs_aground_and_its_propeller_is_no_use_on_land():
     shore = hills(lambda x, z: np.clip(10 + z / 10, 0, 20), half=100, water_level=10.0)
     hull = Car(built_in("boat"), Yard(shore), at=(0, 10, -60)).launch().drive(15, drive=1)
-    assert -3 < hull.position.z < 25
+    assert -3 < hull.position.z < 35
     beached = hull.position
     assert hull.drive(5, drive=1).position.distance(beached) < 0.05
+
+
+def test_it_backs_off_a_shore_that_it_has_nosed_onto():
+    shore = hills(lambda x, z: np.clip(10 + z / 6, 0, 20), half=100, water_level=10.0)
+    hull = Car(built_in("boat"), Yard(shore), at=(0, 10, -5), speed=4).wait(5)
+    assert (hull.pitch > 0.03, hull.speed < 0.01) == (True, True)
+    assert hull.drive(6, drive=-1).position.z < -10
 
 
 def test_in_a_dry_zone_a_boat_moves_as_a_planar_body_does():

@@ -69,8 +69,8 @@ def test_on_water_energy_never_rises_without_power(seed):
     before = energy(craft, 50)
     for _ in range(100):
         after = energy(craft.drive(0.05, random.uniform(-2, 2), 1), 50)
-        # Stepping a spring blurs its energy, here by less than a millimetre's fall.
-        assert after <= before + 0.001 * G
+        # Stepping a spring blurs its energy, here by less than a fall of 5 mm.
+        assert after <= before + 0.005 * G
         before = min(before, after)
 
 

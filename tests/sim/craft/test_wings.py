@@ -14,6 +14,7 @@ PLANES = [
     ((300, 6, 1.8, 2), 14, 1.6, 35),
     ((1100, 8, 2.5, 2.7), 16, 1.5, 65),
     ((20_000, 25, 5, 7), 70, 1.9, 140),
+    ((300_000, 60, 10, 12), 500, 2.2, 160),
 ]
 
 
@@ -106,6 +107,14 @@ def test_two_wings_fly_as_one_of_their_area():
         return Car(kind, at=(0, HIGH, 0), speed=30).drive(30).position
 
     assert glide("[[wings]]\narea = 15\n" * 2) == pytest.approx(glide("[[wings]]\narea = 30"))
+
+
+def test_with_a_rotor_too_it_rises_straight_up_and_cruises_on_its_wings():
+    craft = Car(kind_of('based_on = "plane"\n[rotor]')).drive(8, lift=1).wait(6)
+    height = craft.position.y
+    assert (height > 30, craft.speed < 0.1) == (True, True)
+    assert craft.drive(40, drive=1).speed == pytest.approx(45, rel=0.05)
+    assert craft.position.y == pytest.approx(height, abs=3)
 
 
 def test_a_seaplane_takes_off_from_water_and_alights_on_it():

@@ -82,7 +82,10 @@ def assisted_spin(
     push = clamp(drive - craft.pitch_input, -1.0, 1.0)
     most = ROTOR_TILT * min(craft.power_scale, 1.5)
     forward = clamp(-_SPEED_RESPONSE * ahead / gravity, -_BRAKING_TILT, _BRAKING_TILT)
-    if push != 0.0:
+    if craft.propeller_thrust and drive > 0.0:
+        # Its propeller drives it. Nose down, its wings would push it into the ground.
+        forward = -craft.pitch_input * _BRAKING_TILT
+    elif push != 0.0:
         top = params.max_speed if push > 0.0 else -params.max_reverse_speed
         cruising = craft.air_damping / max(craft.speed_scale, 1.0) * ahead
         needed = (_SPEED_RESPONSE * (top * craft.speed_scale - ahead) + cruising) / gravity

@@ -16,6 +16,7 @@ from motorpool.sim.specs import Chassis, drives_wheels
 _CRUISING_SHARE = 0.75
 _ASPECT_RATIO = 7.5
 _SIDE_SHARE = 0.5
+_LIGHT_PLANE_METRES = 8.0
 # Drag at top speed takes this share of the thrust, so that the top speed is reached.
 _DRAG_SHARE = 0.8
 _ROTOR_THRUST = 1.7
@@ -48,7 +49,8 @@ def craft_of(chassis: Chassis, rig: Rig, dt: float, gravity: float) -> Craft:
         craft.rotor_thrust = usual if rotor.thrust is None else rotor.thrust
         craft.climb_rate, craft.rotor_sink_rate = rotor.climb_rate, rotor.sink_rate
         craft.turn_rate = flight.turn_rate or _ROTOR_TURN_RATE
-        craft.air_damping = _DRAG_SHARE * ROTOR_TILT * gravity / top
+        pull = 0.5 * full_thrust(craft, top) / rig.mass or ROTOR_TILT * gravity
+        craft.air_damping = _DRAG_SHARE * pull / top
     craft.air_damping = min(craft.air_damping, 0.5 / dt)
     return craft
 
@@ -113,6 +115,8 @@ def _fit_wings(craft: Craft, chassis: Chassis, gravity: float) -> None:
     craft.lift_slope = max(slope, (max_lift - craft.wing_lift) / (pi / 4))
     craft.stall_angle = (max_lift - craft.wing_lift) / craft.lift_slope
     craft.stall_speed = sqrt(2 * weight / (AIR_DENSITY * craft.wing_area * max_lift))
+    craft.ground_authority = min(sqrt(_LIGHT_PLANE_METRES / body.length), 1.0)
+    craft.tail_length = body.length / 2
     craft.side_area = _SIDE_SHARE * body.length * body.height
     pace = min(craft.stall_speed / (_CRUISING_SHARE * top), _CRUISING_SHARE)
     craft.trim_angle = (max_lift * pace * pace - craft.wing_lift) / craft.lift_slope

@@ -33,6 +33,8 @@ class Craft(Record):
     induced_drag: float
     side_area: float
     trim_angle: float
+    tail_length: float
+    ground_authority: float  # Or a long plane's tail would lift its nose at a walking pace.
     propeller_thrust: float
     propeller_power: float  # What is left for thrust.
     rotor_thrust: float

@@ -29,6 +29,8 @@ _ROLL_RATE, _RUDDER_SLIP, _MOST_PATH_RATE = 1.5, 0.2, 2.0
 # The assists keep under this share of the stall angle, and over this multiple of its speed.
 _SAFE_ANGLE, _SAFE_SPEED = 0.9, 1.25
 _STEEPEST_CLIMB, _CLIMB_RESPONSE, _SPEED_SECONDS, _MOST_PULL = 0.3, 1.2, 2.5, 0.8
+# Near the ground they keep its tail clear, but always allow this angle.
+_LEAST_ROTATION = 0.15
 _HEIGHT_RESPONSE, _MOST_HOLDING = 0.25, 2.0
 
 
@@ -70,6 +72,8 @@ def fly_wings(
     speed, steer = sqrt(squared), body.steer * craft.steering_scale
     pace = speed / craft.stall_speed
     rate = min(_AUTHORITY * pace, min(_MOST_AUTHORITY, 0.5 / tuning.dt))
+    if is_supported(body, rig):
+        rate *= craft.ground_authority
     closing, slip = _ANGLE_SHARE * rate, local[0] / speed
     if is_assisted(craft):
         attack = assisted_attack(body, rig, craft, tuning.gravity, air, force, height)
@@ -120,5 +124,6 @@ def assisted_attack(
     if upward < 0.0:
         wanted = 0.0  # Upside down, pulling would dive. It rolls upright first.
     coefficient = wanted / (0.5 * AIR_DENSITY * craft.wing_area * squared)
-    most = _SAFE_ANGLE * craft.stall_angle
+    tail_clear = max((rig.clearance + height) / craft.tail_length, _LEAST_ROTATION)
+    most = min(_SAFE_ANGLE * craft.stall_angle, tail_clear)
     return clamp((coefficient - craft.wing_lift) / craft.lift_slope, -0.5 * most, most)

@@ -22,6 +22,8 @@ _APPROACH_SLOPE = 0.4
 _STEERING_AID_GRIP = 1.25
 # An aircraft is tall and stands on three wheels, so it may taxi at only this share of gravity.
 _TAXI_CORNERING = 0.3
+# A boat slides on this share of the friction of a dry body, and so can back off a shore.
+_WET_KEEL = 0.5
 # A step diverges where `spring * dt² + 2 * damper * dt` passes four times the mass that it moves.
 _STIFFEST = 3.0
 # The most of a slip that the treads may cancel in one step, and how fast they take up force.
@@ -87,7 +89,7 @@ def _rig(chassis: Chassis, gravity: float) -> Rig:
         clearance=min(clearance, body.height / 2),
         drag=drag_of(chassis),
         downforce=spec.downforce,
-        body_friction=spec.body_friction,
+        body_friction=spec.body_friction * (_WET_KEEL if propelled and not chassis.flies else 1.0),
         load_burn=0.0 if propelled else 1.0 - spec.idle_burn,
         damper_limit=body.mass * gravity * spec.suspension.damper_limit,
         wheelbase=max(offsets) - min(offsets),

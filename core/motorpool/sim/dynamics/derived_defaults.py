@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from motorpool.sim.dynamics.specs import RPM
-from motorpool.sim.specs import Chassis
+from motorpool.sim.specs import Chassis, drives_wheels, is_craft
 
 _GEARS = (3.6, 2.3, 1.65, 1.25, 1.0)
 # Half of air's density, times a car's drag coefficient and the share of its box that it fills.
@@ -28,8 +28,8 @@ class Sizing(NamedTuple):
 
 def drag_of(chassis: Chassis) -> float:
     stated = chassis.dynamics.drag
-    if stated is None and chassis.flies:
-        return 0.0  # Its wings, rotor or envelope have their own.
+    if stated is None and (chassis.flies or (is_craft(chassis) and not drives_wheels(chassis))):
+        return 0.0  # Its hull, wings, rotor or envelope have their own.
     return _DRAG_PER_AREA * chassis.body.width * chassis.body.height if stated is None else stated
 
 

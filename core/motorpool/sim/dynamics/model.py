@@ -40,6 +40,7 @@ from motorpool.sim.wheels import WheelState
 
 _WHEEL_SETTINGS = tuple(takewhile("partner".__ne__, WheelRecord.__annotations__))
 _STALL_MARGIN = 1.6
+_BALL_HEIGHT = 0.5
 _STRUCK = ("ground", "wall", "vehicle")
 # Nothing moves a paused body. This is a power of two, so that scaling back is exact.
 _PAUSED_WEIGHT = 2.0**40
@@ -95,7 +96,8 @@ class DynamicsModel(MotionModel):
             params.intake_height = max(params.intake_height, craft.column_height)
             params.least_speed = 0.0 if chassis.rotor else _STALL_MARGIN * craft.stall_speed
         if hitch := chassis.hitch:
-            views.hitches[slot] = Hitch(hitch.reach(chassis.body), hitch.height, hitch.max_angle)
+            height = hitch.height or min(chassis.body.cog_height, _BALL_HEIGHT)
+            views.hitches[slot] = Hitch(hitch.reach(chassis.body), height, hitch.max_angle)
 
     def _part_rows(self, slot: int) -> list[Array]:
         """The bytes of the records that a craft or a trailer has beside its rig."""

@@ -111,7 +111,7 @@ def step_dynamics(
     if rig.is_craft:
         read_axes(body, dynamics.crafts[slot], seam, answered & OWN_HANDLING)
     if body.hitched:
-        follow_brakes(rig, arrays.bodies[body.carrier], dynamics.rigs[body.carrier])
+        follow_brakes(body, rig, arrays.bodies[body.carrier], dynamics.rigs[body.carrier])
     call_script(rig, slot, BEFORE_BLOCKS, 0)
     surface = terrain.surfaces[body.surface]
     rig.powered, rig.power_scale = body.powered, surface.acceleration * body.acceleration_scale

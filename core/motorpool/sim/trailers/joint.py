@@ -76,7 +76,7 @@ def lower_stand(
 
 
 @kernel
-def follow_brakes(rig: Rig, tower: BodyState, towing: Rig) -> None:
+def follow_brakes(body: BodyState, rig: Rig, tower: BodyState, towing: Rig) -> None:
     """Brake when the tower does, and while it stands with no drive."""
     speed = tower.vx * tower.heading_x + tower.vz * tower.heading_z
     if tower.hitched:
@@ -88,6 +88,9 @@ def follow_brakes(rig: Rig, tower: BodyState, towing: Rig) -> None:
         rig.brake_input = 1.0 if tower.drive == 0.0 else 0.0
     else:
         rig.brake_input = abs(tower.drive) if tower.drive * speed < 0.0 else 0.0
+    # Sleeping wheels would hold a heavy trailer against all of its tower's pull.
+    body.drive = tower.drive
+    rig.inhibit_sleep |= body.drive != 0.0
 
 
 @kernel

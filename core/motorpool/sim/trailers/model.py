@@ -43,6 +43,7 @@ class Trailers:
         """Its brakes come on, as a breakaway cable's would."""
         rig = self._dynamics.pools.views.rigs[slot]
         self._bodies[slot].hitched, rig.parked, rig.brake_input = False, True, 0.0
+        self._bodies[slot].drive = 0.0
         rig.auto_hold = self._dynamics.chassis[slot].dynamics.brakes.auto_hold
 
     def behind(self, slot: int) -> list[int]:
