@@ -114,6 +114,7 @@ def test_a_car_drowns_once_and_runs_again_when_it_is_out(start, kind):
     heard = listen(server, "after_drown", "on_vehicle_change")
     car = server.vehicles.spawn(kind, position=(0, 11, 0))
     server.advance(8)
+    assert car.position.y < 1
     drive(server, car, 2, drive=1)
     assert (car.drowned, car.speed < 0.01, [e.vehicle for e in heard]) == (True, True, [car])
 

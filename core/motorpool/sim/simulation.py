@@ -490,8 +490,9 @@ class Simulation:
         """Wake a body that air or water may move. `submerged` says that it was, when saved."""
         body, zone = self._bodies[slot], self.zone(slot)
         body.submerged |= submerged
-        adrift = body.submerged or body.y < self.world.views.zones[body.zone].water_level
-        if slot in self.crafts.slots and not adrift:
+        level = self.world.views.zones[body.zone].water_level
+        adrift = body.submerged or body.y < level
+        if (slot in self.crafts.slots or level > -inf) and not adrift:
             ground = self.ground_height(zone, body.x, body.y + _RESTING_GAP, body.z)
             adrift = body.y > (body.base_height if ground is None else ground) + _RESTING_GAP
         if adrift:
