@@ -20,9 +20,9 @@ def test_vehicles_go_where_they_are_told_or_else_where_there_is_room(server):
         server.execute(line)
     kart, blimp, *trucks = server.vehicles
     server.execute("teleport 1 -30 -40")
-    server.advance(1)
-
     assert (kart.position, blimp.position) == ((-30, 0, -40), (1, 20, 3))
+
+    server.advance(1)
     assert all(truck.asleep for truck in trucks) and trucks[0].position != trucks[1].position
 
 
