@@ -14,6 +14,7 @@ PROMPTS = """
 @hookimpl
 def on_start(ctx):
     ctx.ui.prompt("place", lambda player: None, position=(0, 0, 0), radius=9)
+    ctx.ui.prompt("lamp", lambda player: None, position=(2, 2.7, 0), radius=9)
     kart = ctx.vehicles.spawn("kart", position=(0, 0, 2.5))
     ctx.ui.prompt("car", lambda player: None, vehicle=kart, radius=9)
 """
@@ -84,8 +85,12 @@ def test_a_prompt_is_not_offered_through_a_wall(tmp_path, room):
     with Site(tmp_path, room.settings(tmp_path) + pump) as site:
         ada = site.players.join("ada", position=(6, 0, 0))
         assert ada.screen == [] and not site.ui.press(ada, "place")
+        site.players.move(ada, (0, room.height + room.ridge + room.thickness, 0))
+        assert ada.screen == []
         site.players.move(ada, (3, 0, 0))
-        assert site.ui.press(ada, "place") and site.ui.press(ada, "car")
+        assert (
+            site.ui.press(ada, "place") and site.ui.press(ada, "car") and site.ui.press(ada, "lamp")
+        )
 
 
 def test_a_player_spawns_nothing_beyond_a_wall(tmp_path):

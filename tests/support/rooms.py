@@ -100,8 +100,7 @@ class Site(Server):
 
 
 def middle(vehicle):
-    """A point well inside its body. It is low, so that a tall one can't straddle a room."""
-    height = min(vehicle.kind.body.height / 2, 1.0)
+    height = vehicle.kind.body.height / 2
     return vehicle.position + turned(vehicle.rotation, (0.0, height, 0.0))
 
 

@@ -33,7 +33,12 @@ def is_free(sim: Simulation, zone: str, point: Vec3) -> bool:
 def stance(sim: Simulation, zone: str, place: Vec3) -> Vec3:
     """Where the feet are of one who was put at `place`: they come up through a hill or a kerb."""
     ground = sim.ground_height(zone, place.x, place.y + KERB, place.z)
-    return place if ground is None or ground <= place.y else Vec3(place.x, ground, place.z)
+    if ground is None or ground <= place.y:
+        return place
+    ankle = above(place, ANKLE)
+    is_borne = place.y == water_level(sim, zone) or sim.ground_height(zone, *ankle) is not None
+    is_a_ceiling = ground > ankle.y and is_borne and is_free(sim, zone, ankle)
+    return place if is_a_ceiling else Vec3(place.x, ground, place.z)
 
 
 def on_the_map(sim: Simulation, zone: str, point: Vec3) -> Vec3:

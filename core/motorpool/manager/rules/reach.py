@@ -19,7 +19,7 @@ from motorpool.manager.state.vehicle_bounds import distance, middle_of, to_world
 from motorpool.sim.simulation import Simulation
 from motorpool.sim.specs import BodySpec
 
-# Nobody reaches over a wall that is higher than this, however tall the vehicle behind it.
+# No point is higher than this, so that a truck's roof gives no way over a high wall.
 _EYE = 1.6
 _ARM = 0.6
 _HANDS = ((0, _EYE, 0), (_ARM, 1.2, 0), (-_ARM, 1.2, 0), (0, 1.2, _ARM), (0, 1.2, -_ARM))
@@ -86,7 +86,7 @@ def _standing(sim: Simulation, zone: str, place: Vec3) -> _Party:
 def _body(body: BodySpec, position: Vec3, rotation: Quat) -> _Party:
     across, along = _INSET * body.width / 2, _INSET * body.length / 2
     up = min(_INSET * body.height, _EYE)
-    middle = (0.0, min(body.height / 2, _EYE), 0.0)
+    middle = (0.0, body.height / 2, 0.0)
     rim = ((x, up, z) for x in (0.0, -across, across) for z in (0.0, -along, along) if x or z)
     offsets = (middle, (0.0, _EYE, 0.0), *rim)
     points = (to_world(position, rotation, offset) for offset in offsets)
