@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from pytest import approx
 
@@ -148,3 +150,87 @@ def test_a_clash_or_a_slip_fails_the_load(serve, name, zone, error):
 def test_seams_are_added_while_loading(server):
     with pytest.raises(MotorpoolError, match="in on_load"):
         run_plugin(server, "late", "").add_seam("ground", print)
+
+
+RAMP = "0.1 * query.points[:, 2], (0, 1, -0.1)"
+FENCE = "np.where(query.ends[:, 0] + query.radii > 30, 0, 1), (-1, 0, 0)"
+
+
+def test_a_dynamics_car_climbs_a_plugins_ramp_and_its_driver_gets_out_on_it(server):
+    run_plugin(server, "ramp", supplying("ground", RAMP))
+    car, ada = server.vehicles.spawn("coupe"), server.players.join("ada")
+    assert server.vehicles.enter(car, ada)
+
+    drive(server, [car], 8)
+    drive(server, [car], 8, drive=0, handbrake=True)
+
+    assert car.position.z > 80
+    assert car.position.y == approx(0.1 * car.position.z, abs=0.03)
+    assert server.vehicles.exit(ada)
+    assert ada.position.y == approx(0.1 * ada.position.z)
+    assert abs(ada.position.x - car.position.x) > 1
+
+
+def test_the_world_answers_with_a_plugins_ground_and_walls_in_their_zone(serve):
+    server = serve(WALL + "[zones.dunes]")
+    run_plugin(server, "ramp", supplying("ground", RAMP, "main"))
+    world = run_plugin(server, "fence", supplying("sweep", FENCE, "main")).world
+
+    assert [world.ground_height(0, 50, zone=zone) for zone in world.zones] == [approx(5), None]
+    assert world.is_clear((0, 1.5, 0), (0, 1.5, 14)), "the map's wall is replaced"
+    assert not world.is_clear((0, 1.5, 0), (0, 1.5, 20))
+    assert not world.is_clear((0, 1, 0), (40, 1, 0))
+    assert world.is_clear((0, 1, 0), (40, 1, 40), zone="dunes")
+
+
+def test_a_way_is_not_clear_through_a_plugins_floor(server):
+    bridge = "np.where(query.points[:, 1] >= 5, 5, 0), (0, 1, 0)"
+    world = run_plugin(server, "bridge", supplying("ground", bridge)).world
+    under, over = (0, 1.03, 0), (2, 9, 0)
+    assert (world.is_clear(under, over), world.is_clear(over, under)) == (False, False)
+    assert world.is_clear(under, (9, 4, 0))
+
+
+def test_a_seam_that_asks_the_world_is_told_of_the_map_and_a_reload_is_too(serve):
+    server = serve(TWO_ZONES)
+    raised = "[ctx.world.ground_height(x, z) + 1 for x, _, z in query.points], (0, 1, 0)"
+    code = (
+        supplying("ground", raised).rstrip() + "; ctx.state['saw'] = ctx.world.ground_height(0, 0)"
+    )
+    run_plugin(server, "snow", code)
+    ctx = run_plugin(server, "snow", code + "  # again")
+    car = server.vehicles.spawn("coupe", position=(0, 2, 0))
+    server.advance(2)
+
+    assert (ctx.state["saw"], ctx.world.ground_height(0, 0)) == (2, 3)
+    assert car.position.y == approx(3, abs=0.01)
+
+
+def test_a_seam_that_needs_a_vehicle_still_serves_vehicles_and_the_map_answers_the_rest(
+    serve, caplog
+):
+    server = serve(TWO_ZONES)
+    by_seats = "[ctx.vehicles.get(int(id)).kind.seats for id in query.ids], (0, 1, 0)"
+    world = run_plugin(server, "stilts", supplying("ground", by_seats)).world
+    car = server.vehicles.spawn("sedan")
+
+    assert {world.ground_height(0, 0) for _ in range(200)} == {2}
+    server.advance(1)
+
+    assert (server.plugins["stilts"].state, car.position.y) == ("running", car.kind.seats)
+    assert caplog.text.count("its ids are 0") == 1
+
+
+def test_a_seam_that_hangs_when_the_world_is_asked_is_quarantined(serve):
+    server = serve(TWO_ZONES + "[plugins]\n    call_budget_ms = 50")
+    run_plugin(server, "broken", supplying("ground", "__import__('time').sleep(0.3)"))
+    assert server.world.ground_height(0, 0) == 2
+    server.tick()
+    assert server.plugins["broken"].state == "quarantined"
+
+
+def test_another_thread_is_told_of_the_map(serve):
+    server = serve(TWO_ZONES)
+    run_plugin(server, "stage", supplying("ground", "7, (0, 1, 0)"))
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(server.world.ground_height, 0, 0).result() == 2

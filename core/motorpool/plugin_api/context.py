@@ -299,9 +299,9 @@ class Context:
     def add_seam(
         self, name: SeamName, fn: Callable[..., object], *, zone: str | None = None
     ) -> None:
-        """Answer for planar vehicles' "ground", "sweep" or "handling", in one zone or in all.
+        """Supply the "ground", "sweep" or "handling", in one zone or in all.
 
-        `fn(query)` is called once a substep, with arrays. It may also take `ctx`.
+        `fn(query)` is called with arrays, once a substep and for `ctx.world`. It may take `ctx`.
         """
         self._check_loading("ctx.add_seam")
         check_function("ctx.add_seam", fn)

@@ -74,12 +74,16 @@ class GroundQuery(NamedTuple):
 
 
 class Seam(NamedTuple):
-    """One override. `answer` is called through `run`, in `zone` or with None in every zone."""
+    """One override, in `zone` or with None in every zone.
+
+    `answer` is called through `run` in a substep, and through `consult` for any other question.
+    """
 
     name: SeamName
     answer: Callable[[Any], Any]
     zone: int | None = None
     run: Runner = unguarded
+    consult: Runner = unguarded
 
 
 def substep_with(

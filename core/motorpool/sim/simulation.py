@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.validation import bounded, non_negative, number
 from motorpool.common.vectors import Quat, Vec3
-from motorpool.sim import old_snapshots, snapshots, state
+from motorpool.sim import old_snapshots, snapshots, state, world_queries
 from motorpool.sim.areas.tracker import AreaTracker
 from motorpool.sim.autopilot import drive_toward
 from motorpool.sim.bodies import control, multipliers, read
@@ -48,7 +48,6 @@ from motorpool.sim.tick import advance, move_load
 from motorpool.sim.trailers.model import Trailers
 from motorpool.sim.wheels import WheelState
 from motorpool.sim.world import SimWorld
-from motorpool.sim.world.clear_path import path_is_clear
 from motorpool.sim.world.ground import probe_ground
 
 _MODEL_TAGS = {"planar": state.PLANAR, "rail": state.RAIL, "dynamics": state.DYNAMICS}
@@ -385,13 +384,12 @@ class Simulation:
     # Asking about the world
 
     def has_own_ground(self, slot: int) -> bool:
-        zone = self._bodies[slot].zone
-        return any(seam.name == "ground" and seam.zone in (None, zone) for seam in self.seams)
+        return world_queries.seam_in(self.seams, "ground", self._bodies[slot].zone) is not None
 
     def ground_height(self, zone: str, x: float, from_y: float, z: float) -> float | None:
         """The height of the ground under a point, or None where there is no geometry."""
-        ground = probe_ground(self.world.views, self.world.zone_index(zone), x, from_y, z, inf)
-        return ground[1] if ground[0] else None
+        index = self.world.zone_index(zone)
+        return world_queries.ground_height(self.world, self.seams, index, (x, from_y, z))
 
     def is_on_a_slope(self, slot: int) -> bool:
         body = self._bodies[slot]
@@ -403,9 +401,7 @@ class Simulation:
         index = self.world.zone_index(zone)
         (ax, ay, az), (bx, by, bz) = map(float, start), map(float, end)
         path = (index, (ax, ay, az), (bx, by, bz), float(radius))
-        if loader.is_loaded():
-            return loader.compiled(path_is_clear)(self.world.terrain, *path)
-        return path_is_clear(self.world.views, *path)
+        return world_queries.is_clear(self.world, self.seams, *path)
 
     # Steering and pushing bodies
 

@@ -1,4 +1,4 @@
-"""`server.world` and `ctx.world`: the map, which never changes while the server runs."""
+"""`server.world` and `ctx.world`: the map, with the ground and walls that seams supply."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from typing import Any
 from motorpool.common.call_gate import CallGate
 from motorpool.common.errors import MotorpoolError
 from motorpool.host.guard.guard import Attempt, Guard
-from motorpool.host.plugin_state import PluginVersion
+from motorpool.host.plugin_state import CallSite, PluginVersion
 from motorpool.manager.api.dynamics import IN_DYNAMICS
 from motorpool.manager.api.vehicle_and_player import Vehicle
 from motorpool.manager.manager import Manager
@@ -56,11 +56,14 @@ class DynamicsRunner:
         try:
             attempt = guard.attempt(site, function, args)
             if blames and attempt.error is not None:
-                guard.blame(site, attempt.error)
+                self._blame(site, attempt.error)
             return attempt
         finally:
             guard.budget.close(outer)
             gate.closed_because = closed_before
+
+    def _blame(self, site: CallSite, error: BaseException) -> None:
+        self._guard.blame(site, error)
 
 
 @dataclass(eq=False, repr=False, slots=True)

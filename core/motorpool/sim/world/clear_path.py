@@ -16,7 +16,7 @@ from motorpool.sim.world.trace import GROUND_SLOP, trace
 # So that a ball which only touches a solid is clear of it.
 _TOUCH = 2e-6
 # A path that starts under a heightmap has this far to come out.
-_SURFACING_METRES = 0.5
+SURFACING_METRES = 0.5
 
 
 @kernel
@@ -61,7 +61,7 @@ def clears_hills(grid: Grid, heights: Rows[int], start: Triple, move: Triple) ->
     u, v = (start[0] - grid.x) * grid.columns_per_metre, (start[2] - grid.z) * grid.rows_per_metre
     share = 0.0
     if depth_in_hills(grid, heights, start) > GROUND_SLOP:
-        share = _SURFACING_METRES / max(sqrt(dot(move, move)), _SURFACING_METRES)
+        share = SURFACING_METRES / max(sqrt(dot(move, move)), SURFACING_METRES)
     first = depth_in_hills(grid, heights, plus(start, move, share))
     while first <= GROUND_SLOP:
         if share >= 1.0:
