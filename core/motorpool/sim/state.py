@@ -44,7 +44,7 @@ class BodyState(Record):
     heading_z: float
     inverse_mass: float
     inverse_yaw_inertia: float
-    push_x: float  # A shift that contacts ask for. `travel` makes it, so that walls stop it.
+    push_x: float  # A shift that contacts ask for. Its move makes it, so that walls stop it.
     push_z: float
     base_height: float  # The floor wherever there is no geometry.
     slope_ahead: float  # Rise per metre toward the nose, and toward the right.

@@ -3,6 +3,7 @@ import math
 import pytest
 from msgspec.structs import replace
 
+from support.bodies import energy, sized
 from support.rigs import HATCH, Car, G, built_in, hatch, kind_of, slope
 from support.yard import Yard
 
@@ -12,17 +13,6 @@ LOSSLESS = "[dynamics]\ndrag = 0\n[dynamics.tire]\nrolling_resistance = 0\n"
 def flat_curve(friction):
     points = "".join(f"{point}_friction = {friction}\n" for point in ("adherent", "peak", "limit"))
     return LOSSLESS + points
-
-
-def energy(car):
-    """Of the body's travel, height and spin, and of the wheels and springs."""
-    body, parts = car.sim._bodies[car.slot], car.sim.dynamics.pools.parts(car.slot)
-    rig, height = parts.rig, body.y + car.up.y * parts.rig.cog_height
-    total = rig.mass * (sum(v * v for v in car.velocity) / 2 + G * height)
-    total += rig.yaw_inertia * body.wy**2 / 2
-    for wheel in parts.wheels:
-        total += (wheel.inertia * wheel.speed**2 + wheel.spring * max(wheel.depth, 0) ** 2) / 2
-    return total
 
 
 @pytest.mark.parametrize(("speed", "angle"), [(10, 0.05), (20, 0.03), (30, 0.015)])
@@ -123,3 +113,19 @@ def test_drag_slows_and_downforce_presses_with_the_square_of_speed():
     car = Car(hatch(tables), Yard(), speed=30).cruise(10, 30)
     assert sum(w.suspension_load for w in car.wheels) == pytest.approx(1100 * G + 1800, rel=0.01)
     assert sum(w.tire_force.ahead for w in car.wheels) == pytest.approx(450, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("mass", "length", "width", "cog"),
+    [(1500, 4.5, 1.7, 1.2), (3500, 6, 2, 1.3), (9000, 8, 2.4, 2), (24000, 11, 2.5, 1.7)],
+)
+def test_a_stiff_tall_truck_tips_where_its_track_and_height_say(mass, length, width, cog):
+    kind = sized(mass, length, width, 2 * cog, cog, "[dynamics.suspension]\nfrequency = 4")
+    car, steer, held = Car(kind, speed=15).cruise(2, 15), 0.0, 0.0
+    while car.up.y > 0.9 and steer < 1:
+        steer += 0.001
+        car.cruise(0.05, 15, steer)
+        if sum(wheel.grounded for wheel in car.wheels) > 2:
+            held = car.speed * car.yaw_rate
+    assert car.up.y <= 0.9
+    assert held == pytest.approx(G * kind.axles[0].track / (2 * cog), rel=0.1)

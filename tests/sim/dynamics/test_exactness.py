@@ -16,7 +16,7 @@ from support.town import town_world
 from support.yard import CAR, Yard, uncompiled
 
 # A change to this breaks every recording that holds a dynamics vehicle.
-GOLDEN = "46181c69aa4a75b4a8cab389a3005b50"
+GOLDEN = "a7051debde6bcd2d8136505b9fd5ae60"
 
 KINDS = (
     built_in("coupe"),

@@ -9,7 +9,7 @@ from motorpool.sim.bodies.sleep import mover_of, next_in_load, root_of, wake
 from motorpool.sim.compile.markers import inlined, kernel, prefetch
 from motorpool.sim.contacts.boxes import sweep_boxes, touch_point
 from motorpool.sim.contacts.stacks import couple, is_free, is_near, makes_contact, taker_of
-from motorpool.sim.contacts.tipping import add_spin, lever_to, levers_of, swing_of, tips
+from motorpool.sim.contacts.tipping import add_spin, centre_level, levers_of, swing_of, tips
 from motorpool.sim.contacts.walls import report
 from motorpool.sim.dynamics.state import Rig
 from motorpool.sim.record_arrays import Rows
@@ -111,8 +111,10 @@ def collide(arrays: BodyArrays, rigs: Rows[Rig], slot_a: int, slot_b: int) -> in
     tips_a, tips_b = is_free(bodies, rigs, taker_a), is_free(bodies, rigs, taker_b)
     if tips_a or tips_b:
         lever_a, lever_b = levers_of(a, params_a, b, params_b)
-        lever_a = lever_to(mover_a, arrays.params[taker_a], a, params_a, lever_a) if tips_a else 0.0
-        lever_b = lever_to(mover_b, arrays.params[taker_b], b, params_b, lever_b) if tips_b else 0.0
+        # A blow on a load turns its carrier about the carrier's own centre.
+        lever_a += centre_level(a, params_a) - centre_level(mover_a, arrays.params[taker_a])
+        lever_b += centre_level(b, params_b) - centre_level(mover_b, arrays.params[taker_b])
+        lever_a, lever_b = lever_a if tips_a else 0.0, lever_b if tips_b else 0.0
         tips_a, tips_b = tips_a and tips(mover_a, lever_a), tips_b and tips(mover_b, lever_b)
         closing += lever_a * (mover_a.wx * nz - mover_a.wz * nx)
         closing -= lever_b * (mover_b.wx * nz - mover_b.wz * nx)

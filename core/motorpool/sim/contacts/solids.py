@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import inf, sqrt
 
 from motorpool.sim.compile.markers import kernel
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import length
-from motorpool.sim.maths.vectors import Frame, dot, frame_of, plus, scaled, to_local, to_world
+from motorpool.sim.maths.vectors import (
+    Frame,
+    cross,
+    dot,
+    frame_of,
+    plus,
+    scaled,
+    to_local,
+    to_world,
+)
 from motorpool.sim.state import BodyState, ChassisParams
 
 Solid = tuple[Triple, Frame, Triple]
 """A box's middle, its axes, and half its size along each. Its top is along the second axis."""
 
 BED, CAB, RAMP, PARTS = 0, 1, 2, 3
+# The sine of an angle within which two edges give no axis of their own.
+_PARALLEL = 1e-3
 
 
 @kernel
@@ -34,7 +45,7 @@ def solid_of(body: BodyState, params: ChassisParams, part: int, floor: float) ->
         middle = plus(plus(base, middle, 1.0), up, -0.25 * top)
         return middle, (frame[0], up, along), (params.half_width, 0.25 * top, 0.5 * slant)
     long = 0.5 * params.cab_length if part == CAB else params.half_length
-    tall = 0.5 * max(top - floor, 0.0)
+    tall = 0.5 * max(top - floor, 0.5 * top)
     middle = plus(base, to_world(frame, (0.0, top - tall, params.half_length - long)), 1.0)
     return middle, frame, (params.half_width, tall, long)
 
@@ -45,34 +56,37 @@ def place_in(solid: Solid, point: Triple) -> Triple:
 
 
 @kernel
-def facing(solid: Solid, toward: Triple, scores: Triple) -> Solid:
-    """The same box, with the axis that scores highest as its top, on the side of `toward`."""
-    middle, (x, y, z), (wide, tall, long) = solid
-    if scores[0] > max(scores[1], scores[2]):
-        x, y, wide, tall = y, x, tall, wide
-    elif scores[2] > scores[1]:
-        z, y, long, tall = y, z, tall, long
-    return middle, (x, scaled(y, -1.0 if dot(y, toward) < 0.0 else 1.0), z), (wide, tall, long)
-
-
-@kernel
 def facing_along(solid: Solid, direction: Triple) -> Solid:
+    """The same box, with the face that looks most in this direction as its top."""
+    middle, (x, y, z), (wide, tall, long) = solid
+    along_x, along_y, along_z = to_local(solid[1], direction)
+    if abs(along_x) > max(abs(along_y), abs(along_z)):
+        x, y, wide, tall = y, x, tall, wide
+    elif abs(along_z) > abs(along_y):
+        z, y, long, tall = y, z, tall, long
+    return middle, (x, scaled(y, -1.0 if dot(y, direction) < 0.0 else 1.0), z), (wide, tall, long)
+
+
+@kernel
+def extent_along(solid: Solid, direction: Triple) -> float:
     x, y, z = to_local(solid[1], direction)
-    return facing(solid, direction, (abs(x), abs(y), abs(z)))
+    return dot((abs(x), abs(y), abs(z)), solid[2])
 
 
 @kernel
-def gap_along(solid: Solid, other: Solid, axis: int) -> float:
-    """How far `other` is from `solid` along one of its axes. Negative if they overlap."""
-    direction = solid[1][axis]
-    x, y, z = to_local(other[1], direction)
-    apart = abs(dot(plus(other[0], solid[0], -1.0), direction))
-    return apart - solid[2][axis] - dot((abs(x), abs(y), abs(z)), other[2])
-
-
-@kernel
-def gaps_between(solid: Solid, other: Solid) -> Triple:
-    return gap_along(solid, other, 0), gap_along(solid, other, 1), gap_along(solid, other, 2)
+def separation(a: Solid, b: Solid) -> tuple[float, Triple]:
+    """The widest gap along any axis, negative if they overlap, and that axis from `a` to `b`."""
+    apart, widest, normal = plus(b[0], a[0], -1.0), -inf, a[1][1]
+    for index in range(15):
+        axis = a[1][index % 3] if index < 3 else b[1][index % 3]
+        if index >= 6:
+            axis = cross(a[1][(index - 6) // 3], axis)
+        size = sqrt(dot(axis, axis))
+        if size > _PARALLEL:
+            gap = (abs(dot(apart, axis)) - extent_along(a, axis) - extent_along(b, axis)) / size
+            if gap > widest:
+                widest, normal = gap, scaled(axis, (-1.0 if dot(apart, axis) < 0.0 else 1.0) / size)
+    return widest, normal
 
 
 @kernel
@@ -85,8 +99,5 @@ def least_gap(
         own, theirs = pair // PARTS, pair % PARTS
         if has_part(params, own) and has_part(other_params, theirs):
             a, b = solid_of(body, params, own, 0.0), solid_of(other, other_params, theirs, 0.0)
-            gap = -inf
-            for axis in range(3):
-                gap = max(gap, max(gap_along(a, b, axis), gap_along(b, a, axis)))
-            least = min(least, gap)
+            least = min(least, separation(a, b)[0])
     return least

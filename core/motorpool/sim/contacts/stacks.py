@@ -1,4 +1,4 @@
-"""Which pairs meet from above or below, where a dynamics body's own step makes the contact.
+"""Which pairs meet from above, below or askew. A dynamics body's own step keeps those apart.
 
 Nothing is kept about who rests on whom. It is read from the poses in each substep.
 """
@@ -6,12 +6,15 @@ Nothing is kept about who rests on whom. It is read from the poses in each subst
 from __future__ import annotations
 
 from motorpool.sim.bodies.sleep import mover_of, next_in_load, root_of, wake
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.contacts.boxes import height_above, sweep_boxes
 from motorpool.sim.contacts.grid import slots_around
 from motorpool.sim.contacts.solids import least_gap
+from motorpool.sim.contacts.tipping import LEVEL, centre_level, uprightness_of
+from motorpool.sim.dynamics.body import UPRIGHT
 from motorpool.sim.dynamics.state import Rig
 from motorpool.sim.maths.scalars import length
+from motorpool.sim.maths.vectors import dot, frame_of
 from motorpool.sim.record_arrays import Rows
 from motorpool.sim.state import DYNAMICS, NOBODY, RAIL, BodyArrays, BodyState, ChassisParams
 
@@ -53,6 +56,13 @@ def is_over(
     return sweep_boxes(lower, params, upper, upper_params, 0.0, 0.0)[1] < -_OVERLAP_METRES
 
 
+@inlined
+def is_askew(a: BodyState, b: BodyState) -> bool:
+    """Whether one leans so far that their footprints no longer say where they touch."""
+    least = min(uprightness_of(a), uprightness_of(b))
+    return least < LEVEL and (least < UPRIGHT or dot(frame_of(a)[1], frame_of(b)[1]) < LEVEL)
+
+
 @kernel
 def faces_ramp(body: BodyState, other: BodyState, params: ChassisParams) -> bool:
     """Whether `body` is behind the tail of one that has a ramp."""
@@ -68,10 +78,16 @@ def makes_contact(
     body, met = bodies[slot], bodies[other]
     if body.model != DYNAMICS:
         return False
+    askew = is_askew(body, met)
+    if askew and is_free(bodies, rigs, slot) and is_free(bodies, rigs, other):
+        rise = centre_level(body, params[slot]) - centre_level(met, params[other])
+        return rise > 0.0 or (rise == 0.0 and slot < other)
     if faces_ramp(body, met, params[other]) or is_over(body, params[slot], met, params[other]):
         # A frozen body still comes down.
         return is_free(bodies, rigs, slot) or (body.frozen and body.carrier == NOBODY)
-    if not is_over(met, params[other], body, params[slot]) or is_free(bodies, rigs, other):
+    if not (askew or is_over(met, params[other], body, params[slot])):
+        return False
+    if is_free(bodies, rigs, other):
         return False
     # Nothing holds up a planar body that falls, so it must be pushed aside.
     falls = met.airborne and met.carrier == NOBODY and met.model != DYNAMICS

@@ -14,13 +14,19 @@ from motorpool.sim.state import BodyState, ChassisParams
 # Half the height over which a bumper spreads a blow. One this near a centre of mass has no lever.
 _BUMPER_METRES = 0.175
 # The cosine of a lean past which a turn about the vertical is no longer the body's own yaw.
-_LEVEL = 0.9
+LEVEL = 0.9
 
 
 @kernel
-def centre_height(body: BodyState, params: ChassisParams) -> float:
-    """Of the centre of mass, above the underside."""
-    return body.hang + params.cog_height * frame_of(body)[1][1]
+def uprightness_of(body: BodyState) -> float:
+    """The cosine of its lean."""
+    return 1.0 - 2.0 * (body.qx * body.qx + body.qz * body.qz)
+
+
+@kernel
+def centre_level(body: BodyState, params: ChassisParams) -> float:
+    """The y of its centre of mass."""
+    return body.y + params.cog_height * uprightness_of(body)
 
 
 @kernel
@@ -31,7 +37,8 @@ def levers_of(
     # A hill lifts one body without raising the blow, and a lean looks like a hill.
     plain = b.y - b.hang - a.y + a.hang
     above = clamp(height_above(a, b), min(plain, 0.0), max(plain, 0.0))
-    centre_a, centre_b = centre_height(a, a_params), centre_height(b, b_params) + above
+    centre_a = centre_level(a, a_params) - a.y + a.hang
+    centre_b = centre_level(b, b_params) - b.y + b.hang + above
     top = min(a_params.height, above + b_params.height)
     height = min(max(0.5 * (centre_a + centre_b), max(above, 0.0)), top)
     return (
@@ -42,23 +49,7 @@ def levers_of(
 
 @kernel
 def tips(body: BodyState, lever: float) -> bool:
-    return lever != 0.0 or frame_of(body)[1][1] < _LEVEL
-
-
-@kernel
-def lever_to(
-    mover: BodyState,
-    mover_params: ChassisParams,
-    body: BodyState,
-    params: ChassisParams,
-    lever: float,
-) -> float:
-    """A lever about `body`, taken about the `mover` that carries it or is it."""
-    return lever + (
-        centre_height(body, params)
-        + (body.y - body.hang)
-        - (centre_height(mover, mover_params) + (mover.y - mover.hang))
-    )
+    return lever != 0.0 or uprightness_of(body) < LEVEL
 
 
 @kernel

@@ -92,14 +92,6 @@ def mask_of(params: ChassisParams) -> int:
     return params.obstacle_mask if params.grounded else params.obstacle_mask | SHORES
 
 
-@inlined
-def travel(arrays: BodyArrays, terrain: Terrain, slot: int, dx: float, dz: float) -> None:
-    """Move a body by `(dx, dz)` and by what contacts asked for, sliding along what it hits."""
-    body = arrays.bodies[slot]
-    dx, dz = take_push(body, dx, dz)
-    slide(arrays, terrain, slot, dx, dz, mask_of(arrays.params[slot]))
-
-
 @kernel
 def take_push(body: BodyState, dx: float, dz: float) -> tuple[float, float]:
     move = dx + body.push_x, dz + body.push_z

@@ -221,6 +221,7 @@ class DynamicsModel(MotionModel):
             step_with(seams, self.sim.arrays, self.pools, np.array([slot]), run)
         finally:
             self.set_paused(slot, True)
+            raw(self.pools.arrays.rigs)["is_laden"] = False  # What it stands on takes no step.
             note_move(self.arrays, slot)
             move_load(self.arrays, terrain, slot)
 

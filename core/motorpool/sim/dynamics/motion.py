@@ -29,6 +29,8 @@ from motorpool.sim.dynamics.riding import (
     keep_near,
     load_decks,
     press_vehicles,
+    put_off_load,
+    take_up_load,
 )
 from motorpool.sim.dynamics.state import (
     AFTER_BLOCKS,
@@ -89,6 +91,8 @@ def step_dynamics(
     if rig.paused:
         halt(body)
         return False
+    if rig.is_laden:
+        put_off_load(body, rig)
     call_script(rig, slot, PRE_STEP, 0)
     reach = min(probe_height(body, params, dt) - body.y, headroom_of(params))
     seam, probes = arrays.seams[slot], dynamics.probes
@@ -138,6 +142,8 @@ def step_dynamics(
         push_craft(body, params, rig, dynamics.crafts[slot], blocks, frame, tuning, floor, level)
     solve(rig, runs, slot)
     apply_forces(body, rig, wheels, frame, tuning.gravity, dt)
+    if rig.is_laden:
+        take_up_load(body, rig)
     if riding:
         load_decks(arrays.bodies, dynamics.rigs, wheels, meetings, dt)
     if body.first_follower != NOBODY and arrays.bodies[body.first_follower].hitched:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from math import sqrt
-
 from motorpool.sim.compile.markers import kernel
 from motorpool.sim.dynamics.body import push_of
 from motorpool.sim.dynamics.body_ground_contact import (
@@ -13,6 +11,7 @@ from motorpool.sim.dynamics.body_ground_contact import (
     SLOP,
     fill_contact,
     press_contact,
+    turn_from,
 )
 from motorpool.sim.dynamics.impacts import note_contact
 from motorpool.sim.dynamics.part_records import WheelRecord
@@ -33,9 +32,10 @@ from motorpool.sim.record_arrays import Rows
 from motorpool.sim.state import NOBODY, PLANAR, BodyState, Tuning
 from motorpool.sim.trailers.joint import give
 
-# Two rigid bodies step in turn, so a hull sinks into what bears it until their overlap passes its
-# weight on. This is the most overlap that does so, and the most weights that it passes on.
-_BEARING_METRES, _BEARING_WEIGHTS = 0.05, 1.5
+# Two rigid bodies step in turn, so the one below gives way before its springs can answer. A hull
+# therefore bears on it as a spring would: it parts them by this share of their overlap in a step,
+# with about its own weight at most. Only an overlap past these metres is undone by a shift.
+_BEARING_SHARE, _BEARING_METRES = 0.5, 0.3
 _MAX_SHIFT_METRES = 0.1
 _BOTTOMED_METRES = 0.02
 _BEARING_COSINE = 0.5
@@ -72,7 +72,33 @@ def push_back(bodies: Rows[BodyState], rigs: Rows[Rig], row: Meeting, taken: Tri
     if row.ease > 0.0:
         other, impulse = bodies[row.mover], scaled(taken, -1.0)
         moment = cross((row.lever_x, row.lever_y, row.lever_z), impulse)
-        give(other, rigs[row.mover], frame_of(other), impulse, moment)
+        rig = rigs[row.mover]
+        if row.is_free and not (row.has_moved or rig.is_laden):
+            rig.is_laden = True
+            rig.own_vx, rig.own_vy, rig.own_vz = other.vx, other.vy, other.vz
+            rig.own_wx, rig.own_wy, rig.own_wz = other.wx, other.wy, other.wz
+        give(other, rig, frame_of(other), impulse, moment)
+
+
+@kernel
+def put_off_load(body: BodyState, rig: Rig) -> None:
+    """Take back what riders have added to its velocity, until its own forces are worked out.
+
+    Its dampers and tires would otherwise answer a motion that its springs are about to cancel.
+    """
+    body.vx, rig.own_vx = rig.own_vx, body.vx - rig.own_vx
+    body.vy, rig.own_vy = rig.own_vy, body.vy - rig.own_vy
+    body.vz, rig.own_vz = rig.own_vz, body.vz - rig.own_vz
+    body.wx, rig.own_wx = rig.own_wx, body.wx - rig.own_wx
+    body.wy, rig.own_wy = rig.own_wy, body.wy - rig.own_wy
+    body.wz, rig.own_wz = rig.own_wz, body.wz - rig.own_wz
+
+
+@kernel
+def take_up_load(body: BodyState, rig: Rig) -> None:
+    body.vx, body.vy, body.vz = body.vx + rig.own_vx, body.vy + rig.own_vy, body.vz + rig.own_vz
+    body.wx, body.wy, body.wz = body.wx + rig.own_wx, body.wy + rig.own_wy, body.wz + rig.own_wz
+    rig.is_laden = False
 
 
 @kernel
@@ -149,6 +175,12 @@ def load_decks(
 
 
 @kernel
+def bears(row: Meeting) -> bool:
+    """Whether the other vehicle is a rigid body that takes this one's weight here."""
+    return row.is_free and row.ease > 0.0 and row.normal_y > _BEARING_COSINE
+
+
+@kernel
 def is_bottomed(other: BodyState, rig: Rig, wheels: Rows[WheelRecord]) -> bool:
     """Whether its hull or a strut's stop is on the ground, so that it can give way no further."""
     for index in range(rig.first_wheel, rig.first_wheel + rig.wheel_count):
@@ -192,12 +224,16 @@ def keep_near(
             note_contact(body, rig, arm, normal, felt, HIT_VEHICLE, True)
             if closing > hardest:
                 hit, hardest = row.other, closing
-        depth = -row.gap - (_BEARING_METRES if row.is_free else SLOP)
+        depth = -row.gap - (_BEARING_METRES if bears(row) else SLOP)
         shift = min(depth * LIFT_SHARE, _MAX_SHIFT_METRES)
         if shift > 0.0:
             # Points that ask for the same shift share it.
             more = max(shift - dot((body.push_x, rise, body.push_z), normal), 0.0)
             body.push_x, rise, body.push_z = plus((body.push_x, rise, body.push_z), normal, more)
+            # A wall may be behind this body, so one that presses it from the side gives way too.
+            if row.ease > 0.0 and abs(normal[1]) < _BEARING_COSINE:
+                bodies[row.mover].push_x -= normal[0] * more
+                bodies[row.mover].push_z -= normal[2] * more
     rig.lift = max(rig.lift, rise) if rig.lift > 0.0 else rise
     return count, hit, hardest
 
@@ -216,29 +252,34 @@ def press_vehicles(
 ) -> None:
     """Stop each point at its vehicle, with equal and opposite impulses."""
     body, rig, dt, (grounded, count) = bodies[slot], rigs[slot], tuning.dt, counts
+    weight = rig.mass * tuning.gravity * dt
     for done in range(_ROUNDS * ITERATIONS):
         stage = done // ITERATIONS
-        for index in range(count):
-            contact, shared = contacts[index], False
-            row = meetings[contact.meeting if index >= grounded else 0]
-            if index >= grounded:
-                other = bodies[row.mover]
-                shared = stage != _FIRM
-                borne = row.is_free and row.normal_y > _BEARING_COSINE
-                if not (shared or (borne and is_bottomed(other, rigs[row.mover], all_wheels))):
-                    continue
-                rubs = stage == _RUBBING and contact.meeting >= rig.wheel_count
-                contact.friction = rig.body_friction if rubs else 0.0
-                aim_contact(other, row, contact, stage, rig.mass * tuning.gravity * dt, dt)
+        for index in range(grounded):
+            press_contact(body, rig, frame, contacts[index], dt)
+        for index in range(grounded, count):
+            contact = contacts[index]
+            row = meetings[contact.meeting]
+            other = bodies[row.mover]
+            if stage == _FIRM and not (
+                bears(row) and is_bottomed(other, rigs[row.mover], all_wheels)
+            ):
+                continue
+            if done == ITERATIONS and row.is_free:
+                note_sway(other, rigs[row.mover], row, meetings, contacts, counts, weight)
+            if done == _FIRM * ITERATIONS:
+                contact.impulse = 0.0  # What the other has taken can't be given back from here on.
+            rubs = stage == _RUBBING and contact.meeting >= rig.wheel_count
+            contact.friction = rig.body_friction if rubs else 0.0
+            aim_contact(other, row, contact, stage, weight, dt)
             before = (body.vx, body.vy, body.vz)
             press_contact(body, rig, frame, contact, dt)
-            if shared:
-                gained = plus((body.vx, body.vy, body.vz), before, -1.0)
-                push_back(bodies, rigs, row, scaled(gained, rig.mass))
-        if done == ITERATIONS - 1:
-            for index in range(grounded, count):
-                row = meetings[contacts[index].meeting]
-                note_sway(bodies[row.mover], row, rig.mass * tuning.gravity * dt, dt)
+            taken = scaled(plus((body.vx, body.vy, body.vz), before, -1.0), rig.mass)
+            if stage == _FIRM:
+                other.vx -= taken[0] * other.inverse_mass
+                other.vz -= taken[2] * other.inverse_mass
+            else:
+                push_back(bodies, rigs, row, taken)
 
 
 @kernel
@@ -247,20 +288,29 @@ def coming_velocity(other: BodyState, row: Meeting, dt: float) -> Triple:
 
 
 @kernel
-def note_sway(other: BodyState, row: Meeting, weight: float, dt: float) -> None:
-    """Note the sideways speed that `weight`, an impulse, has given the other vehicle here.
+def note_sway(
+    other: BodyState,
+    rig: Rig,
+    row: Meeting,
+    meetings: Rows[Meeting],
+    contacts: Rows[Contact],
+    counts: tuple[int, int],
+    weight: float,
+) -> None:
+    """Note the speed along its surface that a load of up to `weight` has given the other vehicle.
 
     Its own springs will take that away before it moves, so friction must not follow it.
     """
+    load, moment = 0.0, (0.0, 0.0, 0.0)
+    for index in range(counts[0], counts[1]):
+        each = meetings[contacts[index].meeting]
+        down = contacts[index].impulse * each.normal_y if each.mover == row.mover else 0.0
+        load, moment = load + down, plus(moment, (each.lever_z, 0.0, -each.lever_x), down)
+    sway = cross(turn_from(rig, frame_of(other), moment), (row.lever_x, row.lever_y, row.lever_z))
+    sway = plus(sway, (0.0, -1.0, 0.0), load / rig.mass)
     normal = (row.normal_x, row.normal_y, row.normal_z)
-    sway = plus(
-        coming_velocity(other, row, dt), (row.ground_vx, row.ground_vy, row.ground_vz), -1.0
-    )
-    sway = plus(sway, normal, -dot(sway, normal))
-    most = 0.0 if other.airborne else weight * row.ease
-    row.sway_x, row.sway_y, row.sway_z = scaled(
-        sway, min(most / (sqrt(dot(sway, sway)) + 1e-12), 1.0)
-    )
+    share = 0.0 if other.airborne or row.ease == 0.0 else weight / max(abs(load), weight)
+    row.sway_x, row.sway_y, row.sway_z = scaled(plus(sway, normal, -dot(sway, normal)), share)
 
 
 @kernel
@@ -268,14 +318,13 @@ def aim_contact(
     other: BodyState, row: Meeting, contact: Contact, stage: int, weight: float, dt: float
 ) -> None:
     """Set the velocity that a point must match, and how easily the other vehicle gives way."""
-    normal = (row.normal_x, row.normal_y, row.normal_z)
     under, contact.ease = coming_velocity(other, row, dt), row.ease
     if stage == _FIRM:
-        was = dot((row.ground_vx, row.ground_vy, row.ground_vz), normal)
-        under, contact.ease = scaled(normal, min(was, max(dot(under, normal), 0.0))), 0.0
+        under = (under[0], min(row.ground_vy, max(under[1], 0.0)), under[2])
+        contact.ease = other.inverse_mass * (1.0 - row.normal_y * row.normal_y)
     elif row.is_free and row.gap < 0.0:
-        parting = LIFT_SHARE * min(-row.gap, _BEARING_METRES) / dt
-        under = plus(under, normal, min(parting, _BEARING_WEIGHTS * weight * row.ease))
-    if stage == _RUBBING:
+        parting = min(_BEARING_SHARE * -row.gap / dt, weight * row.ease)
+        under = plus(under, (row.normal_x, row.normal_y, row.normal_z), parting)
+    if stage == _RUBBING and row.is_free:
         under = plus(under, (row.sway_x, row.sway_y, row.sway_z), -1.0)
     contact.ground_vx, contact.ground_vy, contact.ground_vz = under

@@ -31,8 +31,15 @@ class Rig(Record):
     first_number: int
     callback: int  # The address through which a step calls Python.
     calls: int
+    own_vx: float  # While it is laden, its velocity from before, and in its step the rest.
+    own_vy: float
+    own_vz: float
+    own_wx: float
+    own_wy: float
+    own_wz: float
     impact_pending: bool  # Until Python has read it.
     impact_reported: bool
+    is_laden: bool  # From when a rider presses on it in a substep, until its own step.
     is_craft: bool  # Whether its rows of `crafts` and `hitches` are in use.
     is_trailer: bool
     wheel_count: int

@@ -5,8 +5,6 @@
 
 from __future__ import annotations
 
-from math import sqrt
-
 from motorpool.sim.bodies.sleep import root_of
 from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.contacts.grid import bucket_of, cell_index, cell_key
@@ -15,11 +13,10 @@ from motorpool.sim.contacts.solids import (
     PARTS,
     RAMP,
     Solid,
-    facing,
     facing_along,
-    gaps_between,
     has_part,
     place_in,
+    separation,
     solid_of,
 )
 from motorpool.sim.contacts.stacks import is_free, is_near, makes_contact, taker_of
@@ -31,12 +28,13 @@ from motorpool.sim.maths.scalars import length
 from motorpool.sim.maths.vectors import Frame, dot, frame_of, plus, scaled, to_local, to_world
 from motorpool.sim.record_arrays import Rows
 from motorpool.sim.state import NOBODY, PLANAR, BodyArrays, BodyState, ChassisParams
+from motorpool.sim.world.trace import clip
 
 _UP = (0.0, 1.0, 0.0)
-# An edge that is steeper than this cosine meets the next face of a box, and not its rim.
-_STEEPEST_EDGE = 0.5
-# A corner that is deeper than this behind a face came in by another.
-_DEEPEST_CORNER = 0.25
+# A point that is this much deeper than the boxes overlap has come in by another way.
+_DEPTH_SLACK = 0.005
+# So that an edge which lies exactly along the rim of a face counts as over it.
+_RIM_METRES = 1e-6
 
 
 @inlined
@@ -94,26 +92,28 @@ def meet_vehicle(
     centre = plus((body.x, body.y, body.z), frame[1], rig.cog_height)
     # Points are taken from this body's centre of mass, with the other where it began the substep.
     origin = plus(centre, (taker.vx, taker.vy, taker.vz), dt if moved else 0.0)
-    fall = max(taker.vy - body.vy, 0.0) * dt
+    move = scaled((body.vx - taker.vx, body.vy - taker.vy, body.vz - taker.vz), dt)
     for part in range(PARTS):
         if not has_part(params[other], part):
             continue
         middle, axes, half = solid_of(bodies[other], params[other], part, 0.0)
         solid = (plus(middle, origin, -1.0), axes, half)
         top = facing_along(solid, _UP)
+        drives_up = part == RAMP and dot(move, axes[2]) > abs(dot(move, axes[0]))
         for index in range(len(wheels)):
             wheel = wheels[index]
-            if stand_wheel(body, params[slot], rig, wheel, frame, top, fall, dt):
+            # A wheel climbs onto a ramp, and stays on a deck that jumps up a kerb. One that
+            # hangs beside a vehicle must not be thrown onto it.
+            climbs = drives_up or wheel.depth <= 0.0 < wheel.last_depth
+            reach = max(-dot(move, top[1][1]), 0.0) + (params[slot].step_height if climbs else 0.0)
+            if stand_wheel(body, rig, wheel, frame, top, reach, dt):
                 arm = (wheel.arm_x, wheel.arm_y, wheel.arm_z)
                 note(meetings, index, arm, top[1][1], wheel.travel - wheel.depth)
                 meetings[index].other = other
         for own in range(RAMP):
             if has_part(params[slot], own):
                 middle, axes, half = solid_of(body, params[slot], own, rig.clearance)
-                hull = (plus(middle, centre, -1.0), axes, half)
-                face = facing(solid, plus(hull[0], solid[0], -1.0), gaps_between(solid, hull))
-                count = meet_edges(hull, face, meetings, count)
-                count = meet_corners(hull, face, meetings, count)
+                count = meet_solid((plus(middle, centre, -1.0), axes, half), solid, meetings, count)
     free = is_free(bodies, rigs, mover)
     pivot = plus((taker.x, taker.y, taker.z), frame_of(taker)[1], params[mover].cog_height)
     for index in range(count):
@@ -129,12 +129,11 @@ def meet_vehicle(
 @kernel
 def stand_wheel(
     body: BodyState,
-    params: ChassisParams,
     rig: Rig,
     wheel: WheelRecord,
     frame: Frame,
     top: Solid,
-    fall: float,
+    reach: float,
     dt: float,
 ) -> bool:
     """Put a wheel on a solid's top, if that is higher than what it has found so far."""
@@ -142,8 +141,7 @@ def stand_wheel(
     x, y, z = place_in(top, arm)
     inset, gap = min(top[2][0] - abs(x), top[2][2] - abs(z)), y - top[2][1]
     upright = dot(normal, frame[1])
-    # A wheel that hangs beside the solid must not be thrown onto it.
-    deepest = wheel.travel - wheel.sag + fall + min(inset, params.step_height)
+    deepest = wheel.travel - wheel.sag + reach
     if inset < 0.0 or -gap > deepest or upright <= LEAST_UPRIGHT:
         return False
     if wheel.sag - gap / upright <= wheel.depth:
@@ -167,48 +165,45 @@ def note(meetings: Rows[Meeting], index: int, arm: Triple, normal: Triple, gap: 
 
 
 @kernel
-def meet_edges(hull: Solid, face: Solid, meetings: Rows[Meeting], count: int) -> int:
-    """Cut each edge of the hull to what lies over the face. Its ends are the nearest points."""
-    middle, axes, half = hull
+def meet_solid(hull: Solid, solid: Solid, meetings: Rows[Meeting], count: int) -> int:
+    """Add the points at which two boxes are nearest, over the face that most nearly parts them."""
+    least, normal = separation(solid, hull)
+    face, other = facing_along(solid, normal), facing_along(hull, scaled(normal, -1.0))
+    outward, first = face[1][1], count
+    if -dot(other[1][1], normal) > dot(outward, normal):
+        face, other, outward = other, face, scaled(other[1][1], -1.0)
     for edge in range(12):
-        along, second, third = edge >> 2, ((edge >> 2) + 1) % 3, ((edge >> 2) + 2) % 3
-        point = plus(middle, axes[second], half[second] if edge & 1 else -half[second])
-        point = plus(point, axes[third], half[third] if edge & 2 else -half[third])
-        at, way = place_in(face, point), to_local(face[1], axes[along])
-        low, high, low_rim, high_rim = -half[along], half[along], 1, 1
-        for rim in range(0, 3, 2):
-            rate = way[rim] if abs(way[rim]) > 1e-9 else 1e-9
-            crossing, spread = -at[rim] / rate, abs(face[2][rim] / rate)
-            if crossing - spread > low:
-                low, low_rim = crossing - spread, rim
-            if crossing + spread < high:
-                high, high_rim = crossing + spread, rim
-        for end in range(2 if low <= high else 0):
-            out, rim = (high, high_rim) if end else (low, low_rim)
-            gap, normal = at[1] + way[1] * out - face[2][1], face[1][1]
-            # Three edges end in each corner, and the first of them speaks for it.
-            if (rim == 1 and along) or gap < -2.0 * face[2][1]:
-                continue
-            if rim != 1 and (way[1] < 0.0) == (end == 1):
-                # It leans on the rim, and is pushed square to both.
-                size = sqrt(way[1] * way[1] + way[rim] * way[rim]) + 1e-12
-                cosine = abs(way[rim]) / size
-                if cosine > _STEEPEST_EDGE:
-                    sine = (-way[1] if way[rim] > 0.0 else way[1]) / size
-                    gap, normal = gap * cosine, plus(scaled(normal, cosine), face[1][rim], sine)
-            count = note(meetings, count, plus(point, axes[along], out), normal, gap)
+        count = meet_edge(other, edge, face, outward, meetings, count)
+    for corner in range(4):
+        # The face's own corners, where the other box overhangs them.
+        wide, tall, long = face[2]
+        out = (wide if corner & 1 else -wide, tall, long if corner & 2 else -long)
+        point = plus(face[0], to_world(face[1], out), 1.0)
+        x, y, z = place_in(other, point)
+        if abs(x) <= other[2][0] and abs(z) <= other[2][2]:
+            count = note(meetings, count, point, outward, y - other[2][1])
+    for index in range(first, count):
+        row = meetings[index]
+        if row.gap < least - _DEPTH_SLACK:
+            note(meetings, index, (row.arm_x, row.arm_y, row.arm_z), normal, least)
     return count
 
 
 @kernel
-def meet_corners(hull: Solid, face: Solid, meetings: Rows[Meeting], count: int) -> int:
-    """The face's own corners, under a hull that overhangs them."""
-    under, (wide, tall, long) = facing_along(hull, scaled(face[1][1], -1.0)), face[2]
-    for corner in range(4):
-        out = (wide if corner & 1 else -wide, tall, long if corner & 2 else -long)
-        point = plus(face[0], to_world(face[1], out), 1.0)
-        x, y, z = place_in(under, point)
-        gap = y - under[2][1]
-        if abs(x) <= under[2][0] and abs(z) <= under[2][2] and gap > -_DEEPEST_CORNER:
-            count = note(meetings, count, point, scaled(under[1][1], -1.0), gap)
+def meet_edge(
+    box: Solid, edge: int, face: Solid, normal: Triple, meetings: Rows[Meeting], count: int
+) -> int:
+    """Cut an edge of `box` to what lies over the top of `face`, and add its two ends."""
+    middle, axes, half = box
+    along, second, third = edge >> 2, ((edge >> 2) + 1) % 3, ((edge >> 2) + 2) % 3
+    point = plus(middle, axes[second], half[second] if edge & 1 else -half[second])
+    point = plus(point, axes[third], half[third] if edge & 2 else -half[third])
+    at, way = place_in(face, point), to_local(face[1], axes[along])
+    low, high = clip(-half[along], half[along], at[0], way[0], face[2][0] + _RIM_METRES)
+    low, high = clip(low, high, at[2], way[2], face[2][2] + _RIM_METRES)
+    for out in (low, high):
+        # Three edges end in each corner, and the first of them speaks for it.
+        if low <= high and (along == 0 or abs(out) < half[along]):
+            gap = at[1] + way[1] * out - face[2][1]
+            count = note(meetings, count, plus(point, axes[along], out), normal, gap)
     return count
