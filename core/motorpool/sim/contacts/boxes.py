@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import inf
 
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.maths.scalars import clamp
 from motorpool.sim.state import BodyState, ChassisParams
 
@@ -30,7 +30,7 @@ def rise_toward(body: BodyState, dx: float, dz: float) -> float:
     return ahead * body.slope_ahead + (dx * body.heading_z - dz * body.heading_x) * body.slope_right
 
 
-@kernel
+@inlined
 def height_above(a: BodyState, b: BodyState) -> float:
     """How far the underside of `b` is above that of `a`, less the slope that they stand on."""
     dx, dz = b.x - a.x, b.z - a.z

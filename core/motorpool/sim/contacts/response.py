@@ -8,7 +8,14 @@ from __future__ import annotations
 from motorpool.sim.bodies.sleep import mover_of, next_in_load, root_of, wake
 from motorpool.sim.compile.markers import inlined, kernel, prefetch
 from motorpool.sim.contacts.boxes import sweep_boxes, touch_point
-from motorpool.sim.contacts.stacks import couple, is_free, is_near, makes_contact, taker_of
+from motorpool.sim.contacts.stacks import (
+    couple,
+    is_free,
+    is_near,
+    makes_contact,
+    stand_level,
+    taker_of,
+)
 from motorpool.sim.contacts.tipping import add_spin, centre_level, levers_of, swing_of, tips
 from motorpool.sim.contacts.walls import report
 from motorpool.sim.dynamics.state import Rig
@@ -85,11 +92,10 @@ def collide(arrays: BodyArrays, rigs: Rows[Rig], slot_a: int, slot_b: int) -> in
     bodies, tuning = arrays.bodies, arrays.tuning[0]
     a, b = bodies[slot_a], bodies[slot_b]
     params_a, params_b = arrays.params[slot_a], arrays.params[slot_b]
-    if a.model == DYNAMICS or b.model == DYNAMICS:
+    if (a.model == DYNAMICS or b.model == DYNAMICS) and not stand_level(a, params_a, b, params_b):
         for slot, other in ((slot_a, slot_b), (slot_b, slot_a)):
             if makes_contact(bodies, arrays.params, rigs, slot, other):
                 return leave_to_step(arrays, slot, other)
-    root_a, root_b = bodies[mover_of(bodies, slot_a)], bodies[mover_of(bodies, slot_b)]
     taker_a, taker_b = taker_of(bodies, slot_a), taker_of(bodies, slot_b)
     mover_a, mover_b = bodies[taker_a], bodies[taker_b]
     move_x, move_z = relative_move(mover_a, mover_b, tuning.dt)
@@ -107,8 +113,10 @@ def collide(arrays: BodyArrays, rigs: Rows[Rig], slot_a: int, slot_b: int) -> in
     arm_b = (z - dz + b.z - mover_b.z) * nx - (x - dx + b.x - mover_b.x) * nz
     closing = (mover_a.vx - mover_b.vx) * nx + (mover_a.vz - mover_b.vz) * nz
     closing += mover_a.wy * arm_a - mover_b.wy * arm_b
+    root_a, root_b = bodies[mover_of(bodies, slot_a)], bodies[mover_of(bodies, slot_b)]
     lever_a = lever_b = 0.0
-    tips_a, tips_b = is_free(bodies, rigs, taker_a), is_free(bodies, rigs, taker_b)
+    tips_a = mover_a.model == DYNAMICS and is_free(bodies, rigs, taker_a)
+    tips_b = mover_b.model == DYNAMICS and is_free(bodies, rigs, taker_b)
     if tips_a or tips_b:
         lever_a, lever_b = levers_of(a, params_a, b, params_b)
         # A blow on a load turns its carrier about the carrier's own centre.

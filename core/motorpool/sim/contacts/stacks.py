@@ -28,7 +28,7 @@ _OVERLAP_METRES = 0.1
 TOUCH_METRES = 0.15
 
 
-@kernel
+@inlined
 def taker_of(bodies: Rows[BodyState], slot: int) -> int:
     """A load's carrier takes the blow. Each part of a train takes its own."""
     mover = mover_of(bodies, slot)
@@ -68,6 +68,17 @@ def faces_ramp(body: BodyState, other: BodyState, params: ChassisParams) -> bool
     """Whether `body` is behind the tail of one that has a ramp."""
     ahead = (body.x - other.x) * other.heading_x + (body.z - other.z) * other.heading_z
     return params.ramp_length > 0.0 and ahead < -params.half_length
+
+
+@inlined
+def stand_level(
+    a: BodyState, a_params: ChassisParams, b: BodyState, b_params: ChassisParams
+) -> bool:
+    """A quick test that most pairs pass, and for which `makes_contact` is false both ways."""
+    if a_params.ramp_length + b_params.ramp_length > 0.0:
+        return False
+    rise = _LEAST_RISE_SHARE * min(a_params.bed_height, b_params.bed_height)
+    return min(uprightness_of(a), uprightness_of(b)) >= LEVEL and abs(height_above(a, b)) < rise
 
 
 @kernel
