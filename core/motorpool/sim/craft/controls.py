@@ -13,7 +13,7 @@ from motorpool.sim.maths.vectors import Frame, dot, plus, scaled, to_local, to_w
 from motorpool.sim.state import BodyState, SeamRecord
 
 # The assists touch down at this speed, and allow this much more for each metre of height.
-_TOUCHDOWN_SPEED, _FLARE_RATE = 0.8, 0.45
+_TOUCHDOWN_SPEED, _FLARE_RATE = 0.8, 0.3
 # The height that is held lies this many seconds ahead when lift is let go.
 _STOPPING_SECONDS = 0.4
 # Pushed further than this from the height that it holds, it gives way.
