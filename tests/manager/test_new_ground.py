@@ -74,15 +74,15 @@ def notes(caplog):
     return [record.message for record in caplog.records if "buried" in record.message]
 
 
-@pytest.mark.parametrize("kind", ["sedan", "coupe"])
 @pytest.mark.parametrize("zone", BURYING.values(), ids=BURYING)
-def test_a_buried_car_and_its_owner_come_up_and_stay_there(tmp_path, caplog, zone, kind):
-    (id,) = park(tmp_path, kind)
+def test_a_buried_car_and_its_owner_come_up_and_stay_there(tmp_path, caplog, zone):
+    park(tmp_path, "sedan", "coupe")
     for _ in range(2):
         with Site(tmp_path, zone(tmp_path)) as site:
-            assert site.vehicles.get(id).position == pytest.approx((0, 20, 0), abs=0.01)
+            places = [car.position for car in site.vehicles]
+            assert places == [pytest.approx((0, 20, 0), abs=0.01)] * 2
             assert site.players.join("ada").position.y == pytest.approx(20, abs=0.01)
-    assert notes(caplog) == [f"Put 1 buried vehicle on the new ground: {id}."]
+    assert notes(caplog) == ["Put 2 buried vehicles on the new ground: 1, 2."]
 
 
 @pytest.mark.parametrize("zone", HARMLESS.values(), ids=HARMLESS)

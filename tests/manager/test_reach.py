@@ -44,7 +44,6 @@ def test_a_hook_takes_no_car_through_a_wall(tmp_path, room):
         assert site.vehicles.tow(truck, outside)
 
 
-@pytest.mark.parametrize("kind", ["kart", "sedan", "truck", "coupe"])
 @pytest.mark.parametrize(
     ("center", "size", "is_reached"),
     [
@@ -56,10 +55,11 @@ def test_a_hook_takes_no_car_through_a_wall(tmp_path, room):
     ],
     ids=["low wall", "low wall by the car", "post by the player", "post by the car", "high wall"],
 )
-def test_a_low_wall_or_a_post_is_no_bar(tmp_path, kind, center, size, is_reached):
+def test_a_low_wall_or_a_post_is_no_bar(tmp_path, center, size, is_reached):
     with Site(tmp_path, box(center, size)) as site:
-        car, ada = site.vehicles.spawn(kind), site.players.join("ada", position=(5, 0, 0))
-        assert bool(site.vehicles.enter(car, ada)) == is_reached
+        for kind in ("kart", "sedan", "truck", "coupe"):
+            car, player = site.vehicles.spawn(kind), site.players.join(kind, position=(5, 0, 0))
+            assert bool(site.vehicles.enter(car, player)) == is_reached, kind
 
 
 def test_a_corner_that_pokes_through_a_thin_wall_gives_no_way(tmp_path):

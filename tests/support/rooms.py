@@ -11,6 +11,10 @@ from .plugins import write
 from .yard import obj
 
 OPEN_TO_ALL = '[groups.default]\npermissions = ["motorpool.spawn"]\n'
+# They take most of a start's time, and crash damage would end a throw early.
+NO_BUNDLED_PLUGINS = """[plugins]
+disabled = ["admin", "auto_register", "bots", "crash_damage", "decay", "moderation", "respawn"]
+"""
 
 
 def box(center, size, yaw=0.0):
@@ -74,7 +78,7 @@ class Site(Server):
     """A server whose zone "main" has these keys. `before` holds other tables of the settings."""
 
     def __init__(self, folder, zone="", before=""):
-        write(folder / "motorpool.toml", f"{before}\n[zones.main]\n{zone}")
+        write(folder / "motorpool.toml", f"{NO_BUNDLED_PLUGINS}{before}\n[zones.main]\n{zone}")
         write(folder / "permissions.toml", OPEN_TO_ALL)
         super().__init__(folder, seed=1)
         offer_client_operations(engine := self._persistent.engine)
