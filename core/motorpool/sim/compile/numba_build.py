@@ -17,7 +17,7 @@ from motorpool.sim import autopilot, delta_codec, inputs, tick
 from motorpool.sim.areas import search, shapes
 from motorpool.sim.compile import intrinsics
 from motorpool.sim.compile.markers import MARKED, call_back, prefetch
-from motorpool.sim.compile.numba_patches import InnerCompiler, ignore_literals, rare_gc
+from motorpool.sim.compile.numba_patches import InnerCompiler, KernelCompiler, ignore_literals, rare_gc
 from motorpool.sim.dynamics.motion import step_dynamics
 from motorpool.sim.dynamics.state import new_dynamics_arrays
 from motorpool.sim.record_arrays import numbers, table
@@ -121,7 +121,7 @@ def _dispatchers(entries: Container[Kernel]) -> dict[Kernel, Any]:
     for function, inline in MARKED.items():
         namespace = namespaces.setdefault(function.__module__, dict(function.__globals__))
         copy = FunctionType(function.__code__, namespace, None, function.__defaults__)
-        options: dict[str, Any] = {"forceinline": inline}
+        options: dict[str, Any] = {"forceinline": inline, "pipeline_class": KernelCompiler}
         if function not in entries:
             options |= {"no_cpython_wrapper": True, "pipeline_class": InnerCompiler}
         kernels[function] = numba.njit(**_OPTIONS, **options)(copy)

@@ -11,8 +11,14 @@ from typing import Any
 import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.untyped_passes import GenericRewrites, IRProcessing
 
 _RARE_COLLECTION = (20_000, 20, 50)
+_NEEDLESS_PASSES = {
+    *("WithLifting", "InlineClosureLikes", "RewriteDynamicRaises", "MakeFunctionToJitFunction"),
+    *("InlineInlinables", "FindLiterallyCalls", "LiteralUnroll", "InlineOverloads"),
+    "LiteralPropagationSubPipelinePass",
+}
 
 
 class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
@@ -35,7 +41,19 @@ class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
         return SimpleNamespace(set_env=lambda *_: None) if self._finalized else super().codegen
 
 
-class InnerCompiler(Compiler):  # type: ignore[misc]
+class KernelCompiler(Compiler):  # type: ignore[misc]
+    """numba's pipeline, less the passes for what no kernel uses."""
+
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        passes = [each for each in pipeline.passes if each[0].__name__ not in _NEEDLESS_PASSES]
+        # Of all rewrites, this group pays: a tuple's constant index then compiles no overload.
+        after = [kind for kind, _ in passes].index(IRProcessing) + 1
+        pipeline.passes = [*passes[:after], (GenericRewrites, "constant indices"), *passes[after:]]
+        return [pipeline]
+
+
+class InnerCompiler(KernelCompiler):
     """The pipeline for kernels that only other kernels call."""
 
     def compile_extra(self, function: Any) -> Any:
