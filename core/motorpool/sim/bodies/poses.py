@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from math import sqrt
 
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.maths.rotation import Quadruple, multiply, sin_cos, turned, yaw_of
 from motorpool.sim.state import BodyState
 
 
-@kernel
+@inlined
 def set_rotation(body: BodyState, rotation: Quadruple) -> None:
     body.qx, body.qy, body.qz, body.qw = rotation
     body.yaw = yaw_of(rotation)

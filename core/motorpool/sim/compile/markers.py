@@ -25,7 +25,7 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A kernel that LLVM always inlines: for hot ones that take a tuple of arrays."""
+    """A kernel that LLVM always inlines: for hot ones, as a call passes values through memory."""
     MARKED[function] = True
     return function
 

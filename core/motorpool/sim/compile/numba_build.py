@@ -17,7 +17,12 @@ from motorpool.sim import autopilot, delta_codec, inputs, tick
 from motorpool.sim.areas import search, shapes
 from motorpool.sim.compile import intrinsics
 from motorpool.sim.compile.markers import MARKED, call_back, prefetch
-from motorpool.sim.compile.numba_patches import InnerCompiler, KernelCompiler, ignore_literals, rare_gc
+from motorpool.sim.compile.numba_patches import (
+    InnerCompiler,
+    KernelCompiler,
+    ignore_literals,
+    rare_gc,
+)
 from motorpool.sim.dynamics.motion import step_dynamics
 from motorpool.sim.dynamics.state import new_dynamics_arrays
 from motorpool.sim.record_arrays import numbers, table

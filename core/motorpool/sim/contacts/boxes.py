@@ -37,7 +37,7 @@ def height_above(a: BodyState, b: BodyState) -> float:
     return b.y - b.hang - a.y + a.hang - 0.5 * (rise_toward(a, dx, dz) + rise_toward(b, dx, dz))
 
 
-@kernel
+@inlined
 def sweep_boxes(
     a: BodyState,
     a_params: ChassisParams,

@@ -115,7 +115,7 @@ def is_near(
     return least_gap(first, params[a], second, params[b]) < TOUCH_METRES + speed * dt
 
 
-@kernel
+@inlined
 def couple(arrays: BodyArrays, slot: int, other: int) -> bool:
     """Have two bodies sleep together, and `slot` step first. Returns whether either woke."""
     slot, other = root_of(arrays.bodies, slot), root_of(arrays.bodies, other)

@@ -23,7 +23,7 @@ def rise_of(body: BodyState, params: ChassisParams) -> float:
     return abs(body.slope_ahead) * params.half_length + abs(body.slope_right) * params.half_width
 
 
-@kernel
+@inlined
 def capsule_of(body: BodyState, params: ChassisParams) -> tuple[float, Capsule]:
     """The height of the swept volume's underside, and its shape."""
     radius = params.obstacle_radius

@@ -31,7 +31,7 @@ def push_of(wheel: WheelRecord) -> Triple:
     return plus(push, cross(normal, ahead), wheel.mean_side)
 
 
-@kernel
+@inlined
 def apply_forces(
     body: BodyState, rig: Rig, wheels: Rows[WheelRecord], frame: Frame, gravity: float, dt: float
 ) -> None:
@@ -58,7 +58,7 @@ def apply_forces(
     body.wx, body.wz = clamp(body.wx, -_MAX_SPIN, _MAX_SPIN), clamp(body.wz, -_MAX_SPIN, _MAX_SPIN)
 
 
-@kernel
+@inlined
 def spun(body: BodyState, dt: float) -> Quadruple:
     """The rotation after `dt` at the present angular velocity."""
     half = 0.5 * dt
@@ -68,7 +68,7 @@ def spun(body: BodyState, dt: float) -> Quadruple:
     return x * scale, y * scale, z * scale, w * scale
 
 
-@kernel
+@inlined
 def note_tilt(body: BodyState, params: ChassisParams, rig: Rig, frame: Frame) -> None:
     """Describe the pose as walls and other vehicles see it."""
     right, up, ahead = frame
@@ -78,7 +78,7 @@ def note_tilt(body: BodyState, params: ChassisParams, rig: Rig, frame: Frame) ->
         body.slope_ahead, body.slope_right, body.hang = 0.0, 0.0, hang_of(params, rig, frame)
 
 
-@kernel
+@inlined
 def note_motion(body: BodyState, rig: Rig, frame: Frame, dt: float) -> None:
     """Work out the accelerations since the last step, contacts included."""
     velocity, spin = (body.vx, body.vy, body.vz), (body.wx, body.wy, body.wz)

@@ -63,7 +63,7 @@ def fill_contact(contact: Contact, arm: Triple, normal: Triple, gap: float) -> N
     contact.ground_vx = contact.ground_vy = contact.ground_vz = contact.ease = 0.0
 
 
-@kernel
+@inlined
 def find_stops(
     body: BodyState, wheels: Rows[WheelRecord], contacts: Rows[Contact], riding: int, dt: float
 ) -> int:
@@ -137,7 +137,7 @@ def find_corners(
     return count
 
 
-@kernel
+@inlined
 def turn_from(rig: Rig, frame: Frame, moment: Triple) -> Triple:
     """The change of spin from an angular impulse."""
     x, y, z = to_local(frame, moment)
@@ -150,7 +150,7 @@ def mass_along(rig: Rig, frame: Frame, contact: Contact, direction: Triple) -> f
     return 1.0 / (1.0 / rig.mass + dot(lever, turn_from(rig, frame, lever)) + contact.ease)
 
 
-@kernel
+@inlined
 def apply_impulse(body: BodyState, rig: Rig, frame: Frame, impulse: Triple, moment: Triple) -> None:
     body.vx, body.vy, body.vz = plus((body.vx, body.vy, body.vz), impulse, 1.0 / rig.mass)
     body.wx, body.wy, body.wz = plus(

@@ -89,7 +89,7 @@ def find_contacts(
         press_strut(body, rig, wheel, up, arm, gap, normal, dt)
 
 
-@kernel
+@inlined
 def press_strut(
     body: BodyState,
     rig: Rig,
@@ -118,7 +118,7 @@ def press_strut(
     wheel.normal_x, wheel.normal_y, wheel.normal_z = normal
 
 
-@kernel
+@inlined
 def share_loads(rig: Rig, wheels: Rows[WheelRecord], up: Triple) -> None:
     """Add up spring, damper and anti-roll bar, as a force along the ground's normal."""
     rig.grounded_wheels = 0

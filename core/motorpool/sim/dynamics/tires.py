@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from math import sqrt
 
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.dynamics.part_records import UNLIMITED, ShaftRecord, WheelRecord
 from motorpool.sim.dynamics.state import Rig
 from motorpool.sim.maths.rotation import sin_cos
@@ -30,7 +30,7 @@ _REAR_ABS_YIELD, _REAR_ABS_SHARE = 8.0, 0.3
 _MAX_SPIN = 5000.0
 
 
-@kernel
+@inlined
 def friction_at(wheel: WheelRecord, slip: float) -> float:
     """The most friction at a slip velocity. Below the adherent slip, the tread sets the force."""
     if slip <= wheel.adherent_slip:
@@ -51,7 +51,7 @@ def uprightness(wheel: WheelRecord) -> float:
     return sqrt(max(1.0 - wheel.lean * wheel.lean, 1e-6))
 
 
-@kernel
+@inlined
 def aim_tire(body: BodyState, rig: Rig, wheel: WheelRecord, frame: Frame, skid_rate: float) -> None:
     """Find the contact patch's axes and velocity, and how firmly the tread grips in this step.
 
@@ -111,7 +111,7 @@ def may_sleep(rig: Rig, wheel: WheelRecord) -> bool:
     )
 
 
-@kernel
+@inlined
 def set_brakes(rig: Rig, wheels: Rows[WheelRecord], shafts: Rows[ShaftRecord]) -> None:
     """Gather each wheel's brakes for this step. Sleeping wheels are held still."""
     sleepers = 0
@@ -153,7 +153,7 @@ def tread_force(wheel: WheelRecord) -> float:
     return wheel.firmness_ahead * (wheel.held_ahead + wheel.tread_damping * slip)
 
 
-@kernel
+@inlined
 def wheel_upstream(wheel: WheelRecord, shaft: ShaftRecord, seconds: float) -> None:
     """Report the tire's force, and its slope as added inertia: that makes the solver implicit."""
     ahead = tread_force(wheel)
@@ -181,7 +181,7 @@ def wheel_upstream(wheel: WheelRecord, shaft: ShaftRecord, seconds: float) -> No
     shaft.capacity = UNLIMITED
 
 
-@kernel
+@inlined
 def spin(
     wheel: WheelRecord, torque: float, force: float, slope: float, seconds: float
 ) -> tuple[float, float, float]:
@@ -196,7 +196,7 @@ def spin(
     return speed, force + slope * wheel.radius * (speed - wheel.speed), (speed - free) / gain
 
 
-@kernel
+@inlined
 def wheel_downstream(rig: Rig, wheel: WheelRecord, torque: float) -> None:
     seconds, side = rig.pass_seconds, wheel.force_side
     speed, ahead, braking = spin(wheel, torque, wheel.force_ahead, wheel.force_slope, seconds)

@@ -38,7 +38,7 @@ def sin_cos(angle: float) -> tuple[float, float]:
     return sine, cosine
 
 
-@kernel
+@inlined
 def atan2(y: float, x: float) -> float:
     steep = abs(y) > abs(x)
     if not steep and x == 0.0:
@@ -82,7 +82,7 @@ def turned(rotation: Quadruple, vector: Triple) -> Triple:
     )
 
 
-@kernel
+@inlined
 def yaw_of(rotation: Quadruple) -> float:
     """Where the nose points, seen from above, from -pi to pi."""
     x, y, z, w = rotation

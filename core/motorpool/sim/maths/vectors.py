@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.state import BodyState
 
@@ -31,7 +31,7 @@ def plus(a: Triple, b: Triple, factor: float) -> Triple:
     return a[0] + b[0] * factor, a[1] + b[1] * factor, a[2] + b[2] * factor
 
 
-@kernel
+@inlined
 def frame_of(body: BodyState) -> Frame:
     x, y, z, w = body.qx, body.qy, body.qz, body.qw
     return (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.maths.rotation import sin_cos
 from motorpool.sim.maths.scalars import approach, clamp, length
 from motorpool.sim.state import BodyState, ChassisParams, SimCounters, Tuning
@@ -92,7 +92,7 @@ def apply_controls(
     body.wy = approach(body.wy, wanted, (abs(body.wy - wanted) + _BITE_SPEED) * bite)
 
 
-@kernel
+@inlined
 def hold_envelope(
     body: BodyState, params: ChassisParams, scale: float, tuning: Tuning, counters: SimCounters
 ) -> None:

@@ -51,7 +51,7 @@ def meet_plane(
     return best
 
 
-@kernel
+@inlined
 def sweep_bounds(zone: Zone, start: Triple, move: Triple, capsule: Capsule, escape: float) -> Hit:
     x, _, z = start
     reach_x, reach_z = abs(capsule[0]) + capsule[2], abs(capsule[1]) + capsule[2]

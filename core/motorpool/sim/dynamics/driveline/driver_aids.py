@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.dynamics.part_records import (
     AS_CONFIGURED,
     CONVERTER,
@@ -45,7 +45,7 @@ def enabled(configured: bool, override: int) -> bool:
     return configured if override == AS_CONFIGURED else override == FORCED_ON
 
 
-@kernel
+@inlined
 def read_input(body: BodyState, rig: Rig, substep: int) -> None:
     """Fresh input takes over the bus's pedals. Drive against the way it rolls is braking."""
     fresh = substep < body.input_expires
@@ -65,7 +65,7 @@ def read_input(body: BodyState, rig: Rig, substep: int) -> None:
     rig.brake_input = abs(drive) if braking else 0.0
 
 
-@kernel
+@inlined
 def steer_wheels(body: BodyState, rig: Rig, wheels: Rows[WheelRecord], scale: float) -> None:
     steer = body.steer * scale
     if rig.steering_grip > 0.0:
@@ -75,18 +75,20 @@ def steer_wheels(body: BodyState, rig: Rig, wheels: Rows[WheelRecord], scale: fl
         useful = (rig.wheelbase * rig.steering_grip + sliding) / (squared + 1e-9)
         steer *= min(useful / rig.steer_lock, 1.0)
     body.steer_angle = steer * rig.steer_lock
+    known, sine, cosine = 0.0, 0.0, 1.0
     for index in range(len(wheels)):
         wheel = wheels[index]
         angle = clamp(steer * wheel.steer_max, -1.5, 1.5)
         if rig.ackermann > 0.0 and angle != 0.0:
-            sine, cosine = sin_cos(angle)
+            if angle != known:
+                known, (sine, cosine) = angle, sin_cos(angle)
             lever = wheel.z - rig.pivot_z
             ideal = atan2(abs(lever) * sine, abs(lever) * cosine - wheel.x * sine * _sign(lever))
             angle += (ideal - angle) * rig.ackermann
         wheel.steer_angle = angle
 
 
-@kernel
+@inlined
 def steer_tracks(
     body: BodyState, params: ChassisParams, rig: Rig, wheels: Rows[WheelRecord], scale: float
 ) -> float:
@@ -105,7 +107,7 @@ def _sign(value: float) -> float:
     return -1.0 if value < 0.0 else 1.0
 
 
-@kernel
+@inlined
 def limit_traction(
     rig: Rig, wheels: Rows[WheelRecord], shafts: Rows[ShaftRecord], dt: float
 ) -> float:
@@ -132,7 +134,7 @@ def oversteer(rig: Rig) -> float:
     return clamp(share, 0.0, 1.0) * _sign(slide)
 
 
-@kernel
+@inlined
 def work_pedals(
     body: BodyState,
     params: ChassisParams,
@@ -174,7 +176,7 @@ def governor(params: ChassisParams, rig: Rig, speed_scale: float) -> float:
     return clamp((top * speed_scale - abs(rig.forward_speed)) / _GOVERNOR_BAND, 0.0, 1.0)
 
 
-@kernel
+@inlined
 def work_blocks(rig: Rig, blocks: Rows[BlockRecord], throttle: float) -> None:
     for index in range(len(blocks)):
         block = blocks[index]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.dynamics.part_records import BlockRecord, ShaftRecord
 from motorpool.sim.dynamics.state import Rig
 from motorpool.sim.maths.scalars import clamp
@@ -22,7 +22,7 @@ def engine_friction(engine: BlockRecord, speed: float) -> float:
     return engine.friction * (1.0 + abs(speed) * (1.0 / _FRICTION_LINEAR_SPEED) + fast * fast)
 
 
-@kernel
+@inlined
 def curve_torque(engine: BlockRecord, numbers: Rows[float], speed: float) -> float:
     """Net torque at full throttle. The curve is pairs of speed and torque."""
     at, last = engine.first_number, engine.first_number + engine.number_count - 4
@@ -32,7 +32,7 @@ def curve_torque(engine: BlockRecord, numbers: Rows[float], speed: float) -> flo
     return numbers[at + 1] + (numbers[at + 3] - numbers[at + 1]) * along
 
 
-@kernel
+@inlined
 def couple(source: BlockRecord, shaft: ShaftRecord, torque: float, seconds: float) -> None:
     """Pass on the torque that leaves source and shaft at one speed, or what the clutch holds."""
     own = source.speed * source.inertia + torque * seconds
@@ -45,7 +45,7 @@ def couple(source: BlockRecord, shaft: ShaftRecord, torque: float, seconds: floa
     source.torque = torque
 
 
-@kernel
+@inlined
 def run_engine(rig: Rig, engine: BlockRecord, shaft: ShaftRecord, numbers: Rows[float]) -> None:
     seconds = rig.pass_seconds
     if rig.resync and shaft.capacity > 0.0:

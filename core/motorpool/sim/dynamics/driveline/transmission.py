@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from motorpool.sim.compile.markers import kernel
+from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.dynamics.part_records import (
     CONVERTER,
     DRIVE,
@@ -48,7 +48,7 @@ def bite(clutch: BlockRecord, source: BlockRecord, output: ShaftRecord) -> float
     return clutch.idle_lock + (1.0 - clutch.idle_lock) * along * along
 
 
-@kernel
+@inlined
 def clutch_upstream(
     rig: Rig, clutch: BlockRecord, source: BlockRecord, shaft: ShaftRecord, output: ShaftRecord
 ) -> None:
@@ -98,7 +98,7 @@ def choose_gear(box: BlockRecord, numbers: Rows[float], throttle: float, at_once
     return gear
 
 
-@kernel
+@inlined
 def gearbox_upstream(
     rig: Rig, box: BlockRecord, numbers: Rows[float], shaft: ShaftRecord, output: ShaftRecord
 ) -> None:
@@ -121,7 +121,7 @@ def gearbox_upstream(
         shaft.capacity = 0.0
 
 
-@kernel
+@inlined
 def gearbox_downstream(
     box: BlockRecord, shaft: ShaftRecord, output: ShaftRecord, seconds: float
 ) -> None:
@@ -137,7 +137,7 @@ def coupling_of(differential: BlockRecord) -> int:
     return OPEN if differential.lock_override == FORCED_OFF else differential.coupling
 
 
-@kernel
+@inlined
 def differential_upstream(
     differential: BlockRecord, shaft: ShaftRecord, a: ShaftRecord, b: ShaftRecord
 ) -> None:
@@ -159,7 +159,7 @@ def differential_upstream(
     gear_upstream(differential.ratio, shaft, shaft)
 
 
-@kernel
+@inlined
 def differential_downstream(
     differential: BlockRecord, shaft: ShaftRecord, a: ShaftRecord, b: ShaftRecord, seconds: float
 ) -> None:
