@@ -84,6 +84,14 @@ def test_a_walker_wades_in_swims_and_wades_ashore(tmp_path):
         assert site.walk(ada, 1, 0, 170)[-1] == pytest.approx((32, 1, 0))
 
 
+@pytest.mark.parametrize("height", [1.3, 1.63, 1.7, 2.0])
+def test_a_swimmer_with_little_headroom_stays_in_the_room(tmp_path, height):
+    room = Room(height=height, thickness=0)
+    with Site(tmp_path, "water_level = 1\n" + room.settings(tmp_path)) as site:
+        ada = site.players.join("ada", position=(0, 1, 0))
+        assert all(room.holds((x, y + 0.1, z)) for x, y, z in site.walk(ada, 1, 0, 30))
+
+
 def test_nobody_floats_up_through_the_ceiling_of_a_sunken_room(tmp_path):
     room = Room(thickness=0, floor=-10)
     with Site(tmp_path, "water_level = 0\n" + room.settings(tmp_path)) as site:

@@ -132,7 +132,7 @@ def _ball(sim: Simulation, zone: str, feet: Vec3) -> tuple[float, float | None]:
     """
     ankle = above(feet, ANKLE)
     heights = (h for h in (_WAIST, _STOOPED) if is_open(sim, zone, ankle, above(feet, h)))
-    height = next(heights, _WAIST)
+    height = next(heights, None) or (ANKLE if is_free(sim, zone, ankle) else _WAIST)
     centre = above(feet, height)
     radii = (radius for radius in _RADII if sim.is_clear(zone, centre, centre, radius))
-    return height, next(radii, THIN if is_free(sim, zone, ankle) else None)
+    return height, next(radii, None) or (THIN if is_free(sim, zone, ankle) else None)
