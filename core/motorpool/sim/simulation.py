@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from hashlib import sha256
-from math import inf, isfinite, nan, sqrt
+from math import inf, isfinite, sqrt
 from struct import Struct
 from typing import Any, NamedTuple
 
@@ -18,11 +18,10 @@ from motorpool.common.validation import bounded, non_negative, number
 from motorpool.common.vectors import Quat, Vec3
 from motorpool.sim import old_snapshots, snapshots, state, world_queries
 from motorpool.sim.areas.tracker import AreaTracker
-from motorpool.sim.autopilot import drive_toward
 from motorpool.sim.bodies import control, multipliers, read
 from motorpool.sim.bodies.carriers import discard, followers, link, unlink
 from motorpool.sim.bodies.chassis_params import params_of, yaw_inertia_of
-from motorpool.sim.bodies.control import column, limited
+from motorpool.sim.bodies.control import limited
 from motorpool.sim.bodies.poses import hold_in_place, set_rotation
 from motorpool.sim.bodies.sleep import halt, mover_of, next_in_load, root_of, wake
 from motorpool.sim.bodies.slots import SlotAllocator
@@ -33,7 +32,7 @@ from motorpool.sim.craft.model import moving_in
 from motorpool.sim.dynamics.gauges import Gauges, gauges_of
 from motorpool.sim.dynamics.model import DynamicsModel
 from motorpool.sim.events import Event, Submersion, VehicleContact, WallContact
-from motorpool.sim.inputs import LAST_TICK, accept_input, accept_inputs
+from motorpool.sim.held_inputs import HeldInputs
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import length
 from motorpool.sim.models import MotionModel
@@ -58,7 +57,6 @@ _RESTING_GAP = 0.25
 _ROTATION, _VELOCITY = (vars(state.BodyState)[name].offset for name in ("qx", "vx"))
 _three, _four = Struct("3d").unpack_from, Struct("4d").unpack_from
 _new = tuple.__new__
-_CENTRED = (0.0, 0.0, 0.0)
 
 
 class Counters(NamedTuple):
@@ -97,6 +95,11 @@ class Simulation:
         self._trains = RailModel(self._views, world, car_cells)
         self.dynamics: DynamicsModel = DynamicsModel(self._views, self)
         self.crafts, self.trailers = self.dynamics.crafts, Trailers(self.dynamics)
+        inputs = HeldInputs(
+            self.arrays, self._slots, self.crafts, lambda kernel: self._compiled(kernel)
+        )
+        self.set_input, self.set_inputs = inputs.set_input, inputs.set_inputs
+        self.drive_toward, self.reset_input = inputs.drive_toward, inputs.reset_input
         planar = MotionModel(self._views)
         self._models = {
             state.PLANAR: planar,
@@ -360,7 +363,9 @@ class Simulation:
 
     def gauges(self, slots: ArrayLike) -> Gauges:
         """Gear, rpm, steering and suspension, with a row for each slot."""
-        return gauges_of(self.arrays, self.dynamics.pools.arrays, self._live_slots(slots))
+        return gauges_of(
+            self.arrays, self.dynamics.pools.arrays, self._slots.checked(slots, self.arrays)
+        )
 
     def driven_slots(self) -> Array:
         """The slots whose fresh input, or whose data bus, asks for drive, in order."""
@@ -403,76 +408,7 @@ class Simulation:
         path = (index, (ax, ay, az), (bx, by, bz), float(radius))
         return world_queries.is_clear(self.world, self.seams, *path)
 
-    # Steering and pushing bodies
-
-    def set_input(
-        self,
-        slot: int,
-        steer: float,
-        drive: float,
-        handbrake: bool,
-        flags: int,
-        tick: int | None,
-        flight: Triple = _CENTRED,
-    ) -> bool:
-        """Hold this input, and return whether it was accepted.
-
-        `tick` is its sequence number, and `flight` its pitch, roll and lift.
-        """
-        if slot not in self._chassis or not (tick is None or 0 <= tick <= LAST_TICK):
-            return False
-        if flight != _CENTRED and not all(map(isfinite, flight)):
-            return False
-        tick = state.NO_TICK if tick is None else tick
-        taken = accept_input(self._views, slot, steer, drive, bool(handbrake), flags & 0xFF, tick)
-        if taken and slot in self.crafts.slots:
-            self.crafts.hold_axes(slot, flight)
-        return taken
-
-    def set_inputs(
-        self,
-        slots: ArrayLike,
-        steer: ArrayLike,
-        drive: ArrayLike,
-        handbrake: ArrayLike = False,
-        *flight: ArrayLike,
-    ) -> Array:
-        """`set_input` for many bodies, and whether each was accepted. `flight` is all three."""
-        checked = self._live_slots(slots)
-        count = len(checked)
-        axes = column(steer, float, count), column(drive, float, count)
-        accepted = np.zeros(count, bool)
-        if count:
-            brakes = column(handbrake, bool, count)
-            stick = np.zeros((count, 3))
-            if flight:
-                stick[:] = np.transpose([column(axis, float, count) for axis in flight])
-                axes[0][~np.isfinite(stick).all(axis=1)] = nan
-            self._compiled(accept_inputs)(self.arrays, checked, *axes, brakes, accepted)
-            self.crafts.hold_many(checked[accepted], stick[accepted])
-        return accepted
-
-    def drive_toward(
-        self, slots: ArrayLike, x: ArrayLike, z: ArrayLike, pace: ArrayLike = 1.0
-    ) -> Array:
-        """Steer bodies toward points, at a share of top speed. Call it at least every few ticks.
-
-        Returns a status from `autopilot` for each: DRIVING, ARRIVED, BACKING_OUT or REFUSED.
-        """
-        checked = self._live_slots(slots)
-        xs, zs, paces = (column(values, float, len(checked)) for values in (x, z, pace))
-        statuses: Any = np.zeros(len(checked), np.int64)
-        if len(checked):
-            self._compiled(drive_toward)(self.arrays, checked, xs, zs, paces, statuses)
-        return np.asarray(statuses)
-
-    def reset_input(self, slot: int) -> None:
-        """Clear the held input and its sequence number, for a new driver."""
-        body = self._bodies[slot]
-        body.held_steer = body.held_drive = body.stuck_seconds = body.detour_side = 0.0
-        body.held_handbrake = False
-        body.input_tick, body.input_expires, body.flags = state.NO_TICK, 0, 0
-        self.crafts.hold_axes(slot, _CENTRED)
+    # Powering and pushing bodies
 
     def set_powered(self, slot: int, powered: bool) -> None:
         body = self._bodies[slot]
@@ -700,18 +636,6 @@ class Simulation:
         slot = mover_of(self._bodies, slot)
         if not self._bodies[slot].frozen:
             self._model(slot).kick(slot, velocity, spin)
-
-    def _live_slots(self, slots: ArrayLike) -> Array:
-        """Kernels check no index, so a batch's slots are checked here."""
-        array = np.asarray(slots).reshape(-1)
-        if len(array) and not (
-            array.dtype.kind in "iu"
-            and array.min() >= 0
-            and array.max() < self._slots.end
-            and raw(self.arrays.nodes)["cell"][array].all()
-        ):
-            raise MotorpoolError("One of these slots holds no vehicle.")
-        return array.astype(np.int64)
 
     def _compiled(self, function: Function) -> Function:
         if not loader.is_loaded():

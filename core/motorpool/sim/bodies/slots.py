@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from motorpool.common.errors import MotorpoolError
+from motorpool.sim.record_arrays import Array, raw
+from motorpool.sim.state import BodyArrays
 
 
 class SlotAllocator:
@@ -13,6 +18,21 @@ class SlotAllocator:
         self.end = 0
         # An ordered set, so that any slot can be claimed at once. It is taken from the end.
         self.free: dict[int, None] = {}
+
+    def __contains__(self, slot: int) -> bool:
+        return 0 <= slot < self.end and slot not in self.free
+
+    def checked(self, slots: ArrayLike, arrays: BodyArrays) -> Array:
+        """Kernels check no index, so a batch's slots are checked here."""
+        array = np.asarray(slots).reshape(-1)
+        if len(array) and not (
+            array.dtype.kind in "iu"
+            and array.min() >= 0
+            and array.max() < self.end
+            and raw(arrays.nodes)["cell"][array].all()
+        ):
+            raise MotorpoolError("One of these slots holds no vehicle.")
+        return array.astype(np.int64)
 
     def why_full(self) -> str:
         return (
