@@ -27,8 +27,8 @@ def problems(catalog):
 
 def test_the_built_in_kinds():
     catalog = Catalog()
-    names = ["blimp", "boat", "coupe", "kart", "police", "sedan", "train", "truck"]
-    assert [each.name for each in catalog] == names
+    names = "blimp boat coupe helicopter kart plane police sedan trailer train truck"
+    assert " ".join(each.name for each in catalog) == names
     sedan = kind(catalog, "SEDAN")
     assert (sedan.model, sedan.seats, sedan.max_health, sedan.max_fuel) == ("planar", 4, 1000, 1000)
     assert kind(catalog, "truck").has_hook

@@ -88,7 +88,7 @@ def test_real_clashes_name_both_files(corpus):
 @needs_corpus
 def test_real_vehicles_get_a_fitting_chassis(corpus):
     kinds = {kind.name: kind for kind in corpus}
-    wheels = {"Police": 4, "Firetruck": 6, "Bicycle": 2, "Tank": 4, "Otter": 0}
+    wheels = {"Police": 4, "Firetruck": 6, "Bicycle": 2, "Tank": 4, "Otter": 3}
     assert {name: kinds[name].wheel_count for name in wheels} == wheels
     police = kinds["Police"]
     assert [(axle.driven, axle.steer_max) for axle in police.axles] == [

@@ -137,7 +137,7 @@ def test_steering_has_the_assets_speed_and_each_wheels_multiplier():
 def test_the_import_names_the_keys_that_have_no_effect(owner):
     keys = "Has_Horn false\nTraction\nLift 3\nHelth 5\nTurret_0_Yaw_Min 1\nCam_Follow_Distance 6"
     said = owner("import", owner.has("Mod/Mod.dat", BASICS + keys))
-    assert "have no effect here: Helth, Lift, Traction, Turret_#_Yaw_Min." in said
+    assert "have no effect here: Helth, Traction, Turret_#_Yaw_Min." in said
 
 
 def test_kinds_that_use_no_newer_key_keep_the_hashes_that_recordings_hold():

@@ -46,6 +46,19 @@ def test_a_helicopter_burns_fuel_to_hover_and_comes_down_hard_when_it_ends(serve
     assert craft.health == craft.kind.max_health - landing.amount
 
 
+def test_a_rotor_burns_at_the_full_rate_though_its_kind_also_drives_wheels(server, define):
+    define("gyro", "fuel_burn_rate = 4\n[rotor]")
+    gyro = server.vehicles.spawn("gyro")
+    drive(server, gyro, 10, lift=1)
+    assert gyro.fuel == pytest.approx(960, abs=1)
+
+
+def test_wheels_are_sized_for_a_kind_that_gains_wings_unless_it_has_its_own():
+    assert kind_of('based_on = "boat"\n[[wings]]').wheel_count == 3
+    assert kind_of('based_on = "sedan"\n[[wings]]').wheel_count == 4
+    assert kind_of('based_on = "plane"\n[body]\nlength = 14').axles[0].offset == pytest.approx(4.2)
+
+
 def test_a_plugin_can_spare_a_plane_that_is_flown_into_the_ground(server):
     def crash():
         craft = server.vehicles.spawn("plane", position=(500 * len(server.vehicles), 30, 0))

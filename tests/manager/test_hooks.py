@@ -10,7 +10,7 @@ from motorpool_hookspecs import hooks
 from support.puppet import HOOKS, Puppet
 
 DOCS = Path(__file__).parents[2] / "docs"
-WALL = "[[zones.main.boxes]]\ncenter = [100, 1, 5]\nsize = [40, 4, 1]"
+WALL = "[[zones.main.boxes]]\ncenter = [100, 1, 5]\nsize = [40, 4, 1]\n[zones.sea]\nwater_level = 9"
 # The host fires these, to one plugin alone.
 LIFECYCLE = ["on_config", "on_load", "on_start", "on_unload"]
 
@@ -50,6 +50,7 @@ ACTIONS = {
     "unhook": lambda s, car, ada: (tow(s, car), s.vehicles.unhook(car, player=ada)),
     "battery_change": lambda s, car, ada: s.vehicles.charge_battery(car),
     "teleport": lambda s, car, ada: s.vehicles.teleport(car, (50, 0, 0)),
+    "drown": lambda s, car, ada: (s.vehicles.teleport(car, (0, 0, 0), zone="sea"), s.tick()),
     "transfer": lambda s, car, ada: s.vehicles.set_lock(car, False),
     "trunk_change": lambda s, car, ada: s.vehicles.set_trunk(car, [{"id": 7}], player=ada),
     "join": lambda s, car, ada: s.players.join("bob"),

@@ -4,20 +4,10 @@ import math
 
 import pytest
 
-from support.plugins import write_plugin
 from support.rooms import ROOMS, Room, Site, box
 
 WALLED_OFF = "Something solid is between you and the vehicle."
 rooms = pytest.mark.parametrize("room", ROOMS.values(), ids=ROOMS)
-
-PROMPTS = """
-@hookimpl
-def on_start(ctx):
-    ctx.ui.prompt("place", lambda player: None, position=(0, 0, 0), radius=9)
-    ctx.ui.prompt("lamp", lambda player: None, position=(2, 2.7, 0), radius=9)
-    kart = ctx.vehicles.spawn("kart", position=(0, 0, 2.5))
-    ctx.ui.prompt("car", lambda player: None, vehicle=kart, radius=9)
-"""
 
 
 @rooms
@@ -76,21 +66,6 @@ def test_a_car_that_was_put_in_a_solid_can_be_entered(tmp_path, zone):
     with Site(tmp_path, zone) as site:
         car, ada = site.vehicles.spawn("sedan"), site.players.join("ada", position=(3, 0, 0))
         assert site.vehicles.enter(car, ada)
-
-
-@rooms
-def test_a_prompt_is_not_offered_through_a_wall(tmp_path, room):
-    write_plugin(tmp_path, "prompts", PROMPTS)
-    pump = box((0, 1, 0), (1.5, 2, 1.5))
-    with Site(tmp_path, room.settings(tmp_path) + pump) as site:
-        ada = site.players.join("ada", position=(6, 0, 0))
-        assert ada.screen == [] and not site.ui.press(ada, "place")
-        site.players.move(ada, (0, room.height + room.ridge + room.thickness, 0))
-        assert ada.screen == []
-        site.players.move(ada, (3, 0, 0))
-        assert (
-            site.ui.press(ada, "place") and site.ui.press(ada, "car") and site.ui.press(ada, "lamp")
-        )
 
 
 def test_a_player_spawns_nothing_beyond_a_wall(tmp_path):

@@ -211,8 +211,7 @@ def test_a_passenger_is_reported_only_on_foot(server, watch, log):
 
 
 def test_a_towed_vehicle_crosses_and_jumps_with_its_tower(server, watch, log):
-    kind = next(kind for kind in server.vehicles.kinds if kind.has_hook)
-    tower, load = server.vehicles.spawn(kind), server.vehicles.spawn("kart", position=(0, 0, -5))
+    tower, load = server.vehicles.spawn("truck"), server.vehicles.spawn("kart", position=(0, 0, -5))
     assert server.vehicles.tow(tower, load)
     watch((0, 0, 12), size=(20, 20, 1))
     drive(server, tower, 6, drive=1)

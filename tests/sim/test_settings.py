@@ -16,6 +16,7 @@ from motorpool.sim.world import SimWorld
 from support.yard import Yard, obj, png, train, world
 
 PAGE = Path(__file__).parents[2] / "docs" / "worlds.md"
+GLB = Path(__file__).parent / "blender" / "yard.glb"
 TABLES = [
     shape
     for shape in vars(settings).values()
@@ -40,9 +41,8 @@ def test_the_examples_load_and_can_be_driven_in():
     file = load("".join(text for name, text in examples if name == "motorpool.toml"))
     (kind,) = (load(text, specs.Chassis) for name, text in examples if name != "motorpool.toml")
     mesh = obj([(0, 0, 0), (1, 0, 0), (0, 0, 1)])
-    ground = SimWorld(
-        file.zones, file.surfaces, lambda p: mesh if ".obj" in p else png([[0, 1]] * 2)
-    )
+    files = {".obj": mesh, ".glb": GLB.read_bytes(), ".png": png([[0, 1]] * 2)}
+    ground = SimWorld(file.zones, file.surfaces, lambda path: files[Path(path).suffix])
     sim = Yard(ground, **msgspec.structs.asdict(file.sim))
     for slot in (sim.put(kind=kind), sim.put(kind=train())):
         sim.drive(slot, 10)

@@ -1,18 +1,22 @@
 """Trailers on their hitches, behind planar and dynamics towers."""
 
 import math
+from random import Random
 
+import numpy as np
 import pytest
 
 from motorpool.common.vectors import Vec3
 from motorpool.sim.maths.rotation import from_yaw, rotate
-from support.rigs import Car, G, built_in, kind_of, sized, slope
+from support.rigs import Car, G, built_in, energy, kind_of, sea, sized, slope
 from support.yard import Yard, box, world
 
 TOWERS = {
     "planar": built_in("truck"),
     "dynamics": kind_of('based_on = "truck"\nmodel = "dynamics"\n[dynamics]\nackermann = 1.0'),
 }
+# Springs hold energy that is not counted here, and give back up to a fall of this much.
+BLUR = 0.1 * G
 BODIES = [(200, 2, 1.4, 0.6), (1200, 5.5, 2.2, 0.7), (4000, 10, 2.4, 1.5)]
 TRAILERS = [sized(*body, tables="[hitch]") for body in BODIES]
 towers = pytest.mark.parametrize("tower", TOWERS.values(), ids=TOWERS)
@@ -42,6 +46,15 @@ def stretch(truck, trailer):
 
 def fold(truck, trailer):
     return math.remainder(truck.yaw - trailer.yaw, math.tau)
+
+
+def most_energy_gained(truck, trailer):
+    """Over seven seconds, and for each kilogram."""
+    masses = [car.kind.body.mass for car in (truck, trailer)]
+    totals = [
+        np.average([energy(truck.wait(0.05)), energy(trailer)], weights=masses) for _ in range(140)
+    ]
+    return max(totals - np.minimum.accumulate(totals))
 
 
 def radius(a, b, c):
@@ -154,6 +167,39 @@ def test_it_goes_along_when_the_truck_is_put_elsewhere(tower):
     assert (fold(truck, trailer), trailer.speed) == (pytest.approx(folded, abs=0.01), 0)
     assert stretch(truck, trailer) < 0.01
     assert stretch(truck.drive(3, 0, 1), trailer) < 0.01
+
+
+@towers
+@pytest.mark.parametrize("height", [2, 5, 10])
+def test_it_follows_its_truck_off_a_ledge_and_comes_to_rest(tower, height):
+    yard = Yard(world(boxes=(box((0, height / 2, 0), (40, height, 60)),)))
+    truck, trailer = combination(tower, sim=yard, at=(0, height, 20))
+    while truck.position.z < 32 and trailer.dynamics.get_solver_state().time < 30:
+        truck.drive(0.05, 0, 0.15 if tower.model == "planar" else 0.3)
+    assert most_energy_gained(truck.wait(1), trailer) < BLUR
+    assert truck.drive(10, handbrake=True).wait(20).speed < 0.1
+    assert trailer.airspeed < 0.1
+
+
+@towers
+@pytest.mark.parametrize("seed", range(12))
+def test_however_it_is_thrown_about_it_stays_on_and_comes_to_rest(tower, seed):
+    truck, trailer = combination(tower, TRAILERS[seed % 3])
+    draw = Random(seed).uniform
+    for _ in range(4):
+        force, torque = (Vec3(draw(-600, 600), draw(0, 1500), draw(-600, 600)) for _ in "ft")
+        truck.sim.shove((truck, trailer)[draw(0, 1) < 0.3].slot, force, torque * 0.3)
+        truck.wait(0.5)
+    assert most_energy_gained(truck, trailer) < BLUR
+    truck.wait(30)
+    assert max(truck.drive(15, handbrake=True).airspeed, trailer.airspeed) < 0.2
+    # On its back, the ground may hold its coupling a little off the ball.
+    assert stretch(truck, trailer) < (0.05 if trailer.up.y > 0.9 else 0.4)
+
+
+def test_a_sunken_trailer_hangs_still_under_a_boat():
+    boat, trailer = combination(built_in("boat"), sim=sea(), at=(0, 50, 0))
+    assert max(boat.launch().wait(60).airspeed, trailer.airspeed) < 0.05
 
 
 def test_a_trailer_may_tow_another():

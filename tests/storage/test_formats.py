@@ -52,6 +52,7 @@ def test_every_released_format_opens_whole(tmp_path, version):
         assert (ada.position, ada.yaw) == ((1, 0, 2), 0.25)
         assert (server.now, server._persistent.secrets) == (60, {"example": "kept"})
         assert (truck.towing, train.road_position, wreck.exploded_at) == (load, 120, 59)
+        assert wreck.drowned == (version >= 3)
         assert blimp.blimp and blimp.natural and 2 < doomed.velocity.z <= 3
 
         write(tmp_path / "vehicles" / "buggy.toml", "legacy_id = 7\nmax_fuel = 100")

@@ -2,10 +2,13 @@
 
 import math
 
+import numpy as np
+
 from motorpool.assets.catalog import Catalog
 from motorpool.common.vectors import Quat, Vec3
 from motorpool.sim.events import Impact
 from motorpool.sim.maths.rotation import from_yaw, rotate
+from motorpool.sim.maths.vectors import frame_of, to_local
 from support.yard import Yard, hills, world
 
 G = 9.81
@@ -140,6 +143,27 @@ class Car:
             self._effort = min(max(self._effort + 0.02 * error, 0.0), 1.0)
             self.drive(0.05, steer, max(self._effort + 0.6 * error, 0.0))
         return self
+
+
+def energy(craft, level=None):
+    """For each kilogram. In water, that of the water that the hull has pushed aside counts too."""
+    body, rig = craft.sim._bodies[craft.slot], craft.sim.dynamics.pools.views.rigs[craft.slot]
+    if not rig.mass:
+        turning = body.wy**2 * body.inverse_mass / body.inverse_yaw_inertia
+        return (craft.airspeed**2 + turning) / 2 + G * body.y
+    frame = frame_of(body)
+    spin = np.square(to_local(frame, (body.wx, body.wy, body.wz)))
+    turning = spin @ (rig.pitch_inertia, rig.yaw_inertia, rig.roll_inertia) / rig.mass
+    total = (craft.airspeed**2 + turning) / 2 + G * (body.y + frame[1][1] * rig.cog_height)
+    if level is not None:
+        size = craft.kind.body
+        across = np.array([-1, 1]) / np.sqrt(12)
+        x, y, z = np.meshgrid(across, (np.arange(400) + 0.5) / 400, across)
+        tilt = [axis[1] for axis in frame]
+        heights = body.y + x * size.width * tilt[0] + y * size.height * tilt[1]
+        depths = np.maximum(level - heights - z * size.length * tilt[2], 0)
+        total += 1000 * G * size.length * size.width * size.height * depths.mean() / rig.mass
+    return total
 
 
 def drive(server, vehicle, seconds, steer=0.0, drive=0.0, handbrake=False, **flight):

@@ -145,7 +145,8 @@ def _read_kind(file: TomlFile, base: Kind | None) -> Kind:
         problem = f'model is "{kind.model}", but only the dynamics model has {part}.'
         raise file.error(["model"], f"{problem} Leave model out.")
     # Wheels that were sized from the base's body are sized anew.
-    sized = _peek(file, "axles") is None and (base is None or base.axles == own_axles(base))
+    inherits = base is not None and base.axles != (own_axles(base) or ())
+    sized = _peek(file, "axles") is None and not inherits
     return replace(kind, axles=axles) if sized and (axles := own_axles(kind)) else kind
 
 

@@ -363,9 +363,8 @@ class Simulation:
 
     def gauges(self, slots: ArrayLike) -> Gauges:
         """Gear, rpm, steering and suspension, with a row for each slot."""
-        return gauges_of(
-            self.arrays, self.dynamics.pools.arrays, self._slots.checked(slots, self.arrays)
-        )
+        checked = self._slots.checked(slots, self.arrays)
+        return gauges_of(self.arrays, self.dynamics.pools.arrays, checked)
 
     def driven_slots(self) -> Array:
         """The slots whose fresh input, or whose data bus, asks for drive, in order."""

@@ -28,6 +28,9 @@ MIGRATIONS = (
         UNIQUE (player, plugin, key)
     );
     """,
+    """
+    -- No table changes. A vehicle's record may hold `drowned`.
+    """,
 )
 
 FORMAT_VERSION = len(MIGRATIONS)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.rigs import Car, built_in, kind_of, on_its, sized
+from motorpool.common.vectors import Vec3
+from support.rigs import Car, built_in, kind_of, on_its, sea, sized, slope
 
 BODIES = [(3, 0.6, 0.6, 0.2), (1500, 8, 2.4, 3), (40_000, 30, 5, 8)]
 HELICOPTERS = [sized(*body, top='engine = "helicopter"') for body in BODIES]
@@ -56,6 +57,31 @@ def test_without_power_a_helicopter_comes_down_level_at_its_sink_rate(kind):
     assert craft.drive(10, lift=1).wait(3).is_asleep
     assert [impact.what for impact in craft.impacts] == ["ground"]
     assert craft.up.y > 0.999
+
+
+@pytest.mark.parametrize("degrees", [3, 8, 16])
+@pytest.mark.parametrize("yaw", [0.0, 1.0])
+def test_a_helicopter_sets_down_gently_on_a_slope(degrees, yaw):
+    craft = crewed(HELICOPTERS[1], sim=slope(degrees), at=(0, 58, 0), yaw=yaw).drive(16, lift=-1)
+    assert all(Vec3(*impact.velocity).length() < 3 for impact in craft.impacts)
+    assert craft.wait(2).is_asleep
+    assert abs(craft.position.z) < 1.5
+
+
+def test_a_helicopter_that_sets_its_load_down_on_the_move_comes_to_a_level_hover():
+    craft = crewed(HELICOPTERS[1], at=(0, 3.5, 0))
+    craft.sim.set_carried(Car(built_in("sedan"), craft.sim).slot, craft.slot)
+    craft.drive(3, lift=1).drive(5, drive=1).drive(12, lift=-1).wait(15)
+    assert (craft.speed < 0.05, craft.up.y > 0.9999) == (True, True)
+    assert craft.position.y == pytest.approx(3.5, abs=0.1)
+
+
+@pytest.mark.parametrize("floating", [True, False])
+def test_a_blimp_comes_down_on_water_and_rises_from_it(floating):
+    craft = crewed(BLIMPS[0], floating, sim=sea(), at=(0, 55, 0)).drive(20, lift=-1)
+    assert (49.6 < craft.position.y < 50, craft.events) == (True, [])
+    craft.sim.crafts.set_crew(craft.slot, manned=True, floating=True)
+    assert craft.drive(5, lift=1).position.y > 55
 
 
 def test_a_helicopter_rights_itself():

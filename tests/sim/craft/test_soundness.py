@@ -8,8 +8,7 @@ import pytest
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Quat, Vec3
-from motorpool.sim.maths.vectors import frame_of, to_local
-from support.rigs import Car, G, built_in, kind_of, sea, sized
+from support.rigs import Car, G, built_in, energy, kind_of, sea, sized
 from support.yard import Yard, hills, uncompiled
 
 PARTS = ("[hull]", "[[wings]]", "[rotor]", "[envelope]")
@@ -19,24 +18,6 @@ FLEET = ("plane", "helicopter", "blimp", "boat", "truck", "trailer", "coupe")
 def any_rotation(random):
     parts = np.array([random.gauss(0, 1) for _ in range(4)])
     return Quat(*(parts / np.linalg.norm(parts)).tolist())
-
-
-def energy(craft, level=None):
-    """For each kilogram. In water, that of the water that the hull has pushed aside counts too."""
-    body, rig = craft.sim._bodies[craft.slot], craft.sim.dynamics.pools.views.rigs[craft.slot]
-    frame = frame_of(body)
-    spin = np.square(to_local(frame, (body.wx, body.wy, body.wz)))
-    turning = spin @ (rig.pitch_inertia, rig.yaw_inertia, rig.roll_inertia) / rig.mass
-    total = (craft.airspeed**2 + turning) / 2 + G * (body.y + frame[1][1] * rig.cog_height)
-    if level is not None:
-        size = craft.kind.body
-        across = np.array([-1, 1]) / np.sqrt(12)
-        x, y, z = np.meshgrid(across, (np.arange(400) + 0.5) / 400, across)
-        tilt = [axis[1] for axis in frame]
-        heights = body.y + x * size.width * tilt[0] + y * size.height * tilt[1]
-        depths = np.maximum(level - heights - z * size.length * tilt[2], 0)
-        total += 1000 * G * size.length * size.width * size.height * depths.mean() / rig.mass
-    return total
 
 
 @pytest.mark.parametrize("seed", range(24))

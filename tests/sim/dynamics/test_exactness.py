@@ -16,7 +16,7 @@ from support.town import town_world
 from support.yard import CAR, Yard, uncompiled
 
 # A change to this breaks every recording that holds a dynamics vehicle.
-GOLDEN = "a7051debde6bcd2d8136505b9fd5ae60"
+GOLDEN = "4110efb98c3090715683044f4de24859"
 
 KINDS = (
     built_in("coupe"),

@@ -51,13 +51,11 @@ def hook_walled_off(sim: Simulation, vehicle: Vehicle, hook: Vec3, target: Vehic
     return "Something solid is between the hook and that."
 
 
-def can_get_at(sim: Simulation, player: Player, target: Vehicle | Player | Vec3) -> bool:
+def can_get_at(sim: Simulation, player: Player, target: Vehicle | Vec3) -> bool:
     """Whether a player has a way to something near. A place inside a solid is at its side."""
     if isinstance(target, Vehicle):
         return player.vehicle is target or _reaches(sim, _person(sim, player), target)
     zone, person = player.zone, _person(sim, player)
-    if isinstance(target, Player):
-        return target is player or _has_way(sim, zone, person, _person(sim, target))
     start = on_the_map(sim, zone, _standing(sim, zone, target).middle)
     end = on_the_map(sim, zone, person.middle)
     steps = min(ceil(distance(start, end) / _SEARCH_STEP) + 1, _MOST_SEARCH_STEPS)

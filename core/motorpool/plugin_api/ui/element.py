@@ -9,10 +9,8 @@ from typing import Any, Protocol
 from motorpool.common import validation
 from motorpool.common.call_gate import CallGate
 from motorpool.common.errors import MotorpoolError, did_you_mean
-from motorpool.common.vectors import Vec3
 from motorpool.host.plugin_state import PluginVersion
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
-from motorpool.manager.rules.reach import can_get_at
 from motorpool.manager.state.vehicle_bounds import distance
 from motorpool.manager.state.world_state import WorldState
 from motorpool.plugin_api.callbacks import check_function
@@ -283,7 +281,6 @@ class Element:
                 and player.zone == self._zone
                 and _is_doing(player, self._fields.get("when"))
                 and distance(player.position, self._position) <= self._fields["radius"]
-                and can_get_at(self._owner.state.sim, player, self._target or Vec3(*self._position))
             )
         return self._type not in ("marker", "route") or player.zone == self._zone
 

@@ -17,7 +17,9 @@ _RARE_COLLECTION = (20_000, 20, 50)
 _NEEDLESS_PASSES = {
     *("WithLifting", "InlineClosureLikes", "RewriteDynamicRaises", "MakeFunctionToJitFunction"),
     *("InlineInlinables", "FindLiterallyCalls", "LiteralUnroll", "InlineOverloads"),
-    "LiteralPropagationSubPipelinePass",
+    *("LiteralPropagationSubPipelinePass", "NoPythonSupportedFeatureValidation"),
+    # It marks where each value dies, which matters only to reference counts.
+    "IRLegalization",
 }
 
 

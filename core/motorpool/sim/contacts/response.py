@@ -40,6 +40,8 @@ _BOUNCE_SPEED = 1.0
 _SURPRISE_SPEED = 2.0
 # A push that meets a wall less squarely than this squeezes the body out along it.
 _BRACED_COSINE = 0.9
+# Springs and tires take up a slower blow, so it has no lever.
+_TIPPING_SPEED = 4.0
 _TOUCH_PLACES = 8
 _LOOK_AHEAD = 3
 
@@ -122,7 +124,8 @@ def collide(arrays: BodyArrays, rigs: Rows[Rig], slot_a: int, slot_b: int) -> in
         # A blow on a load turns its carrier about the carrier's own centre.
         lever_a += centre_level(a, params_a) - centre_level(mover_a, arrays.params[taker_a])
         lever_b += centre_level(b, params_b) - centre_level(mover_b, arrays.params[taker_b])
-        lever_a, lever_b = lever_a if tips_a else 0.0, lever_b if tips_b else 0.0
+        hard = closing > _TIPPING_SPEED
+        lever_a, lever_b = lever_a if tips_a and hard else 0.0, lever_b if tips_b and hard else 0.0
         tips_a, tips_b = tips_a and tips(mover_a, lever_a), tips_b and tips(mover_b, lever_b)
         closing += lever_a * (mover_a.wx * nz - mover_a.wz * nx)
         closing -= lever_b * (mover_b.wx * nz - mover_b.wz * nx)

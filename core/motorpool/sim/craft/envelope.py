@@ -13,13 +13,21 @@ from motorpool.sim.state import BodyState, Tuning
 # These are per second. It is far harder to push through the air sideways than nose first.
 _BROADSIDE_DAMPING, _AUTHORITY, _RIGHTING, _CLIMB_RESPONSE = 0.9, 3.0, 0.8, 2.0
 _MOST_TILT = 0.15
+# It is far too large to sink, and lies this deep in water.
+_DRAUGHT = 0.3
 # Switched on near the ground, it rises to this height.
 _LIFT_OFF_METRES = 2.0
 
 
 @kernel
 def fly_envelope(
-    body: BodyState, rig: Rig, craft: Craft, frame: Frame, tuning: Tuning, height: float
+    body: BodyState,
+    rig: Rig,
+    craft: Craft,
+    frame: Frame,
+    tuning: Tuning,
+    height: float,
+    water_level: float,
 ) -> Load:
     steered = craft.floating and body.powered and rig.key >= 0
     # Switched off, it lets out gas no faster than keeps its descent gentle.
@@ -27,6 +35,9 @@ def fly_envelope(
     rising = min(rising, max(-body.vy, 0.0) / tuning.dt)
     if craft.floating:
         rising = tuning.gravity - _BROADSIDE_DAMPING * body.vy
+    if body.y < water_level:
+        craft.afloat = True
+        rising += tuning.gravity * min((water_level - body.y) / _DRAUGHT, 1.5)
     upright, yaw = (0.0, 1.0, 0.0), 0.0
     if craft.lifting_off or not steered:
         craft.held_height = body.y + (max(_LIFT_OFF_METRES - height, 0.0) if steered else 0.0)

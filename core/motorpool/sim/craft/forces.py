@@ -49,7 +49,7 @@ def push_craft(
     if craft.column_lift and body.y - craft.hull_length - craft.column_height < water_level:
         load = added(load, float_hull(body, params, rig, craft, frame, water_level, in_water))
     if craft.envelope_sink_rate:
-        load = added(load, fly_envelope(body, rig, craft, frame, tuning, height))
+        load = added(load, fly_envelope(body, rig, craft, frame, tuning, height, water_level))
     if craft.wing_area:
         air = airflow(body, rig, craft, frame, tuning.dt)
         load = (plus(load[0], air[0], 1.0), load[1])
@@ -59,4 +59,6 @@ def push_craft(
     if craft.rotor_sink_rate:
         rotor = fly_rotor(body, params, rig, craft, frame, tuning, drive, load[0], height)
         load = added(load, rotor)
+    if craft.running or thrust != 0.0:
+        rig.fuel_used += tuning.dt
     apply_impulse(body, rig, frame, scaled(load[0], tuning.dt), scaled(load[1], tuning.dt))

@@ -24,6 +24,7 @@ ROTOR_TILT, _BRAKING_TILT = 0.5, 0.13
 # These are per second.
 _AUTHORITY, _LEVELLING, _CLIMB_RESPONSE, _SPEED_RESPONSE = 9.0, 3.0, 2.5, 0.8
 _UNASSISTED_RATE = 1.2
+_SETTLING_SECONDS, _SETTLING_AUTHORITY = 3.0, 20.0
 
 
 @kernel
@@ -40,8 +41,10 @@ def fly_rotor(
 ) -> Load:
     """`force` is what its other parts give, so that the rotor carries only the rest."""
     was_running, up, weight = craft.running, frame[1], rig.mass * tuning.gravity
+    settling = is_supported(body, rig) and craft.lift_input <= 0.0
+    craft.bearing = max(craft.bearing - tuning.dt / _SETTLING_SECONDS, 0.0) if settling else 1.0
     if is_supported(body, rig):
-        craft.running = craft.lift_input > 0.0
+        craft.running = not settling or (was_running and craft.bearing > 0.0)
     else:
         craft.running |= craft.manned or rig.follows_input or craft.lift_input != 0.0
     craft.running &= body.powered and rig.key >= 0
@@ -57,6 +60,10 @@ def fly_rotor(
         share = sinking / craft.rotor_sink_rate
         thrust = min(weight * share * share, min(2.0 * weight, rig.mass * sinking / tuning.dt))
         authority *= clamp(-body.vy / craft.rotor_sink_rate, 0.0, 1.0)
+    elif settling:
+        # It lets its weight down slowly, or on a slope it would drop onto its far end.
+        spin, authority, thrust = (0.0, 0.0, 0.0), _SETTLING_AUTHORITY, 0.0
+        drag = plus(drag, (0.0, 1.0, 0.0), min(craft.bearing * weight, craft.rotor_thrust))
     elif is_assisted(craft):
         spin = assisted_spin(body, params, craft, up, tuning.gravity, drive)
         pull = _CLIMB_RESPONSE * (wanted_climb(body, craft, height) - body.vy)

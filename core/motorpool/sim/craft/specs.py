@@ -72,7 +72,7 @@ class EnvelopeSpec(_Table, frozen=True, kw_only=True):
     """`sink_rate` is how fast it comes down with its switch off."""
 
     climb_rate: Speed = 2.5
-    sink_rate: Speed = 1.5
+    sink_rate: Speed = 1.2
 
 
 class FlightSpec(_Table, frozen=True, kw_only=True):

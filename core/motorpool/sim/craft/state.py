@@ -61,6 +61,7 @@ class Craft(Record):
     roll_input: float
     lift_input: float
     held_height: float
+    bearing: float  # The share of its weight that a rotor still bears after touching down.
     speed_scale: float  # The body's multipliers and its seams', but not those of the ground below.
     power_scale: float
     steering_scale: float

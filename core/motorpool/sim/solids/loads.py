@@ -18,7 +18,7 @@ from motorpool.sim.solids.boxes import Box, Pose, axis_of, box_at, ground_below,
 from motorpool.sim.solids.ceilings import depth_gained, underside_of
 from motorpool.sim.solids.crossing import crossing
 from motorpool.sim.specs import ALL_LAYERS
-from motorpool.sim.state import NOBODY, RAIL, TRAIN_CAR, BodyArrays, ChassisParams
+from motorpool.sim.state import DYNAMICS, NOBODY, RAIL, TRAIN_CAR, BodyArrays, ChassisParams
 from motorpool.sim.world.layout import MAX_GROUND_SLOPE, NOTHING, TERRAIN, Hit, Terrain
 from motorpool.sim.world.sweep import sweep_capsule
 from motorpool.sim.world.trace import trace
@@ -31,6 +31,8 @@ _FREE = (_UP, NOTHING)
 _ROUNDING = 1e-9
 # A towed load may dip into the ground by this share of its step, as its carrier pitches.
 _DIP = 0.9
+# The friction of a slung load on the ground.
+_DRAG = 0.6
 
 
 @kernel
@@ -117,6 +119,22 @@ def obstacle_to_load(
 
 
 @kernel
+def rest_on_load(arrays: BodyArrays, root: int, pose: Pose, what: int) -> None:
+    """A load has come down on the ground. Its carrier may still turn above it, and it drags."""
+    body = arrays.bodies[root]
+    load, params = arrays.bodies[body.first_follower], arrays.params[body.first_follower]
+    hanging = (load.carried_x, load.carried_y, load.carried_z)
+    held = (load.carried_qx, load.carried_qy, load.carried_qz, load.carried_qw)
+    middle = plus(hanging, turned(held, _UP), 0.5 * params.height)
+    lowered = turned(pose[1], middle)[1] - turned(pose_of(body)[1], middle)[1]
+    body.y = max(body.y, pose[0][1] + lowered + _ROUNDING)
+    hit_solid(arrays, root, _UP, what)
+    speed, tuning = length(body.vx, body.vz), arrays.tuning[0]
+    kept = max(1.0 - _DRAG * tuning.gravity * tuning.dt / (speed + _ROUNDING), 0.0)
+    body.vx, body.vz = body.vx * kept, body.vz * kept
+
+
+@kernel
 def stop_for_loads(
     arrays: BodyArrays, terrain: Terrain, root: int, pose: Pose, own_ground: bool
 ) -> bool:
@@ -139,6 +157,9 @@ def stop_for_loads(
         if attempt == 2 or (what == NOTHING and not (attempt and body.model == RAIL)):
             return attempt == 2
         move = plus((body.x, body.y, body.z), pose[0], -1.0)
+        if attempt == 0 and body.model == DYNAMICS and normal[1] == 1.0:
+            rest_on_load(arrays, root, pose, what)
+            continue
         move = plus(move, normal, -min(dot(move, normal), 0.0))
         put_at(body, (plus(pose[0], scaled(move, 1.0 - attempt), 1.0), pose[1]))
         if attempt:

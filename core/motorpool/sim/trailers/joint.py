@@ -33,9 +33,8 @@ _DRAW_IN_SPEED = 1.5
 _STEADY_PULL = 20.0
 # A gap in height closes by this share in a step, as a planar tower climbs a kerb all at once.
 _LIFT_SHARE = 0.2
-_STOP_ITERATIONS = 12
-# The stop is looked at from this angle before it, and undoes an overshoot at this rate.
-_NEAR_STOP, _STOP_RECOVERY = 0.1, 2.0
+# The stop is looked at from this angle before it. It undoes an overshoot at this rate, or less.
+_NEAR_STOP, _STOP_RECOVERY, _FASTEST_RECOVERY = 0.5, 4.0, 0.3
 _SLOW, _GIVE_METRES = 0.5, 0.02
 
 
@@ -50,10 +49,12 @@ def gap_of(body: BodyState, hitch: Hitch, tower: BodyState, params: ChassisParam
 
 
 @kernel
-def angle_between(body: BodyState, tower: BodyState) -> float:
-    """How far the trailer has yawed from its tower."""
-    sine = body.heading_x * tower.heading_z - body.heading_z * tower.heading_x
-    return atan2(sine, body.heading_x * tower.heading_x + body.heading_z * tower.heading_z)
+def fold_of(frame: Frame, theirs: Frame, hitch: Hitch) -> tuple[Triple, float]:
+    """The axis about which a trailer has folded from its tower, and the angle left to its stop."""
+    axis = cross(theirs[2], frame[2])
+    sine = sqrt(dot(axis, axis))
+    angle = atan2(sine, dot(theirs[2], frame[2]))
+    return scaled(axis, 1.0 / (sine + 1e-12)), hitch.max_angle - angle
 
 
 @kernel
@@ -94,15 +95,23 @@ def follow_brakes(body: BodyState, rig: Rig, tower: BodyState, towing: Rig) -> N
 
 
 @kernel
-def response(body: BodyState, rig: Rig, frame: Frame, arm: Triple, impulse: Triple) -> Triple:
-    """How an impulse at `arm` changes the velocity there. A planar body gives only on the level."""
+def turn_of(body: BodyState, rig: Rig, frame: Frame, moment: Triple) -> Triple:
+    """The spin that an angular impulse gives. A planar body only yaws."""
     if body.frozen:
         return 0.0, 0.0, 0.0
-    moment = cross(arm, impulse)
     if body.model == DYNAMICS:
-        return plus(cross(turn_from(rig, frame, moment), arm), impulse, 1.0 / rig.mass)
-    turning = cross((0.0, moment[1] * body.inverse_yaw_inertia, 0.0), arm)
-    return plus(turning, (impulse[0], 0.0, impulse[2]), body.inverse_mass)
+        return turn_from(rig, frame, moment)
+    return 0.0, moment[1] * body.inverse_yaw_inertia, 0.0
+
+
+@kernel
+def response(body: BodyState, rig: Rig, frame: Frame, arm: Triple, impulse: Triple) -> Triple:
+    """How an impulse at `arm` changes the velocity there. The ground holds a planar body."""
+    turning = cross(turn_of(body, rig, frame, cross(arm, impulse)), arm)
+    if body.model == DYNAMICS:
+        return plus(turning, impulse, 0.0 if body.frozen else 1.0 / rig.mass)
+    free = (impulse[0], impulse[1] if body.airborne else 0.0, impulse[2])
+    return plus(turning, free, 0.0 if body.frozen else body.inverse_mass)
 
 
 @kernel
@@ -113,6 +122,7 @@ def give(body: BodyState, rig: Rig, frame: Frame, impulse: Triple, moment: Tripl
         apply_impulse(body, rig, frame, impulse, moment)
     else:
         body.vx += impulse[0] * body.inverse_mass
+        body.vy += impulse[1] * body.inverse_mass if body.airborne else 0.0
         body.vz += impulse[2] * body.inverse_mass
         body.wy += moment[1] * body.inverse_yaw_inertia
 
@@ -154,20 +164,22 @@ def pull_trailer(
     inverse = (cross(y, z), cross(z, x), cross(x, y))
     scale = 1.0 / (dot(x, inverse[0]) + 1e-300)
 
-    angle = angle_between(body, tower)
-    way, room = (1.0 if angle > 0.0 else -1.0), hitch.max_angle - abs(angle)
-    allowed = room / dt if room > 0.0 else room * _STOP_RECOVERY
-    inertia = 1.0 / (body.inverse_yaw_inertia + tower.inverse_yaw_inertia)
-    for _ in range(_STOP_ITERATIONS if room < _NEAR_STOP else 1):
-        folding = (body.wy - tower.wy) * way - allowed
-        twist = (0.0, -way * max(folding, 0.0) * inertia, 0.0)
-        give(body, rig, frame, (0.0, 0.0, 0.0), twist)
-        give(tower, towing, theirs, (0.0, 0.0, 0.0), scaled(twist, -1.0))
-        parting = plus(velocity_at(tower, ball), velocity_at(body, arm), -1.0)
-        impulse = scaled(to_world(inverse, parting), scale)
-        give(body, rig, frame, impulse, cross(arm, impulse))
-        give(tower, towing, theirs, scaled(impulse, -1.0), cross(impulse, ball))
-        pull = plus(pull, impulse, 1.0)
+    parting = plus(velocity_at(tower, ball), velocity_at(body, arm), -1.0)
+    impulse, twist = scaled(to_world(inverse, parting), scale), (0.0, 0.0, 0.0)
+    axis, room = fold_of(frame, theirs, hitch)
+    if room < _NEAR_STOP:
+        # A twist at the stop also parts the two at the ball, whose answer takes some of it back.
+        own, other = turn_of(body, rig, frame, axis), turn_of(tower, towing, theirs, axis)
+        parts = plus(cross(own, arm), cross(other, ball), 1.0)
+        answer = scaled(to_world(inverse, parts), scale)
+        folding = dot(axis, (body.wx - tower.wx, body.wy - tower.wy, body.wz - tower.wz))
+        allowed = room / dt if room > 0.0 else max(room * _STOP_RECOVERY, -_FASTEST_RECOVERY)
+        excess = max(folding + dot(parts, impulse) - allowed, 0.0)
+        size = excess / (dot(axis, plus(own, other, 1.0)) - dot(parts, answer) + 1e-300)
+        impulse, twist = plus(impulse, answer, size), scaled(axis, -size)
+    give(body, rig, frame, impulse, plus(cross(arm, impulse), twist, 1.0))
+    give(tower, towing, theirs, scaled(impulse, -1.0), plus(cross(impulse, ball), twist, -1.0))
+    pull = plus(pull, impulse, 1.0)
     # A crash's pull is no guide to the next step's.
     steady = _STEADY_PULL * rig.mass * dt
     hitch.pull_x, hitch.pull_y, hitch.pull_z = scaled(
@@ -193,10 +205,12 @@ def hold_back(arrays: BodyArrays, hitch: Hitch, slot: int, root: int) -> None:
     hold_in_place(body, tower)
     x, _, z = gap_of(body, hitch, tower, params)
     size = length(x, z)
-    if size > _GIVE_METRES:
+    # A tumble leaves a gap too, and to stop the tower for that would add energy.
+    blocked = body.braced_until > arrays.counters[0].substep or body.vx == body.vz == 0.0
+    if blocked and size > _GIVE_METRES:
         tower.push_x -= x
         tower.push_z -= z
-        away = max(((tower.vx - body.vx) * x + (tower.vz - body.vz) * z) / (size * size), 0.0)
+        away = max((tower.vx * x + tower.vz * z) / (size * size), 0.0)
         tower.vx -= away * x
         tower.vz -= away * z
     # A planar body that rolls against its drive only brakes, so the least pull would pin it.

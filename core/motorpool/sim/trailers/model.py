@@ -5,8 +5,9 @@ from __future__ import annotations
 from motorpool.sim.bodies.poses import follow_carrier
 from motorpool.sim.bodies.sleep import next_trailer, wake
 from motorpool.sim.dynamics.model import DynamicsModel
+from motorpool.sim.maths.vectors import frame_of
 from motorpool.sim.state import NOBODY
-from motorpool.sim.trailers.joint import angle_between, gap_of
+from motorpool.sim.trailers.joint import fold_of, gap_of
 
 # A hitch that is this near its ball, as it is after a save, wakes nothing.
 _HOME_METRES = 0.02
@@ -36,8 +37,8 @@ class Trailers:
 
     def lines_up(self, slot: int, tower: int) -> bool:
         """Whether a trailer faces near enough as a tower does to be hitched to it."""
-        angle = angle_between(self._bodies[slot], self._bodies[tower])
-        return abs(angle) <= self._dynamics.pools.views.hitches[slot].max_angle + _STOP_GIVE
+        frames = frame_of(self._bodies[slot]), frame_of(self._bodies[tower])
+        return fold_of(*frames, self._dynamics.pools.views.hitches[slot])[1] >= -_STOP_GIVE
 
     def unhitch(self, slot: int) -> None:
         """Its brakes come on, as a breakaway cable's would."""
