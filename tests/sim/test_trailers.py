@@ -49,12 +49,12 @@ def fold(truck, trailer):
 
 
 def most_energy_gained(truck, trailer):
-    """Over seven seconds, and for each kilogram."""
+    """Over what it starts with, in seven seconds, and for each kilogram."""
     masses = [car.kind.body.mass for car in (truck, trailer)]
     totals = [
         np.average([energy(truck.wait(0.05)), energy(trailer)], weights=masses) for _ in range(140)
     ]
-    return max(totals - np.minimum.accumulate(totals))
+    return max(totals) - totals[0]
 
 
 def radius(a, b, c):
