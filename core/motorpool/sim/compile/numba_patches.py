@@ -23,18 +23,15 @@ _NEEDLESS_PASSES = {
 }
 
 
-class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
-    """Skips optimising and assembling, which each entry point does for all that it calls."""
+class _Unlinked(JITCodeLibrary):  # type: ignore[misc]
+    """Skips linking, optimising and assembling: an entry point does those for all that it calls."""
 
     _finalized: bool
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._final_module.data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
     @property
@@ -43,8 +40,34 @@ class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
         return SimpleNamespace(set_env=lambda *_: None) if self._finalized else super().codegen
 
 
+class _EntryLibrary(JITCodeLibrary):  # type: ignore[misc]
+    _linking_libraries: list[Any]
+
+    def finalize(self) -> None:
+        """Link each kernel once, and after its callers, or it would be dropped as unused."""
+        callees_first: dict[Any, None] = {}
+
+        def visit(library: Any) -> None:
+            if library not in callees_first:
+                for callee in library._linking_libraries if type(library) is _Unlinked else ():
+                    visit(callee)
+                callees_first[library] = None
+
+        for library in self._linking_libraries:
+            visit(library)
+        self._linking_libraries = list(reversed(callees_first))
+        super().finalize()
+
+
 class KernelCompiler(Compiler):  # type: ignore[misc]
     """numba's pipeline, less the passes for what no kernel uses."""
+
+    _library: type[Any] = _EntryLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = self._library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
 
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
@@ -58,9 +81,7 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
 class InnerCompiler(KernelCompiler):
     """The pipeline for kernels that only other kernels call."""
 
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+    _library = _Unlinked
 
 
 def ignore_literals(dispatcher: Any) -> None:
