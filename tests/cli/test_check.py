@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from motorpool.demo import write_demo
 from support.plugins import write, write_plugin
 
@@ -93,6 +95,7 @@ def test_a_sound_folder_is_left_as_it_is(cli):
     assert state(cli.folder) == before
 
 
+@pytest.mark.slow
 def test_it_works_beside_a_running_server(tmp_path):
     from support.commands import CommandLine
     from support.process import RunningServer

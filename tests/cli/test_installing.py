@@ -34,6 +34,7 @@ def run_pytest(folder, *arguments):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_new_plugins_pass_together_and_each_from_its_own_folder(cli):
     for name in ("email", "armour-plus"):
         cli("plugins", "new", name)

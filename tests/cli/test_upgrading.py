@@ -56,6 +56,7 @@ def refuses(command, tmp_path, code, manifest, cause):
 
 
 @pytest.mark.parametrize("broken", BROKEN.values(), ids=list(BROKEN))
+@pytest.mark.slow
 def test_a_broken_upgrade_changes_nothing(cli, tmp_path, broken):
     refuses(cli, tmp_path, *broken)
 

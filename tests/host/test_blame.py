@@ -34,6 +34,7 @@ def strict(tmp_path):
         yield server
 
 
+@pytest.mark.slow
 def test_a_full_garbage_collection_is_not_charged_to_the_plugin_that_set_it_off(strict):
     records = [{"cars": [[n], [n]]} for n in range(250_000)]
     began = time.thread_time()
@@ -96,6 +97,7 @@ def test_a_wait_that_no_signal_ends_counts_once_it_returns(strict):
 
 @needs_a_timer
 @pytest.mark.parametrize(("pauses", "seconds"), [(3, 0.3), (12, 0.04)])
+@pytest.mark.slow
 def test_a_process_that_is_paused_again_and_again_blames_nobody(tmp_path, pauses, seconds):
     code = f"""
 import os, signal

@@ -206,6 +206,7 @@ def test_a_real_ctrl_c_passes_through_a_plugin(server):
 
 
 @needs_a_timer
+@pytest.mark.slow
 def test_a_suspended_server_blames_no_plugin(tmp_path):
     code = """
         import os, pathlib, signal

@@ -133,6 +133,7 @@ def test_a_replay_reads_each_version_of_a_data_file(tmp_path, replay):
     assert replay(studio.file).differences == []
 
 
+@pytest.mark.slow
 def test_a_running_server_follows_a_data_file_beside_the_plugins_own_writes(tmp_path):
     busy = """
 out = open(HERE / 'events.txt', 'w', buffering=1)

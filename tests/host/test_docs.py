@@ -9,6 +9,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 from motorpool import Context
@@ -88,6 +89,7 @@ class Reader:
         return done.stdout
 
 
+@pytest.mark.slow
 def test_the_tutorial_works_against_a_running_server(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with ExitStack() as stack:

@@ -63,6 +63,7 @@ def room_for_the_tests_own_sockets():
     resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
 
+@pytest.mark.slow
 def test_idle_sockets_on_every_port_stop_no_reload_save_or_visitor(tmp_path):
     write(tmp_path / "motorpool.toml", SETTINGS)
     write_plugin(tmp_path, "greeter", GREETER.format("hello"))

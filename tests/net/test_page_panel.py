@@ -140,6 +140,7 @@ def owner(running, visit):
 
 
 @pytest.mark.parametrize("screen", SCREENS)
+@pytest.mark.slow
 def test_an_owner_runs_a_community_from_the_page(running, visit, screen):
     boss, mod, griefer = (f"{name}-{screen}" for name in ("Olga", "Mia", "Gus"))
     size = SCREENS[screen]
@@ -233,6 +234,7 @@ def test_an_owner_runs_a_community_from_the_page(running, visit, screen):
         running.perform("vehicles.destroy", id=vehicle["id"])
 
 
+@pytest.mark.slow
 def test_rows_stay_put_and_a_switch_says_what_it_would_stop(running, owner):
     def switch(name):
         return owner.shown.get_by_role("switch", name=name, exact=True)
@@ -262,6 +264,7 @@ def test_rows_stay_put_and_a_switch_says_what_it_would_stop(running, owner):
     expect(switch("store")).not_to_be_checked()
 
 
+@pytest.mark.slow
 def test_the_settings_form_checks_values_and_keeps_comments_and_secrets(running, owner):
     owner.press("Settings greeter")
     expect(owner.dialog.get_by_label("api_token", exact=True)).to_have_value("")
@@ -300,6 +303,7 @@ def test_typing_in_the_panel_never_drives(running, visit):
     running.perform("vehicles.destroy", id=car)
 
 
+@pytest.mark.slow
 def test_the_feed_shows_a_gap_and_the_log_and_the_spikes_are_live(running, owner):
     owner.type("dent 1")
     owner.open("Actions")
@@ -323,6 +327,7 @@ def test_the_feed_shows_a_gap_and_the_log_and_the_spikes_are_live(running, owner
     expect(owner.shown).to_contain_text("chatterbox was muted")
 
 
+@pytest.mark.slow
 def test_permissions_and_the_whitelist_are_edited(running, owner):
     owner.open("Groups").press("Add a rule…")
     rule = {"Change": "Grant a permission", "Permission": "greeter.greet"}
@@ -351,6 +356,7 @@ def test_on_a_phone_an_error_is_in_view(running, visit):
     expect(owner.notice).to_be_empty()
 
 
+@pytest.mark.slow
 def test_a_plugin_is_installed_and_removed_and_the_page_outlasts_a_restart(running, owner):
     owner.press("Install…")
     code = b"from motorpool import hookimpl\n"

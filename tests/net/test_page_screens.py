@@ -187,6 +187,7 @@ def last_message(visitor):
 @pytest.mark.parametrize(
     ("width", "height", "options"), [(1280, 720, {}), (360, 700, TOUCH), (740, 360, TOUCH)]
 )
+@pytest.mark.slow
 def test_nothing_overlaps_and_a_long_table_can_be_read_whole(running, join, width, height, options):
     name = f"p{width}"
     running.perform("vehicles.spawn", kind="sedan", position=[0, 0, 4])
@@ -275,6 +276,7 @@ def test_a_form_keeps_its_text_through_updates_and_a_refusal(running, join):
     expect(last_message(kim)).to_have_text("Got None")
 
 
+@pytest.mark.slow
 def test_markers_are_drawn_and_pointed_to(running, join):
     def shows(wanted, canvas="#map"):
         address = eve[canvas].evaluate("(canvas) => canvas.toDataURL()")

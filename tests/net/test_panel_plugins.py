@@ -138,6 +138,7 @@ def test_a_row_says_what_a_toggle_would_stop_or_discard(running, owner):
     assert not row_of(owner, "mint")["stale"]
 
 
+@pytest.mark.slow
 def test_an_upload_is_checked_installed_and_removed_and_the_run_replays(tmp_path):
     with RunningServer(tmp_path, "--record", tmp_path / "run.mprec") as running:
         ada = staff(running, "ada", "*", "motorpool.run_code")
@@ -194,6 +195,7 @@ def test_the_feed_is_paged_with_no_silent_gap(owner):
     assert numbers == list(range(seen + 1, numbers[-1] + 1))
 
 
+@pytest.mark.slow
 def test_a_plugin_that_stalls_now_and_then_is_ranked_first(tmp_path):
     sweep = """
     import time

@@ -24,6 +24,7 @@ async def joyride(client, seconds):
     [("sedan", ""), ("coupe", ""), ("train", ""), ("coupe", "[sim]\ntick_hz = 25\n")],
 )
 @played
+@pytest.mark.slow
 async def test_a_lone_car_needs_no_correction_through_delay_and_jitter(tmp_path, kind, sim):
     async with Lan(tmp_path, sim + TOWN, FILES) as lan:
         car = lan.vehicles.spawn(kind, position=(0, 2, -45), yaw=0.1)
@@ -79,6 +80,7 @@ async def worst_correction_in_a_crash(folder, change, gap=30):
 
 
 @played
+@pytest.mark.slow
 async def test_a_crash_is_foreseen_with_neighbours_and_not_without(tmp_path):
     def own_source(prediction, truck):
         prediction.neighbours = lambda own, zone, x, z, radius, tick: [

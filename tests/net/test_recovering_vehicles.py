@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 from playwright.sync_api import expect
 
 from support.browser import Visitor, chromium
@@ -34,6 +35,7 @@ async def test_only_an_owner_within_reach_unhooks(tmp_path):
         assert ada.world.vehicles[car.id].towed_by is None
 
 
+@pytest.mark.slow
 def test_the_page_unhooks_and_fits_a_battery_and_that_replays(tmp_path):
     write_plugin(tmp_path, "impound", IMPOUND)
     file = tmp_path / "run.rec"

@@ -292,6 +292,7 @@ def test_numpy_floats_of_any_width_are_numbers(server):
     assert ada.screen[0].value == 0.5
 
 
+@pytest.mark.slow
 def test_a_real_run_with_clients_replays_identically(tmp_path):
     write_plugin(tmp_path, "game", GAME.replace("PUMP, radius=4)", "PUMP, radius=900)"))
 

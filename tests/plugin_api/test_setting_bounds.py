@@ -262,6 +262,7 @@ def test_a_setting_checks_a_value():
             laps.check(value, "Laps")
 
 
+@pytest.mark.slow
 def test_mypy_passes_a_new_plugin_and_finds_the_manuals_mistakes(tmp_path):
     cli(tmp_path, "new", "armour")
     write(tmp_path / "plugins" / "single.py", example("settings.md", "# /// plugin.toml"))

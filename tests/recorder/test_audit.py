@@ -107,6 +107,7 @@ def test_changes_on_a_stopped_server_and_hand_edits(cli):
     ]
 
 
+@pytest.mark.slow
 def test_a_running_server_credits_each_change_once_and_a_kill_loses_none(cli):
     with RunningServer(cli.folder) as server:
         cli("plugins", "config", "decay", "decay_time", "77")

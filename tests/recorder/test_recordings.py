@@ -229,6 +229,7 @@ async def drive_the_kart(address, id):
         await client.until(lambda: kart.speed > 2)
 
 
+@pytest.mark.slow
 def test_a_live_server_is_cut_and_a_killed_one_replays_in_another_process(tmp_path):
     # Far off, or they would push the kart out of reach while a slow client connects.
     write(tmp_path / "config/bots.toml", BOTS.replace("-20, -20, 20, 20", "500, 500, 540, 540"))

@@ -111,6 +111,7 @@ def test_a_history_that_cannot_be_written_stops_nothing(tmp_path, caplog):
     assert caplog.text.count("`why` will have a gap") == 1
 
 
+@pytest.mark.slow
 def test_a_live_server_can_be_followed_and_feeds_from_a_cursor(tmp_path):
     code = """
     @hookimpl

@@ -76,6 +76,7 @@ async def test_a_walker_steps_across_a_line_thinner_than_a_step(tmp_path):
 @pytest.mark.parametrize("kind", ["sedan", "coupe"])
 @pytest.mark.parametrize("fields", [{"frozen": True}, {"speed": 0.2, "steering": 0.5}])
 @played
+@pytest.mark.slow
 async def test_a_client_predicts_a_modified_vehicle(tmp_path, kind, fields):
     async with Lan(tmp_path) as lan:
         car = lan.vehicles.spawn(kind)

@@ -64,6 +64,7 @@ def damage(played):
     return 1000 - played.vehicles[1]["health"]
 
 
+@pytest.mark.slow
 def test_why_and_blame_both_name_the_plugin_that_doubles_crash_damage(tmp_path):
     crash = record_crash(tmp_path, {*range(18)} - {7})
     assert "extra_07 changed amount: 80 -> 160" in command(crash, "why", "--vehicle", 1).stdout

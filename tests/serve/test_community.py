@@ -98,6 +98,7 @@ def test_a_ban_stops_a_players_schedules_and_invites(server):
     server.execute("schedule remove 2")
 
 
+@pytest.mark.slow
 def test_a_secret_typed_as_a_setting_is_kept_nowhere_and_the_run_replays(tmp_path):
     folder, recording = tmp_path / "server", tmp_path / "week.mpr"
     line = "plugins config vault api_token zq-9"

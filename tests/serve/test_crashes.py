@@ -51,6 +51,7 @@ def health(server):
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_plugin_that_ends_the_process_twice_running_stays_off(tmp_path, code, named):
     write_plugin(tmp_path, "böse", f"{IMPORTS}\n{code}")
     write_plugin(tmp_path, "good", "@hookimpl\ndef on_tick(): pass")
@@ -77,6 +78,7 @@ def test_a_clean_run_between_two_crashes_forgives_the_first(tmp_path):
 
 
 @needs_posix
+@pytest.mark.slow
 def test_a_hang_in_c_answers_healthz_obeys_sigterm_and_is_named(tmp_path):
     write(tmp_path / "motorpool.toml", "[plugins]\nload_budget_ms = 1000\nhang_seconds = 600")
     write_plugin(tmp_path, "bad", on_command("sum(range(10**13))"))
@@ -98,6 +100,7 @@ def test_a_hang_in_c_answers_healthz_obeys_sigterm_and_is_named(tmp_path):
         "@hookimpl\ndef on_start(ctx): ctx.after(0, id, Slow())",
     ],
 )
+@pytest.mark.slow
 def test_a_hang_that_nothing_can_stop_ends_the_process_and_is_named(tmp_path, code):
     write(tmp_path / "motorpool.toml", IMPATIENT)
     write_plugin(tmp_path, "bad", f"{IMPORTS}\n{code}")

@@ -120,6 +120,7 @@ def test_ticks_go_on_while_a_backup_is_written(tmp_path):
         assert "data/motorpool.db" in archive.namelist()
 
 
+@pytest.mark.slow
 def test_a_restart_comes_back_on_its_port_and_replays(tmp_path):
     folder, recording = tmp_path / "server", tmp_path / "night.mpr"
     code = """

@@ -134,6 +134,7 @@ def test_a_file_that_stays_empty_is_taken_as_meant(live):
 
 @pytest.mark.parametrize("save", [save_by_rename, save_in_place])
 @pytest.mark.parametrize("awaited", [10, 1])
+@pytest.mark.slow
 def test_a_hundred_rapid_edits_of_one_size_never_run_stale_code(live, save, awaited):
     path = write(live.folder / "plugins" / "rapid.py", answering("rapid", 100))
     expect(live, "rapid", "100")

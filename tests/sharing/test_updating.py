@@ -43,6 +43,7 @@ def owners_files(cli):
 
 
 @pytest.mark.parametrize("source", ["catalogue", pytest.param("git", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_install_update_refuse_and_roll_back_on_a_live_server(cli, author, running, escape, source):
     def release(version, code=""):
         code = escape + says("toll", repr(version)) + code

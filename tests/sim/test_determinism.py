@@ -31,6 +31,7 @@ def test_the_golden_hash_of_10_000_ticks():
 
 
 @pytest.mark.parametrize("seed", ["1", "4242"])
+@pytest.mark.slow
 def test_other_processes_and_hash_seeds_agree(seed):
     assert hash_in_a_new_process(PYTHONHASHSEED=seed) == GOLDEN
 

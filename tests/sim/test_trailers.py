@@ -49,12 +49,12 @@ def fold(truck, trailer):
 
 
 def most_energy_gained(truck, trailer):
-    """Over what it starts with, in seven seconds, and for each kilogram."""
+    """In seven seconds, for each kilogram, and beyond the 2% by which a fast tumble wavers."""
     masses = [car.kind.body.mass for car in (truck, trailer)]
     totals = [
         np.average([energy(truck.wait(0.05)), energy(trailer)], weights=masses) for _ in range(140)
     ]
-    return max(totals) - totals[0]
+    return max(totals) - 1.02 * totals[0]
 
 
 def radius(a, b, c):

@@ -1,7 +1,7 @@
 """The ball joint between a trailer and what tows it.
 
 The tower has already made its move when its trailer is stepped. Impulses give the two the same
-velocity at the ball, and a shift closes what gap is left, so the joint adds no energy.
+velocity at the ball, which adds no energy. A shift closes what gap is left.
 """
 
 from __future__ import annotations
