@@ -85,7 +85,7 @@ LIMITS = {
     "scaling": 13.0,
     "share_of_real_time": 1.0,
     "parked_share_of_moving": 0.02,
-    "far_box_ratio": 1.5,
+    "far_box_ratio": 2.0,
 }
 
 

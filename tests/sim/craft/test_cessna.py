@@ -1,4 +1,4 @@
-"""A kind built from the Cessna 172P's handbook figures, beside JSBSim's model of that aircraft."""
+"""A kind built from the Cessna 172P's published figures, beside JSBSim's model of that aircraft."""
 
 import math
 
@@ -8,7 +8,7 @@ import pytest
 from support.rigs import Car, G, kind_of
 
 POUND, FOOT, KNOT, HORSEPOWER, AIR = 0.45359237, 0.3048, 1852 / 3600, 745.7, 1.225
-# From the handbook: at its greatest weight, at sea level. None is a figure of glide or climb.
+# At its greatest weight, at sea level. None is a figure of glide or climb.
 POUNDS, RATED_HORSEPOWER = 2400, 160
 MASS, POWER = POUNDS * POUND, RATED_HORSEPOWER * HORSEPOWER
 AREA, SPAN = 174 * FOOT**2, 36 * FOOT
