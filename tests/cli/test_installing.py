@@ -92,6 +92,7 @@ def test_new_never_overwrites(cli):
     assert path.read_text() == "# mine"
 
 
+@pytest.mark.slow
 def test_pack_install_remove_and_install_again_keep_data_and_settings(either, tmp_path):
     files = {"__pycache__/x.pyc": "", "notes.txt": "kept"}
     source = write_plugin(tmp_path, "counter", COUNTER, "[config]\nstep = 1", files)

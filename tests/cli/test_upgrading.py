@@ -106,6 +106,7 @@ def test_a_new_plugin_that_cannot_load_stays_out_unless_it_only_waits_for_anothe
     assert cli.plugin("teller")["state"] == "enabled"
 
 
+@pytest.mark.slow
 def test_a_trial_has_the_owners_files_and_other_services_and_can_be_skipped(tmp_path):
     home = tmp_path / "server"
     write(home / "api_key.txt", "1234")

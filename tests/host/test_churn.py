@@ -46,6 +46,7 @@ def plugin_modules():
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_whoever_runs_has_the_current_version_of_all_it_requires(server, caplog, seed):
     caplog.set_level(logging.CRITICAL, "motorpool")
     random, timers = Random(seed), server._engine.services.timers

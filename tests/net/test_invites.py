@@ -140,6 +140,7 @@ async def test_a_link_uses_the_public_address(tmp_path):
         assert lan.server.execute("permissions grant group:vip admin.list") == "Done."
 
 
+@pytest.mark.slow
 def test_the_command_line_prints_links_and_no_file_holds_one(tmp_path):
     async def claim(address, name, code, pasted):
         async with connect(address) as client:

@@ -113,6 +113,7 @@ def test_a_stuck_server_says_so_and_counts_the_time_it_lost(running, tmp_path):
     assert get(running, "/healthz")[0] == 200
 
 
+@pytest.mark.slow
 def test_a_server_is_unhealthy_while_it_starts_and_while_it_cannot_save(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

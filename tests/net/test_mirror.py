@@ -73,6 +73,7 @@ async def riot(lan, seed, ticks):
 
 @pytest.mark.parametrize("seed", range(3))
 @played
+@pytest.mark.slow
 async def test_a_mirror_ends_equal_to_the_server_through_delay_and_jitter(tmp_path, seed):
     async with Lan(tmp_path, TOWN, FILES) as lan:
         early = await lan.connect(await lan.far_away(0.15, 0.1))

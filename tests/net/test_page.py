@@ -239,6 +239,7 @@ def test_a_wrong_owners_link_shows_nothing(running, visit):
     expect(stranger.page.get_by_role("tab")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_name_stays_with_its_browser_and_a_kick_is_not_undone(running, visit):
     first, second = visit(running.address), visit(running.address)
     first.join("kim")

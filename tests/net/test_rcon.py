@@ -185,6 +185,7 @@ def test_guesses_are_slowed_even_in_parallel_and_the_owner_still_gets_in(tmp_pat
         assert "Traceback" not in running.log
 
 
+@pytest.mark.slow
 def test_the_port_is_opened_only_with_a_password(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         table = f"[rcon]\nport = {taken.getsockname()[1]}\n"
@@ -195,6 +196,7 @@ def test_the_port_is_opened_only_with_a_password(tmp_path):
     assert "another program is using that port. Change [rcon]" in refusal
 
 
+@pytest.mark.slow
 def test_connections_are_capped_and_strangers_cannot_take_them_all(tmp_path):
     def logged_in(lines):
         line = lines.enter_context(connect(running))

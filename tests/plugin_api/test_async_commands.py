@@ -81,6 +81,7 @@ def test_a_task_that_a_command_starts_doesnt_write_into_its_reply(server, ctx, a
     assert server.execute("start", ada) == "Started."
 
 
+@pytest.mark.slow
 def test_the_console_rcon_and_exec_get_late_replies(tmp_path):
     write(tmp_path / "motorpool.toml", '[rcon]\nport = 0\npassword = "open sesame"')
     write_plugin(tmp_path, "game", SLOW)

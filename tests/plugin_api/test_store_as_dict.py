@@ -147,6 +147,7 @@ CHANGES = [
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_random_changes_saves_and_reloads_leave_what_a_dict_would_hold(tmp_path, seed):
     chance, model = random.Random(seed), {}
     write_plugin(tmp_path, "notes", "")

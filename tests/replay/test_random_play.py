@@ -58,6 +58,7 @@ def on_tick(ctx):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_random_play_continues_from_any_snapshot(tmp_path, replay, seed):
     write_plugin(tmp_path, f"monkey{seed}", MONKEY)
     van = write(tmp_path / "vehicles/van.toml", 'name = "van"')

@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from motorpool.common.files import shipped
 from support.plugins import write
 from support.recording import Studio
@@ -18,6 +20,7 @@ def on_tick(ctx):
 """
 
 
+@pytest.mark.slow
 def test_a_race_replays_from_the_start_and_from_each_stage(tmp_path, replay):
     shutil.copytree(shipped("sample_plugins") / "race", tmp_path / "plugins/race")
     write(tmp_path / "plugins/chauffeur.py", CHAUFFEUR)

@@ -161,6 +161,7 @@ def test_a_strangers_code_that_no_sandbox_can_run_needs_trust(stranger):
 
 
 @pytest.mark.parametrize("answer", [b"n\n", b"y\n"])
+@pytest.mark.slow
 def test_at_a_terminal_it_asks(stranger, answer):
     folder, file, mark = stranger
     keyboard, terminal = pty.openpty()

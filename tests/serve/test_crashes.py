@@ -146,6 +146,7 @@ def test_a_plugins_thread_does_not_keep_a_command_from_ending(tmp_path, command)
 
 
 @needs_posix
+@pytest.mark.slow
 def test_what_is_typed_at_a_breakpoint_goes_to_the_debugger(tmp_path):
     code = """
         def pause():

@@ -97,6 +97,7 @@ def test_players_see_the_countdown_come_and_go(server):
     asyncio.run(asyncio.wait_for(watch(), 60))
 
 
+@pytest.mark.slow
 def test_ticks_go_on_while_a_backup_is_written(tmp_path):
     code = """
         import threading, zipfile

@@ -37,6 +37,7 @@ def test_staff_need_run_code_and_agree_only_to_what_they_were_shown(running, aut
     assert not (running.folder / "plugins").exists()
 
 
+@pytest.mark.slow
 def test_the_server_ticks_while_a_download_waits(running, author):
     asked, released = threading.Event(), threading.Event()
 
