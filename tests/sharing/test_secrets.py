@@ -26,9 +26,7 @@ def on_load(ctx):
         return url
     ctx.command("spill", spill)
 """
-CONFIG = (
-    'feed_url = "https://x.example/Q7xK9wfirst"\ncolour = "Mauve-9"\ndoors = { code = 86420975 }'
-)
+CONFIG = 'feed_url = "https://x.example/Q7xKfirst"\ncolour = "Mauve-9"\ndoors = { code = 86420975 }'
 
 
 def recorded(file):
@@ -44,20 +42,20 @@ def test_a_secret_is_in_no_log_reply_or_recording(cli):
         replies = [
             owner.run("spill"),
             owner("settings", name="feed"),
-            owner("configure", name="feed", values={"feed_url": "https://x.example/Q7xK9wnext"}),
-            owner.refused(422, "configure", name="feed", values={"doors.code": "Q7xK9wtext"}),
-            owner.refused(422, "exec", line="plugins config feed feed_url Q7xK9wtyped"),
+            owner("configure", name="feed", values={"feed_url": "https://x.example/Q7xKnext"}),
+            owner.refused(422, "configure", name="feed", values={"doors.code": "Q7xKtext"}),
+            owner.refused(422, "exec", line="plugins config feed feed_url Q7xKtyped"),
             owner.run("spill"),
             owner("log"),
             owner("audit"),
             running.log,
         ]
-    assert "Q7xK9wnext" in file.read_text()
+    assert "Q7xKnext" in file.read_text()
     kept = [path.read_bytes() for path in cli.folder.glob("data/audit/*/*")]
     kept += [(cli.folder / "data/audit-seen.json").read_bytes(), recorded(cli.folder / "run.rec")]
     shown = f"{replies} {kept}"
     assert "feed_url set to [hidden]" in shown and "Mauve-9" in shown
-    assert "Q7xK9w" not in shown and "86420975" not in shown
+    assert "Q7xK" not in shown and "86420975" not in shown
     cli("replay", cli.folder / "run.rec", "--trust")
 
 
@@ -69,7 +67,7 @@ def test_a_secret_stays_one_when_its_manifest_is_broken_or_gone(cli, mishap):
         cli("plugins", "remove", "feed")
     with Studio(cli.folder) as studio:
         studio.tick()
-    assert b"Mauve-9" in recorded(studio.file) and b"Q7xK9w" not in recorded(studio.file)
+    assert b"Mauve-9" in recorded(studio.file) and b"Q7xK" not in recorded(studio.file)
 
 
 @pytest.mark.parametrize(
