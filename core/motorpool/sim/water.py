@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from motorpool.sim.compile.markers import kernel
+from motorpool.sim.contacts.tipping import uprightness_of
 from motorpool.sim.contacts.walls import report
 from motorpool.sim.maths.scalars import clamp, length
 from motorpool.sim.state import WATER_EVENT, BodyArrays
@@ -22,8 +23,7 @@ def wade(arrays: BodyArrays, slot: int, level: float) -> None:
         kept = 1.0 / (1.0 + wet * (_DAMPING + _DAMPING_PER_SPEED * wet * speed) * dt)
         body.vx, body.vy, body.vz = body.vx * kept, body.vy * kept, body.vz * kept
         body.wx, body.wy, body.wz = body.wx * kept, body.wy * kept, body.wz * kept
-    upright = 1.0 - 2.0 * (body.qx * body.qx + body.qz * body.qz)
-    above = body.y + upright * params.intake_height - level
+    above = body.y + uprightness_of(body) * params.intake_height - level
     submerged = above < (_DRY_METRES if body.submerged else 0.0)
     # With no room for the event, it waits for the next substep.
     if submerged != body.submerged and arrays.counters[0].events < len(arrays.events):

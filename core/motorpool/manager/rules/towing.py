@@ -58,7 +58,7 @@ def unhook(
 
 
 def _tow_precondition(state: WorldState, event: TowEvent) -> str | None:
-    vehicle, target, towers = event.vehicle, event.target, _towers_of(event.vehicle)
+    vehicle, target, towers = event.vehicle, event.target, towers_of(event.vehicle)
     # A trailer is worked from the cab.
     cab = towers[-1] if _is_hitched(vehicle) else vehicle
     if reason := unusable(vehicle) or not_driving(cab, event.player) or unusable(target):
@@ -114,7 +114,7 @@ def _is_hitched(vehicle: Vehicle) -> bool:
     return tower is not None and way_of_towing(tower.kind, vehicle.kind) == "trailer"
 
 
-def _towers_of(vehicle: Vehicle) -> list[Vehicle]:
+def towers_of(vehicle: Vehicle) -> list[Vehicle]:
     """The vehicle, and then each that is ahead of it."""
     towers = [vehicle]
     while tower := towers[-1].towed_by:

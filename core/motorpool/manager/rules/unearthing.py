@@ -10,7 +10,7 @@ from motorpool.manager.api.vehicle_and_player import Vehicle
 from motorpool.manager.rules.burial import ground_over
 from motorpool.manager.rules.footing import ANKLE, KERB, above
 from motorpool.manager.rules.teleporting import put_on_new_ground
-from motorpool.manager.rules.towing import hitch
+from motorpool.manager.rules.towing import hitch, towers_of
 from motorpool.manager.state.vehicle_bounds import middle_of, to_world
 from motorpool.manager.state.world_state import WorldState
 from motorpool.sim.maths.rotation import atan2, from_yaw, multiply, sin_cos
@@ -28,7 +28,7 @@ def unearth_vehicles(state: WorldState, ids: Iterable[int]) -> None:
     moved: set[int] = set()
     live = state.vehicle_table.live
     # A load comes up with its tower, and is looked at after that.
-    for id in sorted(ids, key=lambda id: (_towers_of(live.get(id)), id)):
+    for id in sorted(ids, key=lambda id: (len(towers_of(live[id])) if id in live else 0, id)):
         vehicle = live.get(id)
         if vehicle is None or (height := _new_ground(state.sim, vehicle)) is None:
             continue
@@ -51,10 +51,6 @@ def unearthed_place(sim: Simulation, zone: str, feet: Vec3) -> Vec3:
     """Where a returning player stands, who left at `feet`."""
     height = ground_over(sim, zone, above(feet, KERB), feet.y + 2 * ANKLE, ())
     return feet if height is None else Vec3(feet.x, height, feet.z)
-
-
-def _towers_of(vehicle: Vehicle | None) -> int:
-    return 0 if vehicle is None else 1 + _towers_of(vehicle.towed_by)
 
 
 def _can_rejoin(tower: Vehicle, load: Vehicle, place: Vec3) -> bool:
