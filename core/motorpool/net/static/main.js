@@ -11,6 +11,7 @@ import { listenToKeys } from "./hud/keys.js";
 import { Lobby } from "./hud/lobby.js";
 import { Scene } from "./map/scene.js";
 import { Connection } from "./net/connection.js";
+import { InputSender } from "./net/inputs.js";
 import { Mirror } from "./net/mirror.js";
 import { Panel } from "./panel/panel.js";
 import { Dialogs } from "./screen/dialogs.js";
@@ -30,7 +31,8 @@ const waypoints = new Waypoints(screen, mirror, ({ x, z }) => scene.camera.toScr
 const prompts = new Prompts(connection, screen);
 const dialogs = new Dialogs(connection, screen);
 const actions = new Actions(connection, mirror);
-const controls = new Controls(connection, mirror, scene.camera);
+const controls = new Controls(mirror, scene.camera);
+new InputSender(connection, mirror, controls, scene.camera);
 const chat = new Chat(connection, mirror);
 const hud = [
   chat,

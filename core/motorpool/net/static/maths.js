@@ -2,8 +2,31 @@ export const TURN = 2 * Math.PI;
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const mix = (from, to, share) => from + (to - from) * share;
 
-export function mixAngles(from, to, share) {
-  return from + Math.atan2(Math.sin(to - from), Math.cos(to - from)) * share;
+/** A rotation as a unit quaternion and as angles. Positive pitch is nose up, and bank right down. */
+export function attitudeOf(x, y, z, w) {
+  const size = Math.sqrt(x * x + y * y + z * z + w * w) || 1;
+  const [qx, qy, qz, qw] = [x / size, y / size, z / size, w / size];
+  return {
+    qx,
+    qy,
+    qz,
+    qw,
+    yaw: Math.atan2(2 * (qx * qz + qw * qy), qw * qw + qz * qz - qx * qx - qy * qy),
+    pitch: Math.asin(clamp(2 * (qy * qz - qw * qx), -1, 1)),
+    bank: Math.atan2(-2 * (qx * qy + qw * qz), qw * qw + qy * qy - qx * qx - qz * qz),
+  };
+}
+
+/** The attitude `share` of the way from one pose's to another's, by the shorter turn. */
+export function mixAttitudes(from, to, share) {
+  const dot = from.qx * to.qx + from.qy * to.qy + from.qz * to.qz + from.qw * to.qw;
+  const [kept, taken] = [1 - share, dot < 0 ? -share : share];
+  return attitudeOf(
+    from.qx * kept + to.qx * taken,
+    from.qy * kept + to.qy * taken,
+    from.qz * kept + to.qz * taken,
+    from.qw * kept + to.qw * taken,
+  );
 }
 
 /** The x and z of a point that lies `right` and `ahead` of a pose. */

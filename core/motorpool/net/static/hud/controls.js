@@ -2,10 +2,8 @@
 
 import { byId } from "../dom.js";
 import { clamp } from "../maths.js";
-import { writeInput } from "../net/frames.js";
 import { flightControlsOf } from "./flight.js";
 
-const SEND_MS = 50;
 const STICK_PIXELS = 56;
 const PAN_PIXELS_A_SECOND = 600;
 
@@ -23,16 +21,12 @@ export const HELD_KEYS = {
 };
 
 export class Controls {
-  #connection;
   #mirror;
   #camera;
   #held = new Set();
   #drag = null;
-  #inputNumber = 0;
-  #wasActive = false;
 
-  constructor(connection, mirror, camera) {
-    this.#connection = connection;
+  constructor(mirror, camera) {
     this.#mirror = mirror;
     this.#camera = camera;
     this.#listenToDrags(byId("map"));
@@ -44,14 +38,11 @@ export class Controls {
       event.preventDefault();
       button.click();
     });
-    setInterval(() => this.#send(), SEND_MS);
   }
 
   /** `code` is a key's, or else one of the flight controls, whose button is pressed. */
   hold(code, isDown) {
-    if (this.#held.has(code) === isDown) return;
     this.#held[isDown ? "add" : "delete"](code);
-    this.#send();
   }
 
   isHeld(control) {
@@ -66,16 +57,16 @@ export class Controls {
 
   releaseAll() {
     this.#held.clear();
-    this.#send();
   }
 
   lookAround(seconds) {
-    const { across, ahead } = this.#axes();
+    const { across, ahead } = this.axes();
     const pixels = PAN_PIXELS_A_SECOND * seconds;
     if (!this.#mirror.me && (across || ahead)) this.#camera.pan(across * pixels, -ahead * pixels);
   }
 
-  #axes() {
+  /** What the player asks for now. Each is from −1 to 1, but for the handbrake. */
+  axes() {
     const [pilot, flight] = [flightControlsOf(this.#mirror), { pitch: 0, roll: 0, lift: 0 }];
     for (const control of pilot) if (this.isHeld(control)) flight[control.axis] += control.way;
     const taken = pilot.flatMap(({ codes }) => codes);
@@ -89,25 +80,6 @@ export class Controls {
       handbrake: held.has("handbrake"),
       ...flight,
     };
-  }
-
-  #send() {
-    const axes = this.#axes();
-    const { across, ahead, ...others } = axes;
-    const [me, active] = [this.#mirror.me, Object.values(axes).some(Boolean)];
-    // One more goes out after the last key comes up, to let go at once.
-    const due = active || this.#wasActive;
-    this.#wasActive = active;
-    if (!due || !me?.alive) return;
-    if (me.vehicle === null) {
-      const length = Math.max(Math.hypot(across, ahead), 1);
-      const yaw = across || ahead ? Math.atan2(across, ahead) : undefined;
-      this.#connection.send("walk", { x: across / length, z: ahead / length, yaw });
-    } else if (me.seat === 0) {
-      this.#connection.sendFrame(
-        writeInput(++this.#inputNumber, { steer: across, drive: ahead, ...others }),
-      );
-    }
   }
 
   #listenToDrags(map) {

@@ -11,6 +11,8 @@ const CALM = matchMedia("(prefers-reduced-motion: reduce)");
 export class Camera {
   x = 0;
   z = 0;
+  /** The direction that is up on the screen. */
+  yaw = 0;
   /** CSS pixels to a metre. */
   scale = 5;
   width = 1;

@@ -1,6 +1,6 @@
 // Reads and writes the binary frames of docs/protocol.md.
 
-import { clamp } from "../maths.js";
+import { attitudeOf } from "../maths.js";
 
 export const VERSION = 1;
 export const [BATCH, ACKNOWLEDGEMENT, INPUT, MESSAGE] = [1, 2, 3, "{".charCodeAt(0)];
@@ -57,15 +57,15 @@ function codesFrom(view, firstByte) {
   return { unsigned, signed };
 }
 
+/** Beyond the server's `detail_distance`, `gear` and `revs` are 0, and `wheels` is empty. */
 export function stateOf({ values, size }) {
   const [x, y, z, qx, qy, qz, qw, road, , forwardSpeed, steer, drive, fuel, battery, gear] = values;
+  const wheels = values.slice(16, size);
   return {
     x: x / 256,
     y: y / 256,
     z: z / 256,
-    yaw: Math.atan2(2 * (qx * qz + qw * qy), qw * qw + qz * qz - qx * qx - qy * qy),
-    pitch: Math.asin(clamp((2 * (qy * qz - qw * qx)) / 2048 ** 2, -1, 1)),
-    bank: Math.atan2(-2 * (qx * qy + qw * qz), qw * qw + qy * qy - qx * qx - qz * qz),
+    ...attitudeOf(qx, qy, qz, qw),
     road: road / 256,
     speed: forwardSpeed / 4,
     steer: steer / 64,
@@ -73,6 +73,10 @@ export function stateOf({ values, size }) {
     fuel,
     battery,
     gear: size > 14 ? gear : 0,
+    revs: size > 15 ? values[15] / 127 : 0,
+    /** Each suspension's compression, from 0 to 1. */
+    wheels: wheels.map((wheel) => (wheel & 15) / 15),
+    surfaces: wheels.map((wheel) => wheel >> 4),
   };
 }
 

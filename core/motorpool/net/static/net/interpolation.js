@@ -1,6 +1,6 @@
 // Smooth motion from states that come a few times a second: the page draws the recent past.
 
-import { mix, mixAngles } from "../maths.js";
+import { mix, mixAttitudes } from "../maths.js";
 
 const JITTER_SECONDS = 0.04;
 const TELEPORT_METRES = 40;
@@ -52,9 +52,7 @@ export class SnapshotBuffer {
     const [from, to] = [this.#states[next - 1], this.#states[next]];
     if (Math.hypot(to.x - from.x, to.z - from.z) > TELEPORT_METRES) return to;
     const share = (tick - from.tick) / (to.tick - from.tick);
-    const state = { ...to };
-    for (const name of ["yaw", "pitch", "bank"])
-      state[name] = mixAngles(from[name], to[name], share);
+    const state = { ...to, ...mixAttitudes(from, to, share) };
     for (const name of ["x", "y", "z", "steer"]) state[name] = mix(from[name], to[name], share);
     // A loop's distance starts again at zero.
     if (Math.abs(to.road - from.road) < TELEPORT_METRES)
