@@ -9,6 +9,13 @@ from support.programs import find_program
 PATIENCE_MS = 60_000
 # With no graphics card, sixty frames a second would be most of what these tests cost.
 FEW_FRAMES = "requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), %d)"
+# The page then falls back to its plain view, which costs far less than WebGL drawn in software.
+NO_WEBGL = """{
+  const { getContext } = HTMLCanvasElement.prototype;
+  HTMLCanvasElement.prototype.getContext = function (type, ...options) {
+    return type.startsWith("webgl") ? null : getContext.call(this, type, ...options);
+  };
+}"""
 
 
 @contextmanager
@@ -17,7 +24,8 @@ def chromium():
     path = find_program("chromium", "chromium-browser")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        args = ["--disable-gpu", "--enable-unsafe-swiftshader"]
+        yield playwright.chromium.launch(executable_path=path, args=args)
 
 
 @contextmanager
@@ -38,10 +46,12 @@ def visitors(browser):
 class Visitor:
     """One browser with its own storage. `faults` gathers what a sound page never does."""
 
-    def __init__(self, browser, link, width=900, height=600, frame_ms=250, **options):
+    def __init__(self, browser, link, width=900, height=600, frame_ms=250, webgl=False, **options):
         self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
         self.context.set_default_timeout(PATIENCE_MS)
         self.context.add_init_script(FEW_FRAMES % frame_ms)
+        if not webgl:
+            self.context.add_init_script(NO_WEBGL)
         self.page = page = self.context.new_page()
         self.keys = page.keyboard
         self.faults = []

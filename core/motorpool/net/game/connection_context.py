@@ -9,6 +9,7 @@ from concurrent.futures import Executor
 from motorpool.engine.engine import Engine
 from motorpool.net.game.older_predictors import unreadable_map
 from motorpool.net.game.player_keys import same_secret
+from motorpool.net.http.downloads import Downloads
 from motorpool.net.http.rate_limits import Backoff, too_many_tries
 from motorpool.net.replication.map_messages import MapMessages
 from motorpool.net.replication.snapshot import SnapshotBuilder
@@ -18,8 +19,10 @@ from motorpool.protocol.messages import Hello
 
 
 class ConnectionContext:
-    def __init__(self, engine: Engine, snapshots: SnapshotBuilder, executor: Executor) -> None:
-        self.settings = engine.settings
+    def __init__(
+        self, engine: Engine, snapshots: SnapshotBuilder, executor: Executor, downloads: Downloads
+    ) -> None:
+        self.settings, self.downloads = engine.settings, downloads
         self.maps = MapMessages(engine.sim.world, engine.settings.sim, engine.map_files)
         # The server's thread owns these two. Read only the time, `slots` and `kinds` from them.
         self.clock, self.snapshots = engine.clock, snapshots

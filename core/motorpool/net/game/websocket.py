@@ -17,6 +17,7 @@ from motorpool.net.game.connection_context import ConnectionContext
 from motorpool.net.game.operations import offer_client_operations
 from motorpool.net.game.player_keys import PlayerKeys
 from motorpool.net.game.sessions import Inbound, Outbound, Sessions
+from motorpool.net.http import downloads
 from motorpool.net.http.listener import LARGE_SHARE
 from motorpool.net.http.origin_check import check_origin
 from motorpool.net.http.proxies import peer_of
@@ -45,6 +46,7 @@ def play_endpoint(
     with ThreadPoolExecutor(1, "motorpool-maps") as executor:
         endpoint = WebSocketEndpoint(server, persistent, executor)
         server.app.router.add_get(frames.PATH, endpoint.handle)
+        server.app.router.add_get(downloads.ROUTE, endpoint.downloads.handle)
         try:
             yield
         finally:
@@ -69,10 +71,11 @@ class WebSocketEndpoint:
     ) -> None:
         engine = persistent.engine
         self._settings = engine.settings
+        self.downloads = downloads.Downloads(engine.settings)
         self.sessions = Sessions(
             engine, PlayerKeys(persistent), partial(server.post, self._deliver)
         )
-        self.context = ConnectionContext(engine, self.sessions.snapshots, executor)
+        self.context = ConnectionContext(engine, self.sessions.snapshots, executor, self.downloads)
         self._connections: dict[int, Connection] = {}
         self._addresses: list[str] = []
         self._numbers = itertools.count(1)

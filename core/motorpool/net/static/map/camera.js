@@ -31,6 +31,12 @@ export class Camera {
       this.#zoom = clamp(this.#zoom + step, -4, 2);
   }
 
+  turn() {}
+
+  next() {
+    return "overhead";
+  }
+
   pan(right, down) {
     const [minX, minZ, maxX, maxZ] = this.#bounds ?? [-1e6, -1e6, 1e6, 1e6];
     this.x = clamp(this.x + right / this.scale, minX, maxX);

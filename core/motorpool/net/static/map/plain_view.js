@@ -27,10 +27,10 @@ const BARE = {
   surface_names: {},
 };
 
-export class Scene {
+export class PlainView {
   camera = new Camera();
   #canvas = byId("map");
-  #ctx = this.#canvas.getContext("2d", { alpha: false });
+  #ctx = this.#canvas.getContext("2d");
   #mirror;
   #screen;
   #zone;
@@ -50,6 +50,16 @@ export class Scene {
         if (vehicle) this.#effects.happen(event, vehicle.pose);
       }
     });
+  }
+
+  get zone() {
+    return this.#zone;
+  }
+
+  /** It stays on top of `canvas`, blank, and takes the keys and drags. */
+  hide(canvas) {
+    this.#canvas.width = this.#canvas.height = 1;
+    this.#canvas.before(canvas);
   }
 
   /** `target` is the vehicle that the player's actions would reach. */
