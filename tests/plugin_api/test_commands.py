@@ -92,6 +92,13 @@ def test_help_lists_only_what_the_caller_may_use(server, ada):
     assert server.execute("help whoami") == "whoami (permission identity)"
 
 
+def test_in_chat_help_writes_commands_as_they_are_typed_there(server, ada):
+    server.players.chat(ada, "/help")
+    assert ada.messages[-1] == "/" + server.execute("help", ada).replace("\n", "\n/")
+    server.players.chat(ada, "/zzzzzz")
+    assert ada.messages[-1].endswith(" /help lists them.")
+
+
 def test_a_crash_is_logged_and_its_details_are_kept_from_players(server, ada):
     assert server.players.chat(ada, "/crash").reason == "crash failed. The server's log says why."
     assert "ZeroDivisionError" in server.plugins["tools"].error

@@ -159,7 +159,8 @@ class Commands:
         self.secret_settings: Callable[[], Declared] = frozenset
         self._depth = 0
         self._allows = allows
-        self.add(Command.of(None, "help", self._help, everyone=True))
+        self._help_command = Command.of(None, "help", self._help, everyone=True)
+        self.add(self._help_command)
         manager.route_commands(self._run_from_chat)
 
     def __iter__(self) -> Iterator[Command]:
@@ -398,12 +399,20 @@ class Commands:
         aliases = [alias for alias in command.aliases if self.by_name[alias][0] is command]
         return f" (also {', '.join(aliases)})" if aliases else ""
 
+    def _is_help(self, line: str) -> bool:
+        found = self._fitting(_words_of(line))
+        return found is not None and found[0] is self._help_command
+
     def _run_from_chat(self, player: Player, line: str) -> str | None:
         try:
             with self.audit.acting(Actor.of("chat")):
                 reply, failure = self.run(line, player), None
         except CommandError as error:
             reply = failure = str(error)
+        if failure:
+            reply = failure.replace("help lists them.", "/help lists them.")
+        elif reply and self._is_help(line):
+            reply = "\n".join(f"/{usage}" for usage in reply.split("\n"))
         if reply:
             self._manager.players.tell(player, for_console(reply, "/"))
         return failure

@@ -57,6 +57,8 @@ class Manager:
         self.entities = Entities(self.state)
         self.world = World(self.state)
         self.message_listeners = self.state.message_listeners
+        # Given the sim's events before any plugin is. They must change nothing.
+        self.contact_listeners: list[Callable[[Sequence[object]], None]] = []
         sim.dynamics.owner = ManagedOwner(self.state, self.vehicles, self.follow_step)
 
     @property
@@ -80,6 +82,8 @@ class Manager:
     def follow_step(self, contacts: Sequence[object], crossed: list[int]) -> None:
         """Report the sim's events, and update the `crossed` slots, which gained or lost power."""
         vehicle_table = self.vehicle_table
+        for listener in self.contact_listeners:
+            listener(contacts)
         with self.pipeline.one_action():
             # Slots are turned into vehicles first, because a hook may destroy any of them.
             reports = [report for contact in contacts if (report := self._report_of(contact))]

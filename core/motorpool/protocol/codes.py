@@ -38,5 +38,6 @@ class Reason(NamedTuple):
     text: str
 
 
+REPLACED = Reason("replaced", "You joined from somewhere else.")
 STOPPING = Reason("stopping", "The server has stopped.")
 RESTARTING = Reason("stopping", "The server is restarting.")

@@ -36,6 +36,14 @@ class Ping(Message, frozen=True, kw_only=True, tag="ping"):
     id: Serial = 0
 
 
+class Options(Message, frozen=True, kw_only=True, tag="options"):
+    """What a client wants beyond the usual. Each such message replaces the last."""
+
+    keep_seat: bool = False
+    offers: bool = False
+    crashes: bool = False
+
+
 class Request(Message, frozen=True, kw_only=True):
     """A message that gets an outcome."""
 

@@ -79,6 +79,7 @@ class NetworkSettings(Struct, frozen=True, kw_only=True):
     walk_speed: Annotated[float, Meta(ge=0, le=100)] = 5.0
     reach: Annotated[float, Meta(ge=0, le=1e7)] = 7.0
     max_amount: Annotated[int, Meta(ge=0, le=65535)] = 100
+    keep_seat_seconds: Annotated[float, Meta(ge=0, le=600)] = 20.0
 
 
 class Settings(Struct, frozen=True, kw_only=True):

@@ -74,7 +74,7 @@ def repair(
     event = RepairEvent(
         **state.parties(vehicle, player), amount=_scaled(amount, times), times=times
     )
-    outcome = state.pipeline.ask(event, _repair_precondition, _no_effect)
+    outcome = state.pipeline.ask(event, repair_precondition, _no_effect)
     if outcome:
         record = vehicle._record
         finalise(event, amount=min(event.amount, vehicle.kind.max_health - record.health))
@@ -87,7 +87,7 @@ def repair(
 
 
 def _apply_damage(state: WorldState, event: DamageEvent) -> Outcome[DamageEvent]:
-    outcome = state.pipeline.ask(event, _damage_precondition, _no_effect)
+    outcome = state.pipeline.ask(event, damage_precondition, _no_effect)
     if outcome:
         vehicle, record = event.vehicle, event.vehicle._record
         finalise(event, amount=min(event.amount, record.health))
@@ -227,7 +227,7 @@ def _scaled(amount: float, *factors: float) -> int:
     return validation.amount(round(total, 6))
 
 
-def _damage_precondition(event: DamageEvent) -> str | None:
+def damage_precondition(event: DamageEvent) -> str | None:
     vehicle = event.vehicle
     if reason := unusable(vehicle):
         return reason
@@ -244,7 +244,7 @@ def _is_shielded(kind: Kind, origin: str) -> bool:
     return shield is not None and getattr(flags, shield)
 
 
-def _repair_precondition(event: RepairEvent) -> str | None:
+def repair_precondition(event: RepairEvent) -> str | None:
     vehicle = event.vehicle
     whole = "The vehicle needs no repair." if vehicle.health >= vehicle.kind.max_health else None
     return unusable(vehicle) or whole

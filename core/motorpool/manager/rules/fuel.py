@@ -23,7 +23,7 @@ def siphon(
     """Draw up to `amount` fuel; the outcome's event holds what was drawn."""
     event = SiphonEvent(**state.parties(vehicle, player), amount=validation.amount(amount))
     lock = Admission(state, vehicle, player, "siphon")
-    outcome = state.pipeline.ask(event, partial(_siphon_precondition, lock), _no_fuel_moved)
+    outcome = state.pipeline.ask(event, partial(siphon_precondition, lock), _no_fuel_moved)
     if outcome:
         # Clamped last, because a plugin may have raised the amount.
         finalise(event, amount=min(event.amount, vehicle.fuel))
@@ -37,7 +37,7 @@ def refuel(
 ) -> Outcome[RefuelEvent]:
     """Add up to `amount` fuel; the outcome's event holds what went in."""
     event = RefuelEvent(**state.parties(vehicle, player), amount=validation.amount(amount))
-    outcome = state.pipeline.ask(event, _refuel_precondition, _no_fuel_moved)
+    outcome = state.pipeline.ask(event, refuel_precondition, _no_fuel_moved)
     if outcome:
         finalise(event, amount=min(event.amount, vehicle.kind.max_fuel - vehicle.fuel))
         vehicle._record.last_active = state.clock.now
@@ -69,7 +69,7 @@ def charge_battery(
 ) -> Outcome[BatteryChangeEvent]:
     """Charge the battery in full. A vehicle that has none is fitted with one."""
     event = BatteryChangeEvent(**state.parties(vehicle, player), charge=FULL_BATTERY)
-    outcome = state.pipeline.ask(event, _charge_precondition, _no_charge_added)
+    outcome = state.pipeline.ask(event, charge_precondition, _no_charge_added)
     if outcome:
         vehicle._record.last_active = state.clock.now
         state.vehicle_table.set_battery(vehicle, event.charge)
@@ -107,7 +107,7 @@ def battery_item(value: object) -> str | None:
     return guid
 
 
-def _siphon_precondition(lock: Admission, event: SiphonEvent) -> str | None:
+def siphon_precondition(lock: Admission, event: SiphonEvent) -> str | None:
     vehicle, player = event.vehicle, event.player
     if reason := unable(player) or unusable(vehicle) or lock.barred():
         return reason
@@ -116,7 +116,7 @@ def _siphon_precondition(lock: Admission, event: SiphonEvent) -> str | None:
     return "Someone is driving it." if vehicle.driver else None
 
 
-def _refuel_precondition(event: RefuelEvent) -> str | None:
+def refuel_precondition(event: RefuelEvent) -> str | None:
     vehicle = event.vehicle
     full = "The tank is full." if vehicle.fuel >= vehicle.kind.max_fuel else None
     return unable(event.player) or unusable(vehicle) or full
@@ -126,7 +126,7 @@ def _no_fuel_moved(event: SiphonEvent | RefuelEvent) -> str | None:
     return None if event.amount else "That would move no fuel."
 
 
-def _charge_precondition(event: BatteryChangeEvent) -> str | None:
+def charge_precondition(event: BatteryChangeEvent) -> str | None:
     vehicle = event.vehicle
     if reason := unable(event.player) or unusable(vehicle):
         return reason

@@ -33,7 +33,7 @@ def toggle_lock(state: WorldState, player: Player) -> Outcome[LockToggleEvent]:
     event = LockToggleEvent(vehicle=driven, player=player, locked=locked)  # type: ignore[arg-type]
     vehicle = event.vehicle
     lock = Admission(state, vehicle, player, "lock_toggle")
-    precondition = partial(_toggle_precondition, lock)
+    precondition = partial(toggle_precondition, lock)
     outcome = state.pipeline.ask(event, precondition)
     if not outcome:
         return outcome
@@ -69,8 +69,8 @@ def set_lock(
 def lockpick(state: WorldState, vehicle: Vehicle, player: Player | None) -> Outcome[LockpickEvent]:
     """Open an empty, locked vehicle, and clear its owner and group."""
     event = LockpickEvent(**state.parties(vehicle, player))
-    outcome = state.pipeline.ask(event, _lockpick_precondition)
-    return outcome and _turn_lock(state, outcome, _lockpick_precondition, False, None, None)
+    outcome = state.pipeline.ask(event, lockpick_precondition)
+    return outcome and _turn_lock(state, outcome, lockpick_precondition, False, None, None)
 
 
 def transfer_event(
@@ -126,7 +126,7 @@ def carjack(
         force=lift,
         torque=validation.vector(torque, "torque"),
     )
-    outcome = state.pipeline.ask(event, _carjack_precondition)
+    outcome = state.pipeline.ask(event, carjack_precondition)
     if outcome:
         state.sim.shove(vehicle._slot, event.force, event.torque)
         state.pipeline.report(outcome)
@@ -160,7 +160,7 @@ def _set_lock(
     state.vehicle_table.set_owner(vehicle, None if owner is None else owner.id)
 
 
-def _toggle_precondition(lock: Admission, event: LockToggleEvent) -> str | None:
+def toggle_precondition(lock: Admission, event: LockToggleEvent) -> str | None:
     vehicle, player = event.vehicle, event.player
     if player.vehicle is None:
         return "You are not in a vehicle."
@@ -176,14 +176,14 @@ def _toggle_precondition(lock: Admission, event: LockToggleEvent) -> str | None:
     return "The lock has been turned meanwhile." if vehicle.locked == event.locked else None
 
 
-def _lockpick_precondition(event: LockpickEvent) -> str | None:
+def lockpick_precondition(event: LockpickEvent) -> str | None:
     vehicle = event.vehicle
     if reason := unable(event.player) or unusable(vehicle) or _occupied(vehicle):
         return reason
     return None if vehicle.locked else "The vehicle is not locked."
 
 
-def _carjack_precondition(event: CarjackEvent) -> str | None:
+def carjack_precondition(event: CarjackEvent) -> str | None:
     vehicle = event.vehicle
     if not vehicle.exists:
         return unusable(vehicle)

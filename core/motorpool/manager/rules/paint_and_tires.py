@@ -19,7 +19,7 @@ def paint(
     """Paint it a colour such as "#ff8800"."""
     event = PaintEvent(**state.parties(vehicle, player), color=validation.color(color))
     lock = Admission(state, vehicle, player, "paint")
-    outcome = state.pipeline.ask(event, partial(_paint_precondition, lock))
+    outcome = state.pipeline.ask(event, partial(paint_precondition, lock))
     if outcome:
         vehicle._record.paint = event.color
         state.vehicle_table.touch(vehicle.id)
@@ -37,7 +37,7 @@ def set_skin(
         mythic=validation.item_id(mythic, "mythic"),
     )
     lock = Admission(state, vehicle, player, "skin")
-    outcome = state.pipeline.ask(event, partial(_skin_precondition, lock))
+    outcome = state.pipeline.ask(event, partial(skin_precondition, lock))
     if outcome:
         vehicle._record.skin, vehicle._record.mythic = event.skin, event.mythic
         state.vehicle_table.touch(vehicle.id)
@@ -59,7 +59,7 @@ def damage_tire(
         index=validation.index(index, "index"),
         origin=validation.word(origin, "origin"),
     )
-    outcome = state.pipeline.ask(event, _tire_damage_precondition)
+    outcome = state.pipeline.ask(event, tire_damage_precondition)
     if outcome:
         _set_tire(state, vehicle, event.index, fitted=False)
         state.pipeline.report(outcome)
@@ -80,7 +80,7 @@ def change_tire(
         index=validation.index(index, "index"),
         fitted=validation.flag(fitted, "fitted"),
     )
-    outcome = state.pipeline.ask(event, _tire_change_precondition)
+    outcome = state.pipeline.ask(event, tire_change_precondition)
     if outcome:
         _set_tire(state, vehicle, event.index, fitted=event.fitted)
         state.pipeline.report(outcome)
@@ -104,7 +104,7 @@ def _set_tire(state: WorldState, vehicle: Vehicle, index: int, *, fitted: bool) 
     state.vehicle_table.set_lost_tires(vehicle, lost & ~bit if fitted else lost | bit)
 
 
-def _paint_precondition(lock: Admission, event: PaintEvent) -> str | None:
+def paint_precondition(lock: Admission, event: PaintEvent) -> str | None:
     vehicle = event.vehicle
     if reason := unable(event.player) or unusable(vehicle) or lock.barred():
         return reason
@@ -113,7 +113,7 @@ def _paint_precondition(lock: Admission, event: PaintEvent) -> str | None:
     return "It has that colour already." if vehicle.paint == event.color else None
 
 
-def _skin_precondition(lock: Admission, event: SkinEvent) -> str | None:
+def skin_precondition(lock: Admission, event: SkinEvent) -> str | None:
     vehicle = event.vehicle
     if reason := unable(event.player) or unusable(vehicle) or lock.barred():
         return reason
@@ -121,11 +121,11 @@ def _skin_precondition(lock: Admission, event: SkinEvent) -> str | None:
     return "It has that skin already." if same else None
 
 
-def _tire_damage_precondition(event: TireDamageEvent) -> str | None:
+def tire_damage_precondition(event: TireDamageEvent) -> str | None:
     return _wheel_precondition(event.vehicle, event.index, fitting=False)
 
 
-def _tire_change_precondition(event: TireChangeEvent) -> str | None:
+def tire_change_precondition(event: TireChangeEvent) -> str | None:
     vehicle, player = event.vehicle, event.player
     driven = "Someone is driving it." if player and vehicle.driver else None
     return (

@@ -32,7 +32,7 @@ def enter(
     seat = validation.index(seat, "seat")
     event = EnterEvent(vehicle=vehicle, player=state.check_player(player), seat=seat)
     lock = Admission(state, vehicle, player, "enter")
-    outcome = state.pipeline.ask(event, partial(_enter_precondition, state, lock, force))
+    outcome = state.pipeline.ask(event, partial(enter_precondition, state, lock, force))
     if outcome:
         zone = player.zone
         sit(state, player, vehicle, event.seat)
@@ -65,12 +65,12 @@ def swap(
 ) -> Outcome[SwapEvent]:
     """Move to another seat. With `trade`, by default `trade_seats`, its occupant takes theirs."""
     trade = state.settings.trade_seats if trade is None else validation.flag(trade, "trade")
-    event = _swap_event(state.check_player(player), validation.index(seat, "seat"))
-    outcome = state.pipeline.ask(event, partial(_swap_precondition, trade))
+    event = swap_event(state.check_player(player), validation.index(seat, "seat"))
+    outcome = state.pipeline.ask(event, partial(swap_precondition, trade))
     moves = [outcome]
     if outcome and (occupant := event.vehicle._seats[event.to_seat]):
         # Asked separately, so that a rule about who may drive holds for both.
-        giving_way = _swap_event(occupant, event.from_seat)
+        giving_way = swap_event(occupant, event.from_seat)
         moves.append(state.pipeline.ask(giving_way, partial(_giving_way_precondition, event)))
         outcome = state.pipeline.require(outcome, moves[-1])
     if outcome:
@@ -83,7 +83,7 @@ def swap(
     return outcome
 
 
-def _swap_event(player: Player, seat: int) -> SwapEvent:
+def swap_event(player: Player, seat: int) -> SwapEvent:
     return SwapEvent(
         vehicle=player.vehicle,  # type: ignore[arg-type]
         player=player,
@@ -92,7 +92,7 @@ def _swap_event(player: Player, seat: int) -> SwapEvent:
     )
 
 
-def _enter_precondition(
+def enter_precondition(
     state: WorldState, lock: Admission, force: bool, event: EnterEvent
 ) -> str | None:
     vehicle, player = event.vehicle, event.player
@@ -104,14 +104,18 @@ def _enter_precondition(
         return "The vehicle is about to explode."
     if all(vehicle._seats):
         return "The vehicle is full."
-    gap = distance(player.position, vehicle.position)
-    if not force and (player.zone != vehicle.zone or gap > state.settings.enter_reach):
+    if not force and too_far_to_enter(state, player, vehicle):
         return "The vehicle is too far away."
     if not force and (reason := walled_off(state.sim, player, vehicle)):
         return reason
     if (vehicle.towed_by or not force) and (reason := lock.barred()):
         return reason
     return _seat_precondition(vehicle, event.seat)
+
+
+def too_far_to_enter(state: WorldState, player: Player, vehicle: Vehicle) -> bool:
+    gap = distance(player.position, vehicle.position)
+    return player.zone != vehicle.zone or gap > state.settings.enter_reach
 
 
 def _exit_event(state: WorldState, player: Player, cause: str) -> ExitEvent:
@@ -171,12 +175,12 @@ def _seat_changed(state: WorldState, player: Player, vehicle: Vehicle, seat: int
 
 
 def _exit_precondition(event: ExitEvent) -> str | None:
-    return _cannot_leave(event.player, event.vehicle, event.seat)
+    return cannot_leave(event.player, event.vehicle, event.seat)
 
 
-def _swap_precondition(trade: bool, event: SwapEvent) -> str | None:
+def swap_precondition(trade: bool, event: SwapEvent) -> str | None:
     vehicle, seat = event.vehicle, event.to_seat
-    if reason := _cannot_leave(event.player, vehicle, event.from_seat) or unusable(vehicle):
+    if reason := cannot_leave(event.player, vehicle, event.from_seat) or unusable(vehicle):
         return reason
     return _seat_precondition(vehicle, seat, may_be_taken=trade and seat != event.from_seat)
 
@@ -185,10 +189,10 @@ def _giving_way_precondition(asker: SwapEvent, event: SwapEvent) -> str | None:
     if event.player.registered:
         return "That seat is taken."
     takes_theirs = event.to_seat == asker.from_seat
-    return _swap_precondition(True, asker) or _swap_precondition(takes_theirs, event)
+    return swap_precondition(True, asker) or swap_precondition(takes_theirs, event)
 
 
-def _cannot_leave(player: Player, vehicle: Vehicle, seat: int) -> str | None:
+def cannot_leave(player: Player, vehicle: Vehicle, seat: int) -> str | None:
     if player.vehicle is None:
         return "You are not in a vehicle."
     if (player.vehicle, player.seat) != (vehicle, seat):

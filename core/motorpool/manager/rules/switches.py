@@ -27,7 +27,7 @@ def switch(
     event = SwitchEvent(
         **state.parties(vehicle, player), switch=switch, on=validation.flag(on, "on")
     )
-    outcome = state.pipeline.rule("switch", event, _switch_precondition(event))
+    outcome = state.pipeline.rule("switch", event, switch_precondition(event))
     if outcome:
         _apply_switch(state, event)
     return outcome
@@ -38,8 +38,7 @@ def horn(
 ) -> Outcome[HornEvent]:
     """Sound the horn. A player must be the driver."""
     event = HornEvent(**state.parties(vehicle, player))
-    reason = unusable(vehicle) or not_driving(vehicle, player) or _no_horn(vehicle)
-    outcome = state.pipeline.rule("horn", event, reason)
+    outcome = state.pipeline.rule("horn", event, horn_precondition(event))
     if outcome:
         state.pipeline.tell("on_horn", event)
     return outcome
@@ -62,7 +61,7 @@ def _apply_switch(state: WorldState, event: SwitchEvent) -> None:
     state.pipeline.tell("on_switch", event)
 
 
-def _switch_precondition(event: SwitchEvent) -> str | None:
+def switch_precondition(event: SwitchEvent) -> str | None:
     vehicle, switch, kind = event.vehicle, event.switch, event.vehicle.kind
     if reason := unusable(vehicle) or not_driving(vehicle, event.player):
         return reason
@@ -77,7 +76,10 @@ def _switch_precondition(event: SwitchEvent) -> str | None:
     return _no_current(vehicle)
 
 
-def _no_horn(vehicle: Vehicle) -> str | None:
+def horn_precondition(event: HornEvent) -> str | None:
+    vehicle = event.vehicle
+    if reason := unusable(vehicle) or not_driving(vehicle, event.player):
+        return reason
     return _no_current(vehicle) if vehicle.kind.has_horn else "This vehicle has no horn."
 
 

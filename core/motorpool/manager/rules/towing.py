@@ -28,7 +28,7 @@ def tow(
     The hook is at the tail, or on the belly of a helicopter or a blimp.
     """
     event = TowEvent(**state.parties(vehicle, player), target=state.check_vehicle(target, "target"))
-    outcome = state.pipeline.ask(event, partial(_tow_precondition, state))
+    outcome = state.pipeline.ask(event, partial(tow_precondition, state))
     if outcome:
         hitch(state, vehicle, target)
         if way_of_towing(vehicle.kind, target.kind) == "deck":
@@ -50,17 +50,17 @@ def unhook(
     """Take `vehicle` off the hook that tows it. Its lock must admit the player."""
     event = UnhookEvent(**state.parties(vehicle, player))
     lock = Admission(state, vehicle, player, "unhook")
-    outcome = state.pipeline.ask(event, partial(_unhook_precondition, lock))
+    outcome = state.pipeline.ask(event, partial(unhook_precondition, lock))
     if outcome:
         take_off_hook(state, vehicle)
         state.pipeline.report(outcome)
     return outcome
 
 
-def _tow_precondition(state: WorldState, event: TowEvent) -> str | None:
+def tow_precondition(state: WorldState, event: TowEvent, *, walls: bool = True) -> str | None:
     vehicle, target, towers = event.vehicle, event.target, towers_of(event.vehicle)
     # A trailer is worked from the cab.
-    cab = towers[-1] if _is_hitched(vehicle) else vehicle
+    cab = towers[-1] if is_hitched(vehicle) else vehicle
     if reason := unusable(vehicle) or not_driving(cab, event.player) or unusable(target):
         return reason
     way = way_of_towing(vehicle.kind, target.kind)
@@ -69,18 +69,20 @@ def _tow_precondition(state: WorldState, event: TowEvent) -> str | None:
         return "That doesn't fit on the deck." if has_deck else "This vehicle has no tow hook."
     if vehicle.towing:
         return "The deck is in use." if way == "deck" else "The hook is in use."
-    if vehicle.towed_by and not _is_hitched(vehicle):
+    if vehicle.towed_by and not is_hitched(vehicle):
         return "The vehicle is being towed."
     if target in towers or target.kind.model == "rail" or target.entity:
         return "That can't be towed."
     if target.towed_by or not target.empty:
         return "That is being towed already." if target.towed_by else "Someone is in it."
-    if way != "trailer" and target.towing and _is_hitched(target.towing):
+    if way != "trailer" and target.towing and is_hitched(target.towing):
         return "Unhitch its trailer first."
-    return _out_of_reach(state, vehicle, target, way)
+    return _out_of_reach(state, vehicle, target, way, walls)
 
 
-def _out_of_reach(state: WorldState, vehicle: Vehicle, target: Vehicle, way: Way) -> str | None:
+def _out_of_reach(
+    state: WorldState, vehicle: Vehicle, target: Vehicle, way: Way, walls: bool
+) -> str | None:
     kind, reach = vehicle.kind, state.settings.tow_reach
     tail = 0.0 if _hooks_below(kind) else -kind.body.length / 2
     hook = to_world(vehicle.position, vehicle.rotation, (0.0, 0.0, tail))
@@ -92,6 +94,8 @@ def _out_of_reach(state: WorldState, vehicle: Vehicle, target: Vehicle, way: Way
         return "That is too far from the hook."
     if way == "trailer" and not state.sim.trailers.lines_up(target._slot, vehicle._slot):
         return "The trailer faces another way. Back up to its hitch."
+    if not walls:
+        return None
     if reason := hook_walled_off(state.sim, vehicle, hook, target):
         return reason
     blocked = way == "deck" and not has_way_aboard(state.sim, vehicle, target)
@@ -109,7 +113,7 @@ def _hooks_below(kind: Kind) -> bool:
     return kind.engine in ("helicopter", "blimp") or bool(kind.rotor or kind.envelope)
 
 
-def _is_hitched(vehicle: Vehicle) -> bool:
+def is_hitched(vehicle: Vehicle) -> bool:
     tower = vehicle.towed_by
     return tower is not None and way_of_towing(tower.kind, vehicle.kind) == "trailer"
 
@@ -168,7 +172,7 @@ def end_all_tows(state: WorldState, vehicle: Vehicle) -> None:
     unhitch(state, vehicle)
 
 
-def _unhook_precondition(lock: Admission, event: UnhookEvent) -> str | None:
+def unhook_precondition(lock: Admission, event: UnhookEvent) -> str | None:
     vehicle, player = event.vehicle, event.player
     if reason := unable(player) or unusable(vehicle):
         return reason

@@ -10,10 +10,10 @@ from motorpool.common.errors import MotorpoolError
 from motorpool.engine.engine import Engine
 from motorpool.manager.api.vehicle_and_player import Player
 from motorpool.manager.state.player_table import checked_name, local_id
-from motorpool.net.game.operations import Verdict, refused
+from motorpool.net.game.operations import Verdict, accepted, refused
 from motorpool.net.game.player_keys import PlayerKeys
 from motorpool.net.http.rate_limits import THIS_MACHINE, Backoff, too_many_tries
-from motorpool.protocol.codes import Reason
+from motorpool.protocol.codes import REPLACED, Reason
 from motorpool.protocol.messages import Join
 
 # Each new name is kept for good, so one address can't make them as fast as it likes.
@@ -42,11 +42,12 @@ class Login:
         )
 
     def admit(
-        self, request: Join, address: str, hashed: str | None = None
+        self, request: Join, address: str, hashed: str | None, resume: Callable[[str], bool]
     ) -> tuple[Verdict, Player | None, str | None]:
         """Try to join. Return the answer, the player if they joined, and any newly issued key.
 
-        `hashed` is the address as plugins may see it.
+        `hashed` is the address as plugins may see it. `resume(id)` takes over the visit of a player
+        who is still online, and returns whether it could.
         """
         try:
             id = local_id(checked_name(request.name))
@@ -55,7 +56,10 @@ class Login:
         if reason := self._precondition(id, request, address):
             return refused(*reason), None, None
         if id in self.playing:
-            self.disconnect(id, Reason("replaced", "You joined from somewhere else."))
+            # An invite hands the name to someone new, who inherits no seat.
+            if self.keys.is_taken(id) and resume(id):
+                return accepted(), self.engine.manager.player_table.online[id], None
+            self.disconnect(id, REPLACED)
         answer = self.engine.inbox.perform(
             "client.join", name=request.name, language=request.language, address=hashed
         )

@@ -14,6 +14,7 @@ from motorpool.common.vectors import ORIGIN
 from motorpool.engine.engine import Engine
 from motorpool.manager.action_pipeline import Refused
 from motorpool.manager.rules.walking import start_position, walk
+from motorpool.net.game.held_seats import halt, resume
 from motorpool.net.game.request_handlers import handle_request
 from motorpool.net.replication.broadcast_events import fields_for_clients
 from motorpool.protocol.codes import Code
@@ -26,8 +27,9 @@ Verdict = dict[str, Any]
 
 def offer_client_operations(engine: Engine) -> None:
     """Register the `client.*` operations. Callers check keys, passwords and rate limits first."""
-    for operation in (_join, _leave, _act, _move):
-        engine.inbox.register(f"client.{operation.__name__[1:]}", partial(operation, engine))
+    for operation in (_join, _leave, _act, _move, halt, resume):
+        name = operation.__name__.lstrip("_")
+        engine.inbox.register(f"client.{name}", partial(operation, engine))
 
 
 def accepted(event: dict[str, Any] | None = None) -> Verdict:

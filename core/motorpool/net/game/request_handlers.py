@@ -50,10 +50,15 @@ def _note_refusal(engine: Engine, player: Player, request: messages.Action, reas
     engine.manager.pipeline.note_refusal(action, reason, **values)
 
 
+def lacks_permission(engine: Engine, player: Player, request: type[messages.Message]) -> str | None:
+    assert issubclass(request, messages.Action)
+    node = f"motorpool.{request.__struct_config__.tag}"
+    is_allowed = engine.services.allows(player, node, request.for_everyone)
+    return None if is_allowed else f"You lack the permission {node}."
+
+
 def _carry_out(engine: Engine, player: Player, request: messages.Action) -> Outcome[Any] | None:
-    node = f"motorpool.{request.type}"
-    if not engine.services.allows(player, node, request.for_everyone):
-        raise MotorpoolError(f"You lack the permission {node}.")
+    _refuse_if(lacks_permission(engine, player, type(request)))
     manager, vehicles = engine.manager, engine.manager.vehicles
     match request:
         case messages.Chat():

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -17,20 +18,25 @@ from motorpool.engine.engine import Engine
 from motorpool.manager.api.vehicle_and_player import Player
 from motorpool.net.game import older_predictors
 from motorpool.net.game.login import Login
+from motorpool.net.game.offers import offers_to
 from motorpool.net.game.operations import Verdict, accepted, refused
 from motorpool.net.game.player_keys import PlayerKeys
 from motorpool.net.replication.client_view import Viewpoint
+from motorpool.net.replication.crashes import CrashFeed
 from motorpool.net.replication.driver_acks import acknowledgements
 from motorpool.net.replication.screen_changes import ScreenChanges, ScreenFeed
 from motorpool.net.replication.snapshot import NetSnapshot, SnapshotBuilder
 from motorpool.protocol import messages
-from motorpool.protocol.codes import STOPPING, Reason
+from motorpool.protocol.codes import REPLACED, STOPPING, Reason
 from motorpool.protocol.frames import Dashboard, Input, message
 from motorpool_hookspecs.base import Event
 
 log = logging.getLogger("motorpool.net")
 
 _AHEAD_SECONDS = 2.0
+# How often offers are worked out afresh. Someone on foot is waiting for them, and a driver is not.
+_OFFER_SECONDS_ON_FOOT, _OFFER_SECONDS_SEATED = 0.15, 0.5
+_MOST_KEPT_MESSAGES = 50
 
 
 class Connected(NamedTuple):
@@ -68,6 +74,11 @@ class Session:
     walk: messages.Walk | None = None
     walks_until: int = 0
     kind: Kind | None = None
+    options: messages.Options = field(default_factory=messages.Options)
+    offered: bytes = b""
+    has_asked: bool = False
+    # The tick until which its player stays seated, once the connection is gone.
+    held_until: int | None = None
 
 
 class Sessions:
@@ -83,6 +94,7 @@ class Sessions:
         self._sessions: dict[int, Session] = {}
         self._playing: dict[str, Session] = {}
         self._screens = ScreenFeed(engine.services.screens, engine.settings.network.view_distance)
+        self._crashes = CrashFeed(engine.manager)
         self._login = Login(
             engine,
             keys,
@@ -95,7 +107,7 @@ class Sessions:
         engine.manager.message_listeners.append(self._send_message)
 
     def close(self, reason: Reason = STOPPING) -> None:
-        for session in self._sessions.values():
+        for session in [*self._sessions.values(), *self._held]:
             self._disconnect(session, reason)
         self._send_all()
 
@@ -108,7 +120,7 @@ class Sessions:
             elif (session := self._sessions.get(number)) is None:
                 continue
             elif item is None:
-                self._leave(session, "disconnected")
+                self._hold_or_leave(session)
                 del self._sessions[number]
             # A key that is issued to a closed connection would lock its name for good.
             elif session.close_reason is None and not (
@@ -118,7 +130,47 @@ class Sessions:
         for session in list(self._playing.values()):
             if reason := self._cannot_predict(session):
                 self._disconnect(session, reason)
+        self._follow_held_seats()
         self._move()
+
+    @property
+    def _held(self) -> list[Session]:
+        return [session for session in self._playing.values() if session.held_until is not None]
+
+    def _keeps_seat(self, session: Session) -> bool:
+        is_seated = session.player is not None and session.player.vehicle is not None
+        seconds = self._engine.settings.network.keep_seat_seconds
+        return is_seated and session.options.keep_seat and seconds > 0
+
+    def _hold_or_leave(self, session: Session) -> None:
+        if session.player is None or not self._keeps_seat(session):
+            self._leave(session, "disconnected")
+            return
+        seconds = self._engine.settings.network.keep_seat_seconds
+        session.held_until = self._clock.tick + self._clock.ticks_in(seconds)
+        session.inputs.clear()
+        session.outbox.clear()
+        self._screens.disconnect(session.player)
+
+    def _follow_held_seats(self) -> None:
+        for session in self._held:
+            del session.outbox[:-_MOST_KEPT_MESSAGES]
+            if self._clock.tick >= (session.held_until or 0) or not self._keeps_seat(session):
+                self._leave(session, "disconnected")
+        if players := [one.player.id for one in self._held if one.player and one.player.seat == 0]:
+            self._perform("client.halt", players=players)
+
+    def _resume(self, session: Session, id: str) -> bool:
+        """Hand a seated player to `session`. From another address, they must pass `before_join`."""
+        old = self._playing[id]
+        is_alike = session.options.keep_seat and session.connected.address == old.connected.address
+        if not (is_alike and self._keeps_seat(old)) or self._engine.services.rules.kept_out(id):
+            return False
+        if old.held_until is not None:
+            session.outbox += old.outbox
+        session.player, old.player, old.close_reason = old.player, None, REPLACED
+        self._perform("client.resume", player=id)
+        return True
 
     def _cannot_predict(self, session: Session) -> Reason | None:
         if session.connected.predicts != 0 or session.player is None:
@@ -134,11 +186,14 @@ class Sessions:
             session.walk = item
             moves = self._engine.settings.sim.input_stale_ticks if item.x or item.z else 1
             session.walks_until = clock.tick + moves
+        elif isinstance(item, messages.Options):
+            session.options = item
         elif isinstance(item, messages.Request):
             answer = refused("server_error", "The server failed. Its log says why.")
             with _logging_errors(item.type):
                 answer = self._answer(session, item)
             session.outbox.append(message("outcome", id=item.id, **answer))
+            session.has_asked = True
 
     def _answer(self, session: Session, request: messages.Request) -> Verdict:
         if isinstance(request, messages.Join | messages.Watch) and session.player:
@@ -166,14 +221,18 @@ class Sessions:
     def _join(self, session: Session, request: messages.Join) -> Verdict:
         address, _, is_personal = session.connected
         hashed = self._login.keys.hash_of_address(address) if is_personal else None
-        answer, player, key = self._login.admit(request, address, hashed)
+        resume = partial(self._resume, session)
+        answer, player, key = self._login.admit(request, address, hashed, resume)
         if player is None:
             return answer
         session.joined = message("joined", player=player.id, name=player.name, key=key)
         place = f"the address #{hashed}" if hashed else "this machine or a proxy"
-        log.info("%s joined from %s.", player.name, place)
-        # Plugins may have greeted them, or sent them away, as they came in.
-        session.outbox += [_told(*each) for each in player._messages]
+        if session.player:
+            log.info("%s is back in their seat.", player.name)
+        else:
+            log.info("%s joined from %s.", player.name, place)
+            # Plugins may have greeted them, or sent them away, as they came in.
+            session.outbox += [_told(*each) for each in player._messages]
         if player.online:
             session.player, session.watching, self._playing[player.id] = player, None, session
             self._screens.connect(player)
@@ -218,7 +277,7 @@ class Sessions:
         return self._engine.inbox.perform(operation, **arguments)
 
     def _observe(self, hook: str, event: Event) -> None:
-        if not self._sessions:
+        if not (self._sessions or self._playing):
             return
         fields = vars(event)
         self.snapshots.add_event(hook, event)
@@ -247,6 +306,8 @@ class Sessions:
 
     def _send_all(self) -> None:
         new_kinds = self.snapshots.follow_kinds()
+        self._crashes.collect()
+        self._crashes.is_wanted = any(one.options.crashes for one in self._sessions.values())
         if not self._sessions:
             self.snapshots.prune()
             self._screens.collect()
@@ -265,10 +326,17 @@ class Sessions:
             player = session.player
             ack, car = (acks.get(player), player.vehicle) if player else (None, None)
             was, session.kind = session.kind, car.kind if car else None
+            if player and session.options.offers:
+                self._offer(
+                    session, player, number, at_once=session.has_asked or session.kind is not was
+                )
+            session.has_asked = False
             screen = screens.get(player._id) if player else None
             # Neither a message nor an acknowledgement overtakes the changes that it builds on.
             is_urgent = session.outbox or session.kind is not was or (screen and screen.add)
             viewpoint = self._viewpoint(session) if is_due or is_urgent or new_kinds else None
+            if self._crashes and session.options.crashes and (ear := self._viewpoint(session)):
+                session.outbox += self._crashes.message_for(ear)
             outbounds[number] = Outbound(
                 session.joined, session.outbox, viewpoint, ack, session.close_reason, screen
             )
@@ -276,6 +344,17 @@ class Sessions:
         is_seen = any(outbound.viewpoint for outbound in outbounds.values())
         self._deliver(self.snapshots.build() if is_seen else None, outbounds)
         self._sessions = {number: one for number, one in sessions.items() if not one.close_reason}
+
+    def _offer(self, session: Session, player: Player, number: int, *, at_once: bool) -> None:
+        """Sessions take turns by their number, which spreads the work over the ticks."""
+        seconds = _OFFER_SECONDS_SEATED if player.vehicle else _OFFER_SECONDS_ON_FOOT
+        is_turn = (self._clock.tick + number) % max(self._clock.ticks_in(seconds), 1) == 0
+        if is_turn or at_once:
+            with _logging_errors("offers"):
+                offers = message("offers", **offers_to(self._engine, player))
+                if offers != session.offered:
+                    session.offered = offers
+                    session.outbox.insert(0, offers)
 
     def _is_due(self, hz: float) -> bool:
         tick, share = self._clock.tick, hz / self._clock.hz

@@ -31,6 +31,7 @@ def vehicle_fields(vehicle: Vehicle, record: VehicleRecord) -> dict[str, Any]:
         **{name: getattr(record, name) for name in _OF_RECORD},
         "kind": vehicle.kind.name,
         "exploded": vehicle.exploded,
+        "owner_name": vehicle.owner.name if vehicle.owner else None,
         # As text, because JavaScript would round a Steam group's number.
         "group": None if record.group is None else str(record.group),
         "passengers": [plain(player) for player in vehicle.passengers],
