@@ -37,7 +37,8 @@ def follow_the_clock(reading: str, ctx: Context) -> None:
 
 
 def refusal(harm: Harm, ctx: Context) -> str | None:
-    if harm.vehicle.locked and harm.by_stranger and not ctx.state.get("open", False):
+    is_raid = harm.action in ctx.config["actions"] and harm.vehicle.locked and harm.by_stranger
+    if is_raid and not ctx.state.get("open", False):
         return ctx.text(harm.player, "closed", **hours(ctx))
     return None
 

@@ -1,12 +1,12 @@
 import logging
 import shutil
-from math import hypot
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from motorpool import MotorpoolError, Server
-from motorpool.demo import write_demo
+from motorpool.demo import plan, write_demo
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_it_goes_on_quietly_and_the_bots_use_the_map(demo, caplog):
         surfaces |= {vehicle.motion.surface for vehicle in moving}
         highest = max(highest, *(vehicle.position.y for vehicle in moving))
 
-    assert (surfaces, highest > 3) == ({0, 1, 2}, True)
+    assert (surfaces >= {0, 1, 2}, highest > 3) == (True, True)
     assert {"train", "boat"} < {vehicle.kind.name for vehicle in moving}
     assert max(vehicle.position.distance(place) for vehicle, place in places.items()) < 0.1
     assert not any(vehicle.drowned for vehicle in demo.vehicles)
@@ -86,6 +86,68 @@ def test_a_visitor_finds_a_free_car_within_reach(demo, kind):
     assert car.position.z > 15
 
 
+def test_the_tenth_newcomer_finds_a_car_too_and_abandoned_ones_are_taken_back(demo):
+    cars = []
+    for number in range(10):
+        player = demo.players.join(f"visitor {number}")
+        demo.advance(0.6)
+        cars.append(next(car for car in demo.vehicles.near(player.position, 8) if car.empty))
+        assert demo.vehicles.enter(cars[-1], player)
+        # The first five drive off, and the others stay in the way.
+        if number < 5:
+            demo.vehicles.teleport(cars[-1], (178, 0, 100 + 10 * number))
+    for player in [car.driver for car in cars[:-1]]:
+        demo.players.leave(player)
+    demo.advance(135)
+
+    assert [car.exists for car in cars[:5]] == [True, True, False, False, False]
+    assert cars[-1].exists
+
+
+def test_a_lock_can_be_picked_while_the_raid_window_is_closed(demo):
+    soon = [(datetime.now() + timedelta(hours=hours)).time() for hours in (1, 2)]
+    demo.plugins.configure("raid_window", {"opens": soon[0], "closes": soon[1]})
+    demo.finish_background()
+    coupe = next(car for car in demo.vehicles if car.locked)
+    ada = demo.players.join("ada", position=coupe.position)
+
+    assert demo.vehicles.damage(coupe, 10, player=ada).cancelled_by == "raid_window"
+    assert demo.vehicles.lockpick(coupe, ada)
+    assert demo.vehicles.damage(coupe, 10, player=ada)
+
+
+@pytest.mark.parametrize("kind", ["sedan", "coupe", "kart"])
+def test_a_car_flies_off_the_ramp_and_lands_on_its_wheels(demo, kind):
+    demo.plugins.disable("bots")
+    car = demo.vehicles.spawn(kind, position=(0, 0, 30))
+    flight = []
+    for _ in range(200):
+        take(demo, car, 0.05, drive=1 if car.position.z < 133 else 0)
+        if car.position.z > 133 and car.position.y > 0.3:
+            flight.append(car.position)
+        if car.position.z > 225:
+            break
+
+    assert max(place.y for place in flight) > 3.5 and 150 < flight[-1].z < 215
+    assert car.health == car.kind.max_health and car.speed > 10 and abs(car.position.x) < 5
+
+
+def test_the_hill_road_leads_over_the_top_and_back_to_town(demo):
+    car = demo.vehicles.spawn("sedan", position=plan.HILL_ROAD.line[0])
+    surfaces, highest = set(), 0
+    for x, y, z in plan.HILL_ROAD.line[:-8]:
+        for _ in range(100):
+            if car.position.distance((x, y, z)) < 8:
+                break
+            demo.vehicles.drive_toward([car], x, z, pace=0.6)
+            demo.tick()
+            surfaces.add(car.motion.surface)
+            highest = max(highest, car.position.y)
+
+    assert (surfaces, highest > 23, car.health) == ({0}, True, car.kind.max_health)
+    assert car.position.distance((-108, 0, 3)) < 10
+
+
 def parked(demo, kind):
     demo.advance(1)
     return next(each for each in demo.vehicles if each.natural and each.kind.name == kind)
@@ -102,20 +164,20 @@ def take(demo, vehicle, seconds, **axes):
 
 def test_only_the_lake_is_under_water_and_its_boats_are_in_reach_of_the_shore(demo):
     boat, ground = parked(demo, "boat"), demo.world.ground_height
-    places = range(-240, 241, 6)
+    places = range(-504, 505, 8)
     wet = [(x, z) for x in places for z in places if ground(x, z) < -0.5]
-    assert 8000 < 36 * len(wet) < 14000
-    assert all(-200 < x < -70 and -145 < z < -15 and 95 < hypot(x, z) < 210 for x, z in wet)
+    assert 12000 < 64 * len(wet) < 20000
+    assert all(-260 < x < -110 and -180 < z < 20 for x, z in wet)
 
-    shore = (-81, 0, -56)
-    assert ground(-81, -56) > -0.5 > boat.position.y > ground(boat.position.x, boat.position.z) + 1
+    shore = (-118, 0, -36)
+    assert ground(-118, -36) > -0.5 > boat.position.y > ground(boat.position.x, boat.position.z) + 0.5
     assert demo.vehicles.enter(boat, demo.players.join("ada", position=shore))
     take(demo, boat, 4, drive=1)
     assert boat.speed > 8
 
 
 def test_a_car_drives_down_the_slipway_and_drowns(demo):
-    car = demo.vehicles.spawn("sedan", position=(-80, 0, -41), yaw=-2.14)
+    car = demo.vehicles.spawn("sedan", position=(-100, 0, -32), yaw=-1.89)
     take(demo, car, 8, drive=0.5)
     assert car.drowned and car.position.y < -1.5
 
@@ -126,11 +188,11 @@ def test_the_plane_takes_off_and_lands_within_the_runway(demo):
     while plane.position.y < 2:
         take(demo, plane, 0.25, drive=1, pitch=0.5)
     take(demo, plane, 20, drive=-1, handbrake=True)
-    assert (plane.position.z < 280, plane.speed < 3, plane.health) == (True, True, health)
+    assert (plane.position.z < 250, plane.speed < 3, plane.health) == (True, True, health)
 
 
 @pytest.mark.parametrize("kind", ["helicopter", "blimp"])
-def test_an_aircraft_by_the_square_has_room_to_rise(demo, kind):
+def test_an_aircraft_on_the_apron_has_room_to_rise(demo, kind):
     craft = parked(demo, kind)
     health = craft.health
     demo.vehicles.switch(craft, "blimp", True)
@@ -192,7 +254,7 @@ def test_a_newcomer_has_every_game_in_sight_and_bots_get_round_the_circuit(demo)
     demo.players.move(ada, rings["race"].position)
     demo.plugins.configure("race", {"laps": 1, "lobby_seconds": 0})
     assert demo.ui.press(ada, "Join the race")
-    demo.advance(50)
+    demo.advance(60)
     (positions,) = (item for item in ada.screen if item.type == "table")
     assert [bool(time) for _, _, time in positions.rows] == [True] * 5 + [False]
 
@@ -212,5 +274,20 @@ def test_a_folder_that_the_first_release_wrote_gains_the_games(tmp_path, caplog)
         server.advance(1)
 
         assert car.fuel > 300 and ada.vehicle.position.z < -100
+        assert {p.name for p in server.plugins if p.state != "running" or p.error} == {"licence"}
+    assert [record for record in caplog.records if record.levelno > logging.INFO] == []
+
+
+def test_a_folder_that_the_second_release_wrote_keeps_its_map(tmp_path, caplog):
+    shutil.unpack_archive(Path(__file__).parent / "formats/2.zip", tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    write_demo(tmp_path)
+
+    after = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    changed = {path.name for path in after if after[path] != before.get(path)}
+    assert {".motorpool-demo", "valet.py"} <= changed
+    assert not [name for name in changed if name.startswith(("valley", "raid", "motorpool"))]
+    with Server(tmp_path, seed=1) as server:
+        server.advance(3)
         assert {p.name for p in server.plugins if p.state != "running" or p.error} == {"licence"}
     assert [record for record in caplog.records if record.levelno > logging.INFO] == []

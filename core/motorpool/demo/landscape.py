@@ -1,129 +1,125 @@
-"""The demo's map images, in the same bytes on every system.
-
-So the arithmetic is + - * / and square roots alone, which round alike everywhere, and the PNGs
-are not compressed, since each build of zlib does that in its own way. The sizes here match
-`folder/motorpool.toml`.
-"""
+"""Makes the demo's map from its plan, in the same bytes on every system."""
 
 from __future__ import annotations
 
-import struct
-import tomllib
-import zlib
-from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
-from math import fsum, sqrt
-from pathlib import Path
 
-# The surfaces cover the whole zone, and the heights only its middle, as the rest is level.
-HALF_SIDE, HILLS_HALF_SIDE = 512, 240
-# With these, the town's height of 0 is exactly one of the image's levels.
-LOWEST, HIGHEST = -4.0, 16.0
-RING_RADIUS, ROAD_HALF_WIDTH = 80, 7
-PLAZA_HALF_SIDE = 28
-RAILWAY_RADIUS = 220
-CIRCUIT_HALF_WIDTH = 9
-# Each is x, z and radius, and a hill's height.
-ICE_RINK = (-46, 168, 32)
-BASINS = ((-125, -88, 56), (-160, -52, 38))
-HILLS = (
-    (98, 112, 54, 13.0),
-    (148, 52, 44, 8.0),
-    (44, 158, 36, 6.0),
-    (-96, 116, 54, 15.0),
-    (-152, 56, 42, 7.0),
-    (108, -104, 54, 11.0),
-    (0, -150, 46, 6.0),
-)
-# Each is a line of x and z, and its half width.
-RUNWAY = ([(256, -10), (256, 280)], 12)
-AIRFIELD_ROAD = ([(200, 0), (256, 0)], ROAD_HALF_WIDTH)
-SLIPWAY = ([(-72, -36), (-100, -54)], 4)
-ROAD, ICE, GRASS = 0, 1, 2
+import numpy as np
+from numpy.typing import NDArray
 
-_PALETTE = bytes([90, 90, 96, 190, 225, 240, 96, 140, 80])
-_HEIGHT_STEP, _SURFACE_STEP = 4, 2
-_GREY, _INDEXED = 0, 3
-_STORED_BLOCK = 0xFFFF
-# The higher this is, the narrower are the shores and the wider is the lake's flat bed.
-_SHORE_STEEPNESS = 1.6
+from motorpool.demo import plan
+from motorpool.demo.fields import Field, Grid, mix, ramp, scatter
+from motorpool.demo.png import grey_png, indexed_png
+
+_HALF_SIDE = plan.ZONE["bounds"][2]
+_LOWEST, _HIGHEST = plan.ZONE["heightmap"]["low"], plan.ZONE["heightmap"]["high"]
+_HEIGHT_STEP = 4
+_PALETTE = bytes.fromhex("5a5a60 bee1f0 608c50 dec894 927252 9e9e9c 808080")
+# Beside a road the ground is level, and then meets the hillside over the width of the bank.
+_VERGE, _BANK = 4, 22
+_TREE_SPACING, _TREE_REACH = 12, 330
 
 
 def heightmap_png() -> bytes:
-    places = range(-HILLS_HALF_SIDE, HILLS_HALF_SIDE + 1, _HEIGHT_STEP)
-    scale = 0xFFFF / (HIGHEST - LOWEST)
-    levels = [[round((_height(x, z) - LOWEST) * scale) for x in places] for z in places]
-    return _png([struct.pack(f">{len(row)}H", *row) for row in levels], 16, _GREY)
+    return grey_png((_heights() - _LOWEST) * (0xFFFF / (_HIGHEST - _LOWEST)))
 
 
 def surfaces_png() -> bytes:
-    middles = range(-HALF_SIDE + _SURFACE_STEP // 2, HALF_SIDE, _SURFACE_STEP)
-    race = tomllib.loads((Path(__file__).parent / "folder/config/race.toml").read_text("utf-8"))
-    corners = [(point["x"], point["z"]) for point in race["checkpoints"]]
-    roads = (([*corners, corners[0]], CIRCUIT_HALF_WIDTH), RUNWAY, AIRFIELD_ROAD, SLIPWAY)
-    town = [middle for middle in middles if abs(middle) < RAILWAY_RADIUS]
-    # The south road ends at the start line.
-    cells = {(x, z): _surface(x, z, corners[0][1]) for x in town for z in town}
-    for line, half_width in roads:
-        cells |= dict.fromkeys(_paved(line, half_width, middles), ROAD)
-    return _png([bytes(cells.get((x, z), GRASS) for x in middles) for z in middles], 8, _INDEXED)
+    return indexed_png(_surfaces(), _PALETTE)
 
 
-def _paved(
-    line: Sequence[tuple[float, float]], half_width: float, middles: range
-) -> set[tuple[int, int]]:
-    """The cells within `half_width` of a line."""
-    cells = set()
-    for (x0, z0), (x1, z1) in pairwise(line):
-        dx, dz = x1 - x0, z1 - z0
-        for x in (x for x in middles if abs(2 * x - x0 - x1) < abs(dx) + 2 * half_width):
-            for z in (z for z in middles if abs(2 * z - z0 - z1) < abs(dz) + 2 * half_width):
-                along = min(max(((x - x0) * dx + (z - z0) * dz) / (dx * dx + dz * dz), 0), 1)
-                east, north = x - x0 - along * dx, z - z0 - along * dz
-                if east * east + north * north < half_width * half_width:
-                    cells.add((x, z))
-    return cells
-
-
-def _height(x: int, z: int) -> float:
-    height = 0.0
-    for *circle, top in HILLS:
-        inside = _inside(x, z, circle)
-        height += top * inside * inside
-    deep = min(_SHORE_STEEPNESS * fsum(_inside(x, z, basin) for basin in BASINS), 1.0)
-    return min(height + LOWEST * deep * deep * (3 - 2 * deep), HIGHEST)
-
-
-def _inside(x: int, z: int, circle: Sequence[float]) -> float:
-    """1 at a circle's middle, and 0 from its edge outward."""
-    east, north, radius = x - circle[0], z - circle[1], circle[2]
-    return max(1 - (east * east + north * north) / (radius * radius), 0.0)
-
-
-def _surface(x: int, z: int, road_end: float) -> int:
-    if _inside(x, z, ICE_RINK):
-        return ICE
-    from_middle = sqrt(x * x + z * z)
-    on_ring = abs(from_middle - RING_RADIUS) < ROAD_HALF_WIDTH
-    on_axis = min(abs(x), abs(z)) < ROAD_HALF_WIDTH
-    on_spoke = on_axis and from_middle < RAILWAY_RADIUS - 12 and z > road_end
-    return ROAD if on_ring or on_spoke or max(abs(x), abs(z)) < PLAZA_HALF_SIDE else GRASS
-
-
-def _png(rows: list[bytes], bits: int, colour_type: int) -> bytes:
-    """A square image."""
-    pixels = b"".join(b"\0" + row for row in rows)
-    stored = b"\x78\x01"
-    for start in range(0, len(pixels), _STORED_BLOCK):
-        block, is_last = pixels[start : start + _STORED_BLOCK], start + _STORED_BLOCK >= len(pixels)
-        stored += struct.pack("<?HH", is_last, len(block), len(block) ^ 0xFFFF) + block
-    chunks = [
-        b"IHDR" + struct.pack(">IIBBBBB", len(rows), len(rows), bits, colour_type, 0, 0, 0),
-        *([b"PLTE" + _PALETTE] if colour_type == _INDEXED else []),
-        b"IDAT" + stored + struct.pack(">I", zlib.adler32(pixels)),
-        b"IEND",
+def ramp_obj() -> bytes:
+    lines = [
+        f"v {x} {y} {z}"
+        for z, height in plan.RAMP
+        for x in (-plan.RAMP_HALF_WIDTH, plan.RAMP_HALF_WIDTH)
+        for y in (-0.5, height)
     ]
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-        for chunk in chunks
+    # Each rib has four corners: left foot, left top, right foot and right top.
+    ribs = range(1, len(lines), 4)
+    for near, far in pairwise(ribs):
+        sides = ((0, 1), (1, 3), (3, 2))
+        lines += [f"f {near + a} {far + a} {far + b} {near + b}" for a, b in sides]
+    lines.append("f " + " ".join(str(ribs[-1] + corner) for corner in (0, 2, 3, 1)))
+    return "\n".join([*lines, ""]).encode()
+
+
+def trees() -> list[tuple[int, float, int, int]]:
+    """The x, y and z of each tree's foot, and its height."""
+    grid = Grid(np.arange(-_TREE_REACH, _TREE_REACH, _TREE_SPACING, dtype=float))
+    chance = 0.12 + 0.6 * ramp(_woods(grid), 0.5, 0.7)
+    chance *= ramp(grid.distance_to(-30, 20), _TREE_REACH + 30, _TREE_REACH - 30)
+    chance *= (grid.distance_to(0, 0) > plan.TOWN_RADIUS + 10) & (grid.outside(*plan.AIRFIELD) > 8)
+    # Whoever slides off a road has room to stop.
+    for road in (*plan.ROADS, plan.RAILWAY):
+        room = road.half_width + 11
+        chance *= grid.nearest(road.line, room)[0] >= room
+    dice = [scatter(grid.x + throw, grid.z) for throw in range(4)]
+    found = []
+    for row, column in np.argwhere(dice[0] < chance):
+        east, north, size = (throw[row, column] for throw in dice[1:])
+        x, z = int(grid.x[0, column] + 8 * east - 4), int(grid.z[row, 0] + 8 * north - 4)
+        if _surfaces()[z + _HALF_SIDE, x + _HALF_SIDE] == plan.GRASS:
+            foot = _fine_heights()[z + _HALF_SIDE, x + _HALF_SIDE]
+            found.append((x, round(float(foot) - 0.5, 1), z, int(8 + 6 * size)))
+    return found
+
+
+def _woods(grid: Grid) -> Field:
+    return 0.75 * grid.noise(70) + 0.25 * grid.noise(23)
+
+
+@cache
+def _heights() -> Field:
+    grid = Grid(np.arange(-_HALF_SIDE, _HALF_SIDE + 1, _HEIGHT_STEP, dtype=float))
+    rough = 0.65 * grid.noise(90) + 0.27 * grid.noise(37) + 0.08 * grid.noise(13)
+    # A range of hills closes the view, but for the gaps at which the runway points.
+    rim = ramp(grid.distance_to(-20, 20), 340, 500) * ramp(abs(grid.x - 178), 30, 170)
+    height = rough * (3 + 60 * rim * rough + 12 * rim)
+    lake = sum((ramp(grid.distance_to(x, z), r, 0.45 * r) for x, z, r in plan.BASINS), 0 * height)
+    height = mix(height, _LOWEST, np.minimum(lake, 1))
+    for x, z, radius, top in plan.HILLS:
+        height += top * ramp(grid.distance_to(x, z), radius, 0) * (0.8 + 0.4 * rough)
+    x, z, radius = plan.ICE_RINK
+    height *= ramp(grid.distance_to(x, z) - radius, _VERGE, _BANK)
+    height *= ramp(grid.distance_to(0, 0) - plan.TOWN_RADIUS, _VERGE, _BANK)
+    height *= ramp(grid.outside(*plan.AIRFIELD), _VERGE, 2 * _BANK)
+    for road in (plan.RAILWAY, *plan.ROADS):
+        # A wide bank would fill the lake beside the slipway.
+        edge, bank = road.half_width + _VERGE, 6 if road is plan.SLIPWAY else _BANK
+        distance, level = grid.nearest(road.line, edge + bank)
+        height = mix(height, level, ramp(distance, edge + bank, edge))
+    return np.clip(height, _LOWEST, _HIGHEST)
+
+
+@cache
+def _fine_heights() -> Field:
+    """The height in the middle of each square metre."""
+    places = (np.arange(2 * _HALF_SIDE) + 0.5) / _HEIGHT_STEP
+    before, height = places.astype(int), _heights()
+    for _ in "xz":
+        height = mix(height[:, before], height[:, before + 1], places - before).T
+    return height
+
+
+@cache
+def _surfaces() -> NDArray[np.uint8]:
+    grid = Grid(np.arange(-_HALF_SIDE, _HALF_SIDE) + 0.5)
+    height, from_middle = _fine_heights(), grid.distance_to(0, 0)
+    ids = np.full(height.shape, plan.GRASS, np.uint8)
+    ids[height > 34] = plan.ROCK
+    for x, z, radius in plan.BASINS:
+        ids[(grid.distance_to(x, z) < radius) & (height < 0.3)] = plan.SAND
+    ids[grid.distance_to(*plan.ICE_RINK[:2]) < plan.ICE_RINK[2]] = plan.ICE
+    run_off = plan.CIRCUIT.half_width + 3
+    ids[grid.nearest(plan.CIRCUIT.line, run_off)[0] < run_off] = plan.SAND
+    from_street = np.minimum(abs(grid.x), abs(grid.z))
+    ids[(from_street < plan.STREET_HALF_WIDTH + 4) & (from_middle < plan.RING_RADIUS)] = (
+        plan.PAVEMENT
     )
+    ids[(grid.outside(*plan.SQUARE) < 2) | (grid.outside(*plan.APRON) < 2)] = plan.PAVEMENT
+    for road in plan.ROADS:
+        ids[grid.nearest(road.line, road.half_width)[0] < road.half_width] = road.surface
+    ids[abs(from_middle - plan.RING_RADIUS) < plan.STREET_HALF_WIDTH] = plan.ROAD
+    return ids

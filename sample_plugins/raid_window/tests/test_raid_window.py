@@ -30,6 +30,16 @@ def test_raids_work_only_inside_the_window(server, ends, is_open):
     assert server.vehicles.lockpick(car, bob).ok is is_open
 
 
+def test_an_action_that_is_left_out_works_at_any_hour(server):
+    server.plugins.load(PLUGIN, {**window(1, 2), "actions": ["damage"]})
+    server.finish_background()
+    ada, bob = server.players.join("ada"), server.players.join("bob")
+    car = server.vehicles.spawn("sedan", owner=ada)
+
+    assert not server.vehicles.damage(car, 10, player=bob)
+    assert server.vehicles.lockpick(car, bob)
+
+
 def test_everyone_hears_when_it_opens_and_closes(server):
     ada = server.players.join("ada")
     server.plugins.load(PLUGIN, window(-1, 1))

@@ -46,6 +46,12 @@ def shoot_car(ctx: Context, scene: Scene) -> None:
     tell(ctx, "Finn shoots Rosa's sedan for 200 damage", outcome)
 
 
+def shoot_coupe(ctx: Context, scene: Scene) -> None:
+    if scene.coupe.locked:
+        outcome = ctx.vehicles.damage(scene.coupe, 200, player=scene.finn, origin="useable_gun")
+        tell(ctx, "Finn shoots Rosa's locked coupe for 200 damage", outcome)
+
+
 def get_out(ctx: Context, scene: Scene) -> None:
     ctx.state["goal"] = None
     if scene.rosa.vehicle:
@@ -62,6 +68,7 @@ SCRIPT = (
     (carjack, 2),
     (flee, 14),
     (shoot_car, 0),
+    (shoot_coupe, 0),
     (get_out, 0),
 )
 
