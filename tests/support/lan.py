@@ -10,7 +10,6 @@ import functools
 import json
 import selectors
 import time
-from random import Random
 from unittest import mock
 
 import aiohttp
@@ -22,6 +21,7 @@ from motorpool.net.game.websocket import play_endpoint, socket_limits_for
 from motorpool.net.http.server import WebServer
 from motorpool.sim.compile import loader
 from support.plugins import write
+from support.relay import slow_relay
 from support.yard import obj, png
 
 PATIENCE_SECONDS = 300
@@ -149,25 +149,8 @@ class Lan(contextlib.AsyncExitStack):
         return line
 
     async def far_away(self, delay, jitter):
-        """The address of a relay that holds data back by this many seconds, each way."""
-        random, loop = Random(7), asyncio.get_running_loop()
-
-        async def carry(reader, writer):
-            due = 0.0
-            with contextlib.suppress(ConnectionError):
-                while data := await reader.read(1 << 20):
-                    due = max(due + 1e-6, loop.time() + delay + random.random() * jitter)
-                    loop.call_at(due, lambda data=data: writer.is_closing() or writer.write(data))
-            loop.call_at(due + 1e-6, writer.close)
-
-        async def relay(reader, writer):
-            their_reader, their_writer = await asyncio.open_connection("127.0.0.1", self.port)
-            with contextlib.suppress(asyncio.CancelledError):
-                await asyncio.gather(carry(reader, their_writer), carry(their_reader, writer))
-            writer.close()
-            their_writer.close()
-
-        listener = await asyncio.start_server(relay, "127.0.0.1", 0)
+        """The address of a `slow_relay` to the server."""
+        listener = await slow_relay(self.port, delay, jitter)
         self.callback(listener.close)
         return f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}"
 

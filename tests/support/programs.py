@@ -22,13 +22,19 @@ def find_program(package, other_name):
     return path
 
 
-def run_page_script(name, folder, stdin=""):
-    """Run a script of tests/net/page beside a copy of the page's files, and return its output."""
+def page_script(name, folder):
+    """The command that runs a script of tests/net/page, beside a copy of the page's files."""
     node = find_program("nodejs", "node")
     copy = shutil.copytree(PAGE, folder / "page")
     shutil.copy(PAGE_SCRIPTS / name, copy)
     # Older versions of Node.js take a .js file for a module only if a package.json says so.
     (copy / "package.json").write_text('{"type": "module"}')
-    done = subprocess.run([node, copy / name], input=stdin, capture_output=True, encoding="utf-8")
+    return [node, copy / name]
+
+
+def run_page_script(name, folder, stdin=""):
+    done = subprocess.run(
+        page_script(name, folder), input=stdin, capture_output=True, encoding="utf-8"
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

@@ -17,17 +17,15 @@ from motorpool.client.mirror import Mirror
 from motorpool.client.nearby_bodies import NeighbourSource
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import ORIGIN, Vec3
-from motorpool.protocol.exact_state import MOST_MEMBERS, ExactState
+from motorpool.protocol.exact_state import MOST_MEMBERS, MOST_NEIGHBOURS, ExactState, proxy_chassis
 from motorpool.protocol.frames import Dashboard, Input
 from motorpool.sim.events import VehicleContact
 from motorpool.sim.maths.rotation import from_yaw
 from motorpool.sim.settings import SimSettings, SurfaceSpec, ZoneSpec
 from motorpool.sim.simulation import Simulation
-from motorpool.sim.specs import Chassis
 from motorpool.sim.world import SimWorld
 
 _OWN = 0
-_MOST_NEIGHBOURS = 16
 _NEIGHBOUR_RADIUS = 50.0
 _MOST_CARS = 19
 _FURTHEST_SECONDS = 2.0
@@ -57,7 +55,7 @@ class Prediction:
                 "Install that, or connect without predict."
             )
         given = msgspec.convert(geometry, _Geometry)
-        slots = MOST_MEMBERS + _MOST_NEIGHBOURS
+        slots = MOST_MEMBERS + MOST_NEIGHBOURS
         settings = replace(given.sim, max_vehicles=slots, max_train_cars=_MOST_CARS)
         self._sim = Simulation(
             settings, SimWorld(given.zones, given.surfaces, given.files.__getitem__)
@@ -179,18 +177,8 @@ class Prediction:
         sim, here, zone = self._sim, self.pose.position, self._sim.zone(_OWN)
         found = self.neighbours(own, zone, here.x, here.z, _NEIGHBOUR_RADIUS, self.tick)
         others = (one for one in found if self._slot_of(one.id) is None)
-        for one in nsmallest(_MOST_NEIGHBOURS, others, lambda one: dist(one.position, here)):
-            chassis = _proxy_chassis(self._kind_named(one.kind))
+        for one in nsmallest(MOST_NEIGHBOURS, others, lambda one: dist(one.position, here)):
+            chassis = proxy_chassis(self._kind_named(one.kind))
             slot = sim.add(one.id, chassis, zone=zone, position=one.position, rotation=one.rotation)
             sim.set_velocity(slot, one.velocity)
             self._proxies.append(slot)
-
-
-def _proxy_chassis(kind: Kind) -> Chassis:
-    """A planar body of its shape and weight, since nothing is known of its driver or its parts."""
-    body = kind.body
-    if kind.model == "rail":
-        body = replace(body, length=kind.rail.car_length, mass=body.mass * kind.rail.cars)
-    # A planar body would drop to the ground from the air.
-    handling = replace(kind.handling, grounded=False) if kind.flies else kind.handling
-    return Chassis(body=body, handling=handling, axles=kind.axles, deck=kind.deck)

@@ -7,15 +7,18 @@ from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from motorpool.assets.kind import Kind
 from motorpool.common.errors import MotorpoolError
 from motorpool.sim.bodies.carriers import link, unlink
 from motorpool.sim.bodies.sleep import fall_asleep
 from motorpool.sim.record_arrays import raw, views
 from motorpool.sim.simulation import Simulation
+from motorpool.sim.specs import Chassis
 from motorpool.sim.state import NOBODY, BodyState
 
-MOST_MEMBERS = 16
+MOST_MEMBERS = MOST_NEIGHBOURS = 16
 _OWED = struct.Struct("<d")
 
 
@@ -78,3 +81,13 @@ class ExactState(Struct, frozen=True, array_like=True):
             if saved.awake_index == NOBODY:
                 fall_asleep(arrays, slot)
         arrays.counters[0].owed_substeps = self.owed_substeps
+
+
+def proxy_chassis(kind: Kind) -> Chassis:
+    """A planar body of its shape and weight, since nothing is known of its driver or its parts."""
+    body = kind.body
+    if kind.model == "rail":
+        body = replace(body, length=kind.rail.car_length, mass=body.mass * kind.rail.cars)
+    # A planar body would drop to the ground from the air, or sink.
+    handling = replace(kind.handling, grounded=False) if kind.flies or kind.hull else kind.handling
+    return Chassis(body=body, handling=handling, axles=kind.axles, deck=kind.deck)

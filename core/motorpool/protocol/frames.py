@@ -13,7 +13,7 @@ from motorpool.common.errors import MotorpoolError
 
 VERSION = 1
 # Counts the additions that one side may use only if the other knows them.
-REVISION = 1
+REVISION = 2
 PATH = "/play"
 MESSAGE, BATCH, ACK, INPUT = ord("{"), 1, 2, 3
 MAX_CLIENT_FRAME = 8 * 1024

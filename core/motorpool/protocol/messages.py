@@ -24,12 +24,14 @@ class Hello(Message, frozen=True, kw_only=True, tag="hello"):
     password: str | None = None
     predict: bool = False
     revision: Serial = 0
+    wasm: bool = False
 
 
 class Walk(Message, frozen=True, kw_only=True, tag="walk"):
     x: Number
     z: Number
     yaw: Number | None = None
+    tick: Id = 0
 
 
 class Ping(Message, frozen=True, kw_only=True, tag="ping"):

@@ -6,6 +6,8 @@ from math import isfinite
 
 from motorpool.sim.bodies.sleep import wake
 from motorpool.sim.compile.markers import kernel
+from motorpool.sim.craft.state import Craft
+from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import clamp
 from motorpool.sim.record_arrays import Rows
 from motorpool.sim.state import NO_TICK, BodyArrays, BodyState
@@ -67,6 +69,17 @@ def accept_inputs(
         accepted[i] = accept_input(
             arrays, slots[i], steer[i], drive[i], handbrake[i], flags, NO_TICK
         )
+
+
+@kernel
+def hold_axes(arrays: BodyArrays, craft: Craft, slot: int, axes: Triple) -> None:
+    """Hold a craft's pitch, roll and lift for as long as steer and drive are held."""
+    pitch, roll, lift = axes
+    craft.held_pitch, craft.held_roll = clamp(pitch, -1.0, 1.0), clamp(roll, -1.0, 1.0)
+    craft.held_lift = clamp(lift, -1.0, 1.0)
+    craft.held_steps = arrays.tuning[0].input_stale_substeps + 1
+    if pitch != 0.0 or roll != 0.0 or lift != 0.0:
+        wake(arrays, slot)
 
 
 @kernel

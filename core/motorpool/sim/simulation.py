@@ -43,15 +43,13 @@ from motorpool.sim.settings import SimSettings
 from motorpool.sim.snapshots import BODY_BYTES
 from motorpool.sim.specs import Chassis, is_trailer
 from motorpool.sim.state import NOBODY
-from motorpool.sim.tick import advance, move_load
+from motorpool.sim.tick import SUBSTEP_ROUNDING, advance, move_load, take_substeps
 from motorpool.sim.trailers.model import Trailers
 from motorpool.sim.wheels import WheelState
 from motorpool.sim.world import SimWorld
 from motorpool.sim.world.ground import probe_ground
 
 _MODEL_TAGS = {"planar": state.PLANAR, "rail": state.RAIL, "dynamics": state.DYNAMICS}
-# Sums of tick lengths fall a rounding error short of whole substeps.
-_ROUNDING = 1e-9
 _RESTING_GAP = 0.25
 # Poses are read very often, and unpacking their bytes is quicker than reading each field.
 _ROTATION, _VELOCITY = (vars(state.BodyState)[name].offset for name in ("qx", "vx"))
@@ -651,12 +649,10 @@ class Simulation:
         hz = settings.substep_hz
         seconds = None if seconds is None else non_negative(seconds, "seconds")
         owed = counters.owed_substeps + (hz / settings.tick_hz if seconds is None else seconds * hz)
-        if owed + _ROUNDING >= settings.max_substeps_per_tick + 1:
+        if owed + SUBSTEP_ROUNDING >= settings.max_substeps_per_tick + 1:
             counters.dropped_seconds += (owed - settings.max_substeps_per_tick) / hz
             owed = settings.max_substeps_per_tick
-        substeps = int(owed + _ROUNDING)
-        counters.owed_substeps = max(owed - substeps, 0.0)
-        return substeps
+        return take_substeps(counters, owed)
 
     def _contact(self, a: int, b: int, magnitude: float) -> VehicleContact:
         if self._bodies[a].entity_id > self._bodies[b].entity_id:

@@ -26,10 +26,22 @@ from motorpool.sim.state import (
     TRAIN_CAR,
     BodyArrays,
     BodyState,
+    SimCounters,
 )
 from motorpool.sim.trailers.joint import hold_back
 from motorpool.sim.water import wade
 from motorpool.sim.world.layout import Terrain
+
+# Sums of tick lengths fall a rounding error short of whole substeps.
+SUBSTEP_ROUNDING = 1e-9
+
+
+@kernel
+def take_substeps(counters: SimCounters, owed: float) -> int:
+    """The whole substeps in `owed`. The rest is kept for the next tick."""
+    substeps = int(owed + SUBSTEP_ROUNDING)
+    counters.owed_substeps = max(owed - substeps, 0.0)
+    return substeps
 
 
 @kernel

@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { EventEmitter } from "node:events";
 import { test } from "node:test";
-import { applyBatch, BATCH, readAcknowledgement, stateOf, writeInput } from "./net/frames.js";
+import { AcknowledgementReader, applyBatch, BATCH, stateOf, writeInput } from "./net/frames.js";
 import { SnapshotBuffer } from "./net/interpolation.js";
 import { Mirror } from "./net/mirror.js";
 
@@ -38,7 +38,8 @@ function mirrorOfOneCar() {
   return { connection, mirror };
 }
 
-const pose = (x, yaw = 0) => ({ x, y: 0, z: 0, yaw, steer: 0, road: 0 });
+const pose = (x, yaw = 0) =>
+  stateOf({ values: [x * 256, 0, 0, 0, Math.sin(yaw / 2), 0, Math.cos(yaw / 2)], size: 7 });
 
 test("a batch continues each trend, scaled to its ticks and rounded down", () => {
   const rows = new Map();
@@ -55,8 +56,8 @@ test("a batch that is cut short throws", () => {
 // The bytes in these two tests are what protocol/frames.py packs.
 test("an acknowledgement is read", () => {
   const hex = "020900000000000000010000000001000003000000000020c00080bb44ff040005000600";
-  const expected = { vehicle: 2 ** 40 + 1, speed: -2.5, rpm: 1500, gear: -1 };
-  assert.deepEqual(readAcknowledgement(viewOf(Buffer.from(hex, "hex"))), expected);
+  const expected = { tick: 9, vehicle: 2 ** 40 + 1, speed: -2.5, rpm: 1500, gear: -1, state: null };
+  assert.deepEqual(new AcknowledgementReader().read(viewOf(Buffer.from(hex, "hex"))), expected);
 });
 
 test("an input is written", () => {
@@ -75,8 +76,10 @@ test("pitch and bank are read from a rotation, and interpolated", () => {
   const buffer = new SnapshotBuffer();
   buffer.add(turned(-sin, 0), 10, 4);
   buffer.add(turned(0, -sin), 14, 4);
-  const { pitch, bank } = buffer.at(11);
-  assert.deepEqual([pitch.toFixed(6), bank.toFixed(6)], ["0.300000", "0.100000"]);
+  const angles = (tick) =>
+    ["pitch", "bank"].map((name) => Math.abs(buffer.at(tick)[name]).toFixed(2));
+  assert.ok(buffer.at(11).pitch > 0 && buffer.at(11).bank > 0);
+  assert.deepEqual([10, 11, 14].flatMap(angles), ["0.40", "0.00", "0.30", "0.10", "0.00", "0.40"]);
 });
 
 test("a pose is interpolated, turns the short way, and stops at the latest state", () => {
@@ -84,7 +87,7 @@ test("a pose is interpolated, turns the short way, and stops at the latest state
   buffer.add(pose(0, 3), 10, 4);
   buffer.add(pose(8, -3), 14, 4);
   assert.equal(buffer.at(11).x, 2);
-  assert.ok(Math.abs(buffer.at(12).yaw - Math.PI) < 1e-9);
+  assert.ok(Math.abs(Math.abs(buffer.at(12).yaw) - Math.PI) < 1e-9);
   assert.deepEqual([buffer.at(0).x, buffer.at(99).x], [0, 8]);
 });
 

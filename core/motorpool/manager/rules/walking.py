@@ -27,10 +27,10 @@ from motorpool.sim.maths.scalars import clamp, length
 from motorpool.sim.simulation import Simulation
 from motorpool.sim.specs import BodySpec
 
-_RADIUS = 0.3
-_RADII = (_RADIUS, _RADIUS / 3)
+RADIUS = 0.3
+_RADII = (RADIUS, RADIUS / 3)
 # The ball that walls stop is at this height, so whatever is lower than a kerb is stepped onto.
-_WAIST = KERB + _RADIUS
+_WAIST = KERB + RADIUS
 _STOOPED = KERB + 2 * THIN
 # A vehicle is in the way between these heights.
 _KNEE, _HEAD = 0.35, 1.5
@@ -78,7 +78,7 @@ def walk(
 
 def _vehicles_near(state: WorldState, zone: str, place: Vec3, stride: float) -> list[Vehicle]:
     """Those that a walker may meet. It only measures distances, as a car park has many."""
-    margin = stride + _RADIUS + _HEAD
+    margin = stride + RADIUS + _HEAD
     return [
         vehicle
         for vehicle in bodies_around(state, zone, place, stride)
@@ -96,10 +96,10 @@ def _bumps(vehicle: Vehicle, feet: Vec3, dx: float, dz: float) -> bool:
     middle = position.y + vehicle.kind.body.height / 2 * (1 if is_upright(vehicle) else -1)
     start = Vec3(feet.x, clamp(middle, feet.y + _KNEE, feet.y + _HEAD), feet.z)
     before, stride = gap_to(vehicle, start), length(dx, dz)
-    if not 0.0 < before < _RADIUS + stride:
+    if not 0.0 < before < RADIUS + stride:
         return False
     after = gap_to(vehicle, Vec3(start.x + dx, start.y, start.z + dz))
-    return after < min(_RADIUS, before - _ROUNDING) or ray_hit(vehicle, start, (dx, 0.0, dz)) <= 1
+    return after < min(RADIUS, before - _ROUNDING) or ray_hit(vehicle, start, (dx, 0.0, dz)) <= 1
 
 
 def _step(sim: Simulation, zone: str, feet: Vec3, dx: float, dz: float) -> Vec3 | None:

@@ -16,6 +16,7 @@ from motorpool.net.game.sessions import Connected, Inbound, Outbound
 from motorpool.net.http.proxies import Peer
 from motorpool.net.http.rate_limits import TokenBucket
 from motorpool.net.replication.client_view import ClientView, Viewpoint
+from motorpool.net.replication.driver_acks import Predictor
 from motorpool.net.replication.serialize import KindList
 from motorpool.net.replication.snapshot import NetSnapshot
 from motorpool.net.replication.unsent_screen import UnsentScreen
@@ -52,6 +53,7 @@ class Connection:
         self._inputs = TokenBucket(sim.inputs_per_second, sim.input_burst)
         self._request_limits: dict[str, TokenBucket] = {}
         self._hello: messages.Hello | None = None
+        self._predicts: Predictor = None
         self._joined: bytes | None = None
         self._outbox: list[bytes] = []
         self._unread = 0
@@ -159,8 +161,11 @@ class Connection:
             self.disconnect(reason)
         else:
             self._hello = hello
-            predicts = hello.revision if hello.predict else None
-            self._forward(Connected(self._peer.address, predicts, self._peer.is_personal))
+            if hello.predict:
+                self._predicts = hello.revision
+            elif hello.wasm and self._context.physics.is_offered:
+                self._predicts = "wasm"
+            self._forward(Connected(self._peer.address, self._predicts, self._peer.is_personal))
             self._has_output.set()
 
     def _allows(self, request: messages.Request) -> bool:
@@ -216,6 +221,9 @@ class Connection:
     async def _send_kinds(self, kinds: KindList) -> None:
         self._kinds, whole = kinds, self._hello is not None and self._hello.predict
         await self._send(await self._context.prepare(lambda: kinds.whole if whole else kinds.brief))
+        if self._predicts == "wasm":
+            physics = self._context.physics
+            await self._send(await self._context.prepare(lambda: physics.message(kinds.kinds)))
 
     async def _send_state(self, snapshot: NetSnapshot, viewpoint: Viewpoint) -> None:
         context, arrives = self._context, viewpoint.zone != self._zone

@@ -12,6 +12,7 @@ from motorpool.net.game.player_keys import same_secret
 from motorpool.net.http.downloads import Downloads
 from motorpool.net.http.rate_limits import Backoff, too_many_tries
 from motorpool.net.replication.map_messages import MapMessages
+from motorpool.net.replication.page_physics import PagePhysics
 from motorpool.net.replication.snapshot import SnapshotBuilder
 from motorpool.protocol import frames
 from motorpool.protocol.codes import Reason
@@ -24,6 +25,7 @@ class ConnectionContext:
     ) -> None:
         self.settings, self.downloads = engine.settings, downloads
         self.maps = MapMessages(engine.sim.world, engine.settings.sim, engine.map_files)
+        self.physics = PagePhysics(engine.sim.world, engine.settings.sim, downloads)
         # The server's thread owns these two. Read only the time, `slots` and `kinds` from them.
         self.clock, self.snapshots = engine.clock, snapshots
         self.is_stopping = False

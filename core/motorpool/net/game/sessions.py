@@ -23,7 +23,7 @@ from motorpool.net.game.operations import Verdict, accepted, refused
 from motorpool.net.game.player_keys import PlayerKeys
 from motorpool.net.replication.client_view import Viewpoint
 from motorpool.net.replication.crashes import CrashFeed
-from motorpool.net.replication.driver_acks import acknowledgements
+from motorpool.net.replication.driver_acks import Predictor, acknowledgements
 from motorpool.net.replication.screen_changes import ScreenChanges, ScreenFeed
 from motorpool.net.replication.snapshot import NetSnapshot, SnapshotBuilder
 from motorpool.protocol import messages
@@ -41,8 +41,7 @@ _MOST_KEPT_MESSAGES = 50
 
 class Connected(NamedTuple):
     address: str
-    # Its revision of the protocol if it predicts, or else None.
-    predicts: int | None
+    predicts: Predictor
     # Whether the address is the client's own, and no proxy's or the server's.
     is_personal: bool = False
 
@@ -70,7 +69,7 @@ class Session:
     close_reason: Reason | None = None
     joined: bytes | None = None
     outbox: list[bytes] = field(default_factory=list)
-    inputs: deque[Input] = field(default_factory=deque)
+    inputs: deque[Input | messages.Walk] = field(default_factory=deque)
     walk: messages.Walk | None = None
     walks_until: int = 0
     kind: Kind | None = None
@@ -179,13 +178,11 @@ class Sessions:
 
     def _handle(self, session: Session, item: messages.Message | Input) -> None:
         clock = self._clock
-        if isinstance(item, Input):
+        if isinstance(item, messages.Walk) and not item.tick:
+            self._start_walk(session, item)
+        elif isinstance(item, Input | messages.Walk):
             if session.player and item.tick <= clock.tick + clock.ticks_in(_AHEAD_SECONDS):
                 session.inputs.append(item)
-        elif isinstance(item, messages.Walk):
-            session.walk = item
-            moves = self._engine.settings.sim.input_stale_ticks if item.x or item.z else 1
-            session.walks_until = clock.tick + moves
         elif isinstance(item, messages.Options):
             session.options = item
         elif isinstance(item, messages.Request):
@@ -250,13 +247,20 @@ class Sessions:
         session.watching = Viewpoint(zones.index(request.zone or zones[0]), request.x, request.z)
         return accepted()
 
+    def _start_walk(self, session: Session, walk: messages.Walk) -> None:
+        moves = self._engine.settings.sim.input_stale_ticks if walk.x or walk.z else 1
+        session.walk, session.walks_until = walk, self._clock.tick + moves
+
     def _move(self) -> None:
         """Apply the inputs that are due. Each waits for its tick, which hides network jitter."""
         inputs, walks, tick = [], [], self._clock.tick
         for id, session in self._playing.items():
             due = None
             while session.inputs and session.inputs[0].tick <= tick + 1:
-                due = session.inputs.popleft()
+                if isinstance(item := session.inputs.popleft(), Input):
+                    due = item
+                else:
+                    self._start_walk(session, item)
             if due:
                 inputs.append([id, *due.fields])
             if session.walk and tick < session.walks_until:

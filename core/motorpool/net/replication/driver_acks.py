@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Literal
 
 from motorpool.engine.engine import Engine
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
+from motorpool.net.replication.page_physics import state_for_page
 from motorpool.protocol.exact_state import MOST_MEMBERS, ExactState
 from motorpool.protocol.frames import Dashboard
 from motorpool.sim.simulation import Simulation
 
+# How a client predicts: in Python at a revision of the protocol, with the page's module, or not.
+Predictor = int | Literal["wasm"] | None
+
 
 def acknowledgements(
-    engine: Engine, predicts: Mapping[Player, int | None]
+    engine: Engine, predicts: Mapping[Player, Predictor]
 ) -> dict[Player, tuple[Dashboard, bytes]]:
-    """Return each driver's dashboard, with the exact state if their client predicts.
-
-    `predicts` gives the revision of each client that does, and None for the others.
-    """
+    """Return each driver's dashboard, with the exact state if their client predicts."""
     driven = {player: player.vehicle for player in predicts if player.vehicle and player.seat == 0}
     if not driven:
         return {}
@@ -31,12 +33,14 @@ def acknowledgements(
     return acks
 
 
-def _exact_state(sim: Simulation, vehicle: Vehicle, revision: int | None) -> bytes:
-    if revision is None:
+def _exact_state(sim: Simulation, vehicle: Vehicle, predictor: Predictor) -> bytes:
+    if predictor is None:
         return b""
-    members = _combination(vehicle) if revision else [vehicle]
+    if predictor == "wasm":
+        return state_for_page(sim, vehicle._slot)
+    members = _combination(vehicle) if predictor else [vehicle]
     state = ExactState.of(sim, [(one.id, one.kind.name, one._slot) for one in members])
-    return state.pack() if revision else state.pack_lone()
+    return state.pack() if predictor else state.pack_lone()
 
 
 def _combination(vehicle: Vehicle) -> list[Vehicle]:

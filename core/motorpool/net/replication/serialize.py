@@ -51,15 +51,15 @@ class KindList:
     """The `kinds` message, encoded on first use. Kinds never change, so any thread may read it."""
 
     def __init__(self, kinds: Iterable[Kind]) -> None:
-        self._kinds = list(kinds)
+        self.kinds = list(kinds)
 
     @cached_property
     def brief(self) -> bytes:
-        return message("kinds", kinds=[_kind_fields(kind) for kind in self._kinds])
+        return message("kinds", kinds=[_kind_fields(kind) for kind in self.kinds])
 
     @cached_property
     def whole(self) -> bytes:
-        return message("kinds", kinds=[{**_kind_fields(k), "spec": k} for k in self._kinds])
+        return message("kinds", kinds=[{**_kind_fields(k), "spec": k} for k in self.kinds])
 
 
 def _kind_fields(kind: Kind) -> dict[str, Any]:

@@ -10,9 +10,10 @@ import { Header } from "./hud/header.js";
 import { listenToKeys } from "./hud/keys.js";
 import { Lobby } from "./hud/lobby.js";
 import { Connection } from "./net/connection.js";
-import { InputSender } from "./net/inputs.js";
+import { Inputs } from "./net/inputs.js";
 import { Mirror } from "./net/mirror.js";
 import { Panel } from "./panel/panel.js";
+import { Prediction } from "./prediction/prediction.js";
 import { Dialogs } from "./screen/dialogs.js";
 import { Panels } from "./screen/panels.js";
 import { Prompts } from "./screen/prompts.js";
@@ -32,7 +33,8 @@ const prompts = new Prompts(connection, screen);
 const dialogs = new Dialogs(connection, screen);
 const actions = new Actions(connection, mirror);
 const controls = new Controls(mirror, scene.camera);
-new InputSender(connection, mirror, controls, scene.camera);
+const inputs = new Inputs(connection, mirror, controls, scene.camera);
+const prediction = new Prediction(connection, mirror, inputs);
 const chat = new Chat(connection, mirror);
 const hud = [
   chat,
@@ -55,8 +57,13 @@ requestAnimationFrame(function frame(now) {
   requestAnimationFrame(frame);
   const seconds = Math.min((now - drawnAt) / 1000, LONGEST_FRAME_SECONDS);
   drawnAt = now;
+  inputs.update();
   mirror.advance(now);
+  prediction.apply(seconds);
   controls.lookAround(seconds);
   scene.draw(now / 1000, seconds, actions.target);
   waypoints.draw();
 });
+
+// For tests and benchmarks, which import this module to look at what is drawn.
+export { inputs, mirror, prediction };

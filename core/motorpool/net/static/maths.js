@@ -3,29 +3,40 @@ export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const mix = (from, to, share) => from + (to - from) * share;
 
 /** A rotation as a unit quaternion and as angles. Positive pitch is nose up, and bank right down. */
-export function attitudeOf(x, y, z, w) {
+export function attitudeOf(x, y, z, w, into = /** @type {any} */ ({})) {
   const size = Math.sqrt(x * x + y * y + z * z + w * w) || 1;
-  const [qx, qy, qz, qw] = [x / size, y / size, z / size, w / size];
-  return {
-    qx,
-    qy,
-    qz,
-    qw,
-    yaw: Math.atan2(2 * (qx * qz + qw * qy), qw * qw + qz * qz - qx * qx - qy * qy),
-    pitch: Math.asin(clamp(2 * (qy * qz - qw * qx), -1, 1)),
-    bank: Math.atan2(-2 * (qx * qy + qw * qz), qw * qw + qy * qy - qx * qx - qz * qz),
-  };
+  const qx = (into.qx = x / size);
+  const qy = (into.qy = y / size);
+  const qz = (into.qz = z / size);
+  const qw = (into.qw = w / size);
+  into.yaw = Math.atan2(2 * (qx * qz + qw * qy), qw * qw + qz * qz - qx * qx - qy * qy);
+  into.pitch = Math.asin(clamp(2 * (qy * qz - qw * qx), -1, 1));
+  into.bank = Math.atan2(-2 * (qx * qy + qw * qz), qw * qw + qy * qy - qx * qx - qz * qz);
+  return into;
 }
 
-/** The attitude `share` of the way from one pose's to another's, by the shorter turn. */
-export function mixAttitudes(from, to, share) {
+/** Further than this between two states, it was put there, or has come round a loop of track. */
+export const TELEPORT_METRES = 40;
+
+/** Writes the motion that lies `share` of the way from one pose to another. */
+export function mixPoses(from, to, share, into) {
+  into.x = mix(from.x, to.x, share);
+  into.y = mix(from.y, to.y, share);
+  into.z = mix(from.z, to.z, share);
+  into.speed = mix(from.speed, to.speed, share);
+  into.steer = mix(from.steer, to.steer, share);
+  const wraps = Math.abs(to.road - from.road) > TELEPORT_METRES;
+  into.road = wraps ? to.road : mix(from.road, to.road, share);
+  // By the shorter turn.
   const dot = from.qx * to.qx + from.qy * to.qy + from.qz * to.qz + from.qw * to.qw;
-  const [kept, taken] = [1 - share, dot < 0 ? -share : share];
+  const kept = 1 - share;
+  const taken = dot < 0 ? -share : share;
   return attitudeOf(
     from.qx * kept + to.qx * taken,
     from.qy * kept + to.qy * taken,
     from.qz * kept + to.qz * taken,
     from.qw * kept + to.qw * taken,
+    into,
   );
 }
 

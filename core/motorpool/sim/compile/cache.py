@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 # These hold no kernel or record, and still have a say in the compiled code.
-_SHAPE_KERNELS = ("markers.py", "intrinsics.py", "numba_patches.py", "specs.py")
+_SHAPE_KERNELS = ("markers.py", "intrinsics.py", "numba_patches.py", "linking.py", "specs.py")
 _KEY_DIGITS = 20
 _UNUSED_SECONDS = 31 * 24 * 3600
 

@@ -31,6 +31,7 @@ from motorpool.sim.state import new_body_arrays
 from motorpool.sim.world import SimWorld, clear_path
 
 Kernel = Callable[..., Any]
+Entries = dict[Kernel, tuple[Any, ...]]
 
 # Kernels allocate nothing, so they need no runtime, and array arguments are not reference counted.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -60,8 +61,8 @@ class _CompileListener(event.Listener):  # type: ignore[misc]
 class CompiledKernels:
     """The entry points, kept in `folder` if there is one. Those made so far are in `ready`."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self.entries = _entry_points()
+    def __init__(self, folder: Path | None, entries: Entries | None = None) -> None:
+        self.entries = entries or _entry_points()
         self.ready: dict[Kernel, Any] = {}
         self._dispatchers = _dispatchers(self.entries)
         if folder is not None:
@@ -93,7 +94,7 @@ class CompiledKernels:
                 self.ready[function] = dispatcher
 
 
-def _entry_points() -> dict[Kernel, tuple[Any, ...]]:
+def _entry_points() -> Entries:
     """Each kernel that is compiled whole, with arguments of the only types that it takes."""
     arrays = new_body_arrays(SimSettings(max_vehicles=1, max_train_cars=0))
     terrain = SimWorld({}, {}, lambda path: b"").terrain

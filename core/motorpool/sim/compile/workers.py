@@ -6,12 +6,16 @@ import logging
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import Empty, Queue
+
+from motorpool.common.files import replace_file
+from motorpool.sim.compile.cache import open_cache
 
 log = logging.getLogger("motorpool.sim")
 
@@ -31,12 +35,29 @@ _HALVES = (
     "step_dynamics decode accept_inputs drive_toward file_shapes trace_bodies",
     "advance encode path_is_clear find_crossings",
 )
+WASM_FILE = "simulation.wasm"
 
 
 def fill_cache(folder: Path, starting: Callable[[str], None]) -> None:
     """Compile into `folder`, passing each kernel's name to `starting`. Failures are left out."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    shares = _HALVES if (cores or 1) > 1 else (" ".join(_HALVES),)
+    _run_workers(folder, _HALVES if (cores or 1) > 1 else (" ".join(_HALVES),), starting)
+
+
+def wasm_module() -> bytes:
+    """The page's module. The first call on a machine makes it, which takes some seconds."""
+    from filelock import FileLock
+
+    with ExitStack() as exits:
+        folder = open_cache() or Path(exits.enter_context(tempfile.TemporaryDirectory()))
+        exits.enter_context(FileLock(folder / "wasm.lock", timeout=STALL_SECONDS))
+        if not (folder / WASM_FILE).exists():
+            log.info("Compiling the simulation for the web page, once only.")
+            _run_workers(folder, (WASM_FILE,), lambda name: None)
+        return (folder / WASM_FILE).read_bytes()
+
+
+def _run_workers(folder: Path, shares: Sequence[str], starting: Callable[[str], None]) -> None:
     # In a frozen program, the executable is that program and no interpreter.
     if not sys.executable or getattr(sys, "frozen", False):
         return
@@ -79,11 +100,15 @@ def _relay(worker: subprocess.Popen[str], names: Queue[str | None]) -> None:
 
 def work(folder: str, share: str) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    from motorpool.sim.compile.numba_build import CompiledKernels
+    if share == WASM_FILE:
+        from motorpool.sim.wasm.linking import make_module
 
-    kernels = CompiledKernels(Path(folder))
-    functions = [function for function in kernels.entries if function.__name__ in share.split()]
-    kernels.make(functions, _send)
+        replace_file(Path(folder, share), make_module(Path(folder), _send))
+    else:
+        from motorpool.sim.compile.numba_build import CompiledKernels
+
+        kernels = CompiledKernels(Path(folder))
+        kernels.make([each for each in kernels.entries if each.__name__ in share.split()], _send)
     # Taking the compiler's objects apart would keep the parent waiting.
     os._exit(0)
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from motorpool.sim.bodies.sleep import wake
 from motorpool.sim.dynamics.pools import Pools
+from motorpool.sim.inputs import hold_axes
 from motorpool.sim.maths.rotation import Triple
-from motorpool.sim.maths.scalars import clamp
 from motorpool.sim.record_arrays import Array, raw
 from motorpool.sim.specs import Chassis
 from motorpool.sim.state import BodyArrays
@@ -37,13 +37,8 @@ class Crafts:
         self._arrays, self._pools = arrays, pools
 
     def hold_axes(self, slot: int, axes: Triple) -> None:
-        """Hold pitch, roll and lift for as long as steer and drive are held."""
         if slot in self.slots:
-            craft = self._pools.views.crafts[slot]
-            craft.held_pitch, craft.held_roll, craft.held_lift = (clamp(a, -1.0, 1.0) for a in axes)
-            craft.held_steps = self._arrays.tuning[0].input_stale_substeps + 1
-            if any(axes):
-                wake(self._arrays, slot)
+            hold_axes(self._arrays, self._pools.views.crafts[slot], slot, axes)
 
     def hold_many(self, slots: Array, axes: Array) -> None:
         """`hold_axes`, with a row of `axes` for each slot."""

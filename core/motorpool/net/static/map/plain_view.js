@@ -75,7 +75,7 @@ export class PlainView {
     const buildings = zone.buildings.inView(camera);
     const isAloft = ({ pose }) => pose.y > zone.terrain.surfaceAt(pose.x, pose.z) + ALOFT_METRES;
     // The lowest first, so that a load lies on its deck and an aircraft passes over both.
-    const vehicles = mirror.vehicles.sort((a, b) => a.pose.y - b.pose.y);
+    const vehicles = mirror.vehicles.toSorted((a, b) => a.pose.y - b.pose.y);
     const entities = [...vehicles, ...mirror.figures];
     drawBuildings(
       ctx,

@@ -1,6 +1,13 @@
 // The page's WebSocket. It reconnects by itself, and pairs requests with their outcomes.
 
-import { ACKNOWLEDGEMENT, BATCH, MESSAGE, readAcknowledgement, VERSION } from "./frames.js";
+import {
+  ACKNOWLEDGEMENT,
+  AcknowledgementReader,
+  BATCH,
+  MESSAGE,
+  REVISION,
+  VERSION,
+} from "./frames.js";
 
 const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [400, 5000];
 const [PING_MS, MAX_UNANSWERED_PINGS] = [3000, 5];
@@ -14,6 +21,7 @@ export class Connection {
   #listeners = new Map();
   #awaited = new Map();
   #socket = null;
+  #acknowledgements = null;
   #lastId = 0;
   #failures = 0;
   #unanswered = 0;
@@ -49,7 +57,9 @@ export class Connection {
     address.protocol = address.protocol.replace("http", "ws");
     const socket = (this.#socket = new WebSocket(address));
     socket.binaryType = "arraybuffer";
-    socket.onopen = () => this.send("hello", { version: VERSION, password: this.password });
+    this.#acknowledgements = new AcknowledgementReader();
+    const hello = { version: VERSION, revision: REVISION, wasm: "WebAssembly" in globalThis };
+    socket.onopen = () => this.send("hello", { ...hello, password: this.password });
     socket.onmessage = ({ data }) => this.#receive(new DataView(data));
     socket.onclose = () => this.#lost(this.#bye);
   }
@@ -75,7 +85,7 @@ export class Connection {
     this.#unanswered = 0;
     const first = view.getUint8(0);
     if (first === BATCH) this.#emit("batch", view);
-    if (first === ACKNOWLEDGEMENT) this.#emit("acknowledgement", readAcknowledgement(view));
+    if (first === ACKNOWLEDGEMENT) this.#emit("acknowledgement", this.#acknowledgements.read(view));
     if (first === MESSAGE) {
       const message = JSON.parse(new TextDecoder().decode(view));
       this.#emit(message.type, message);

@@ -1,8 +1,10 @@
 // Reads and writes the binary frames of docs/protocol.md.
 
 import { attitudeOf } from "../maths.js";
+import { unzlibSync } from "../vendor/fflate.js";
 
-export const VERSION = 1;
+export const [VERSION, REVISION] = [1, 2];
+export const AXIS_STEPS = 127;
 export const [BATCH, ACKNOWLEDGEMENT, INPUT, MESSAGE] = [1, 2, 3, "{".charCodeAt(0)];
 
 const [TRENDED, WIDTH, IS_NEW] = [8, 48, 2];
@@ -59,44 +61,60 @@ function codesFrom(view, firstByte) {
 
 /** Beyond the server's `detail_distance`, `gear` and `revs` are 0, and `wheels` is empty. */
 export function stateOf({ values, size }) {
-  const [x, y, z, qx, qy, qz, qw, road, , forwardSpeed, steer, drive, fuel, battery, gear] = values;
-  const wheels = values.slice(16, size);
-  return {
-    x: x / 256,
-    y: y / 256,
-    z: z / 256,
-    ...attitudeOf(qx, qy, qz, qw),
-    road: road / 256,
-    speed: forwardSpeed / 4,
-    steer: steer / 64,
-    drive: drive / 8,
-    fuel,
-    battery,
-    gear: size > 14 ? gear : 0,
+  const state = {
+    x: values[0] / 256,
+    y: values[1] / 256,
+    z: values[2] / 256,
+    road: values[7] / 256,
+    speed: values[9] / 4,
+    steer: values[10] / 64,
+    drive: values[11] / 8,
+    fuel: values[12],
+    battery: values[13],
+    gear: size > 14 ? values[14] : 0,
     revs: size > 15 ? values[15] / 127 : 0,
     /** Each suspension's compression, from 0 to 1. */
-    wheels: wheels.map((wheel) => (wheel & 15) / 15),
-    surfaces: wheels.map((wheel) => wheel >> 4),
+    wheels: [],
+    surfaces: [],
   };
+  for (let column = 16; column < size; column++) {
+    state.wheels.push((values[column] & 15) / 15);
+    state.surfaces.push(values[column] >> 4);
+  }
+  return attitudeOf(values[3], values[4], values[5], values[6], state);
 }
 
-export function readAcknowledgement(view) {
-  return {
-    vehicle: Number(view.getBigUint64(9, true)),
-    speed: view.getFloat32(21, true),
-    rpm: view.getFloat32(25, true),
-    gear: view.getInt8(29),
-  };
+/** Reads one connection's acknowledgements, in order, as each exact state builds on the last. */
+export class AcknowledgementReader {
+  #last = new Uint8Array();
+
+  read(view) {
+    const packed = new Uint8Array(view.buffer, view.byteOffset, view.byteLength).subarray(36);
+    const state = packed.length ? unzlibSync(packed) : null;
+    for (let at = 0; at < Math.min(state?.length, this.#last.length); at++)
+      state[at] ^= this.#last[at];
+    this.#last = state ?? this.#last;
+    return {
+      tick: Number(view.getBigUint64(1, true)),
+      vehicle: Number(view.getBigUint64(9, true)),
+      speed: view.getFloat32(21, true),
+      rpm: view.getFloat32(25, true),
+      gear: view.getInt8(29),
+      state,
+    };
+  }
 }
 
-export function writeInput(number, { steer, drive, handbrake, pitch = 0, roll = 0, lift = 0 }) {
+export function writeInput(number, input, tick = 0) {
+  const { steer, drive, handbrake, pitch = 0, roll = 0, lift = 0 } = input;
   const flight = pitch || roll || lift ? [pitch, roll, lift] : [];
   const view = new DataView(new ArrayBuffer(17 + flight.length));
   view.setUint8(0, INPUT);
   view.setUint32(1, number, true);
-  view.setInt8(13, Math.round(steer * 127));
-  view.setInt8(14, Math.round(drive * 127));
+  view.setBigUint64(5, BigInt(tick), true);
+  view.setInt8(13, Math.round(steer * AXIS_STEPS));
+  view.setInt8(14, Math.round(drive * AXIS_STEPS));
   view.setUint8(15, handbrake ? 1 : 0);
-  for (const [at, axis] of flight.entries()) view.setInt8(17 + at, Math.round(axis * 127));
+  for (const [at, axis] of flight.entries()) view.setInt8(17 + at, Math.round(axis * AXIS_STEPS));
   return view;
 }

@@ -1,9 +1,8 @@
 // Smooth motion from states that come a few times a second: the page draws the recent past.
 
-import { mix, mixAttitudes } from "../maths.js";
+import { mix, mixPoses, TELEPORT_METRES } from "../maths.js";
 
 const JITTER_SECONDS = 0.04;
-const TELEPORT_METRES = 40;
 const KEPT_STATES = 8;
 
 /** Works out which of the server's ticks to draw. */
@@ -33,6 +32,8 @@ export class RenderClock {
 /** Keeps an entity's latest states, and interpolates between them. */
 export class SnapshotBuffer {
   #states = [];
+  /** Written again in each frame, as there may be hundreds of these. */
+  #between = null;
 
   get latest() {
     return this.#states.at(-1);
@@ -43,20 +44,28 @@ export class SnapshotBuffer {
     const last = this.latest;
     if (last && last.tick < tick - ticksApart)
       this.#states.push({ ...last, tick: tick - ticksApart });
-    this.#states = [...this.#states.slice(-KEPT_STATES), { ...state, tick }];
+    state.tick = tick;
+    this.#states.push(state);
+    while (this.#states.length > KEPT_STATES) this.#states.shift();
   }
 
   at(tick) {
-    const next = this.#states.findIndex((state) => state.tick > tick);
-    if (next <= 0) return this.#states.at(next);
-    const [from, to] = [this.#states[next - 1], this.#states[next]];
-    if (Math.hypot(to.x - from.x, to.z - from.z) > TELEPORT_METRES) return to;
-    const share = (tick - from.tick) / (to.tick - from.tick);
-    const state = { ...to, ...mixAttitudes(from, to, share) };
-    for (const name of ["x", "y", "z", "steer"]) state[name] = mix(from[name], to[name], share);
-    // A loop's distance starts again at zero.
-    if (Math.abs(to.road - from.road) < TELEPORT_METRES)
-      state.road = mix(from.road, to.road, share);
-    return state;
+    const states = this.#states;
+    let next = states.length;
+    while (next > 0 && states[next - 1].tick > tick) next--;
+    const from = states[next - 1];
+    const to = states[next];
+    if (!from || !to || isTeleport(from, to)) return to ?? from;
+    if (this.#between?.tick !== to.tick) this.#between = { ...to };
+    return mixPoses(from, to, (tick - from.tick) / (to.tick - from.tick), this.#between);
+  }
+
+  /** Its x, y and z in metres a tick, as of the batch of `tick`. */
+  motionAt(tick) {
+    const [from, to] = this.#states.slice(-2);
+    if (!to || to.tick < tick || isTeleport(from, to)) return [0, 0, 0];
+    return ["x", "y", "z"].map((axis) => (to[axis] - from[axis]) / (to.tick - from.tick));
   }
 }
+
+const isTeleport = (from, to) => (to.x - from.x) ** 2 + (to.z - from.z) ** 2 > TELEPORT_METRES ** 2;

@@ -3,6 +3,7 @@
 import { distanceToBody } from "../maths.js";
 import { applyBatch, readBatchHeader, stateOf } from "./frames.js";
 import { RenderClock, SnapshotBuffer } from "./interpolation.js";
+import { carPose } from "./trains.js";
 
 export class Mirror {
   server = null;
@@ -15,6 +16,9 @@ export class Mirror {
   players = new Map();
   /** By slot. Each has `snapshots`, and a `pose` once it can be drawn. */
   entities = new Map();
+  /** The tick of the latest batch. */
+  tick = 0;
+  #drawable = null;
   #rows = new Map();
   #sequence = 0;
   #clock = null;
@@ -37,7 +41,7 @@ export class Mirror {
     };
     for (const [type, handler] of Object.entries(handlers)) {
       connection.on(type, handler);
-      connection.on(type, () => this.revision++);
+      connection.on(type, () => this.#noteChange());
     }
     connection.on("batch", (view) => this.#apply(view));
     connection.on("acknowledgement", (latest) => (this.acknowledgement = latest));
@@ -56,15 +60,29 @@ export class Mirror {
   }
 
   get vehicles() {
-    return [...this.entities.values()].filter((entity) => entity.pose && this.kindOf(entity));
+    return this.#lists().vehicles;
   }
 
   get figures() {
-    return [...this.entities.values()].filter((entity) => entity.pose && !entity.isVehicle);
+    return this.#lists().figures;
+  }
+
+  get ticksApart() {
+    return this.#clock.ticksApart;
   }
 
   vehicle(id) {
-    return id == null ? undefined : this.vehicles.find((vehicle) => vehicle.id === id);
+    return this.#lists().byId.get(id);
+  }
+
+  /** The poses of a vehicle that is at `pose`: that one, and then each car's if it is a train. */
+  carsOf(vehicle, pose = vehicle.pose) {
+    const track = vehicle.track && this.map.tracks.find(({ name }) => name === vehicle.track);
+    if (!track) return [pose];
+    const { cars, car_length } = this.kindOf(vehicle);
+    return Array.from({ length: cars }, (_, car) =>
+      car ? carPose(track, pose, car, car_length) : pose,
+    );
   }
 
   /** The vehicle that a player sits in, or else their figure. */
@@ -98,10 +116,26 @@ export class Mirror {
     for (const entity of this.entities.values()) entity.pose = entity.snapshots.at(tick);
   }
 
+  #noteChange() {
+    this.revision++;
+    this.#drawable = null;
+  }
+
+  /** They are asked for many times in a frame, and seldom change. */
+  #lists() {
+    if (!this.#drawable) {
+      const posed = [...this.entities.values()].filter((entity) => entity.pose);
+      const vehicles = posed.filter((entity) => this.kindOf(entity));
+      const figures = posed.filter((entity) => !entity.isVehicle);
+      this.#drawable = { vehicles, figures, byId: new Map(vehicles.map((one) => [one.id, one])) };
+    }
+    return this.#drawable;
+  }
+
   #begin(server) {
     this.server = server;
     this.#clock = new RenderClock(server);
-    this.#sequence = 0;
+    this.#sequence = this.tick = 0;
     for (const known of [this.players, this.entities, this.#rows]) known.clear();
   }
 
@@ -122,7 +156,7 @@ export class Mirror {
   #apply(view) {
     const { sequence, tick, elapsed } = readBatchHeader(view);
     if (sequence <= this.#sequence) return;
-    this.#sequence = sequence;
+    [this.#sequence, this.tick] = [sequence, tick];
     this.#clock.observe(tick);
     const apart = Math.min(elapsed, 3 * this.#clock.ticksApart);
     for (const slot of applyBatch(view, this.#rows)) {
@@ -130,7 +164,7 @@ export class Mirror {
       if (!entity) continue;
       entity.snapshots.add(stateOf(this.#rows.get(slot)), tick, apart);
       this.revision++;
-      entity.pose ??= entity.snapshots.latest;
+      if (!entity.pose) [entity.pose, this.#drawable] = [entity.snapshots.latest, null];
     }
   }
 }

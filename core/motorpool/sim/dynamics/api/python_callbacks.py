@@ -78,6 +78,11 @@ class Scripts:
         controller: VehicleBase = self.binding(slot).controller
         return controller
 
+    def is_scripted(self, slot: int) -> bool:
+        """Whether Python takes part in this body's steps."""
+        binding = self.bindings.get(slot)
+        return binding is not None and bool(binding.parts.rig.calls or slot in self.framed)
+
     def attach(self, slot: int, make: Callable[[], VehicleBase], run: Runner = unguarded) -> bool:
         """Replace the controller, keeping its `state`. If this one fails, the standard one drives.
 
