@@ -28,6 +28,7 @@ BENCHMARKS = {
     "screens": None,
     "sandbox": "psutil",
     "recording": None,
+    "steering": "playwright",
 }
 INSTALL = "On Python 3.12 or later: pip install -e '.[bench]'"
 
