@@ -170,7 +170,9 @@ def test_only_the_lake_is_under_water_and_its_boats_are_in_reach_of_the_shore(de
     assert all(-260 < x < -110 and -180 < z < 20 for x, z in wet)
 
     shore = (-118, 0, -36)
-    assert ground(-118, -36) > -0.5 > boat.position.y > ground(boat.position.x, boat.position.z) + 0.5
+    assert (
+        ground(-118, -36) > -0.5 > boat.position.y > ground(boat.position.x, boat.position.z) + 0.5
+    )
     assert demo.vehicles.enter(boat, demo.players.join("ada", position=shore))
     take(demo, boat, 4, drive=1)
     assert boat.speed > 8

@@ -49,7 +49,8 @@ class Visitor:
     def __init__(self, browser, link, width=900, height=600, frame_ms=250, webgl=False, **options):
         self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
         self.context.set_default_timeout(PATIENCE_MS)
-        self.context.add_init_script(FEW_FRAMES % frame_ms)
+        if frame_ms is not None:
+            self.context.add_init_script(FEW_FRAMES % frame_ms)
         if not webgl:
             self.context.add_init_script(NO_WEBGL)
         self.page = page = self.context.new_page()
