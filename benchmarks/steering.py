@@ -24,6 +24,7 @@ from typing import Any
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from scenes import report
+
 from support.browser import Visitor, chromium
 from support.lan import FILES, TOWN
 from support.process import RunningServer, wait_until
@@ -57,8 +58,8 @@ IS_PREDICTING = "async () => (await import('./static/main.js')).prediction.isAct
 
 def far_address(port: int) -> str:
     loop = asyncio.new_event_loop()
-    listener = loop.run_until_complete(slow_relay(port, DELAY, JITTER))
     threading.Thread(target=loop.run_forever, daemon=True).start()
+    listener = asyncio.run_coroutine_threadsafe(slow_relay(port, DELAY, JITTER), loop).result()
     return f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}"
 
 
