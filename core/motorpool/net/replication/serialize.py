@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
+from math import tau
+from statistics import fmean
 from typing import Any
 
 from motorpool.assets.kind import Kind
@@ -12,6 +14,7 @@ from motorpool.manager.state.records import REPLICATED_FIELDS, VehicleRecord
 from motorpool.protocol.frames import message
 from motorpool.sim.bodies.chassis_params import wheel_sides
 from motorpool.sim.craft.sizing import span_of
+from motorpool.sim.dynamics.derived_defaults import STANDARD_GRAVITY
 from motorpool.sim.specs import is_trailer
 
 _OF_RECORD = (
@@ -64,6 +67,7 @@ class KindList:
 
 def _kind_fields(kind: Kind) -> dict[str, Any]:
     axles = [(kind.axles[index], side) for index, side in wheel_sides(kind)]
+    lock = max((abs(axle.steer_max) for axle in kind.axles), default=0.0)
     return {
         **{name: getattr(kind, name) for name in _OF_KIND},
         **{name: getattr(kind.body, name) for name in ("length", "width", "height")},
@@ -77,7 +81,21 @@ def _kind_fields(kind: Kind) -> dict[str, Any]:
         "wing_span": span_of(kind) if kind.wings else None,
         "hitch": kind.hitch.reach(kind.body) if kind.hitch and is_trailer(kind) else None,
         "deck": kind.deck.sized(kind.body)._asdict() if kind.deck else None,
+        "wheel_steering": [axle.steer_max / lock if lock else 0.0 for axle, _ in axles],
+        "suspension": _suspension(kind) if kind.model == "dynamics" and axles else None,
+        # With no wheel that steers, only tracks can turn a vehicle that has an engine.
+        "is_tracked": kind.handling.skid_steering
+        or (kind.engine == "car" and len(axles) > 4 and not lock and not kind.hitch),
+        "turret_count": len(kind.turrets),
     }
+
+
+def _suspension(kind: Kind) -> dict[str, float]:
+    """Of an average wheel: how far it has risen at rest, and how far it can."""
+    struts, weight = kind.dynamics.suspension, kind.body.mass * STANDARD_GRAVITY
+    usual = STANDARD_GRAVITY / (tau * struts.frequency) ** 2
+    sag = fmean(weight / kind.wheel_count / a.spring if a.spring else usual for a in kind.axles)
+    return {"sag": sag, "travel": sag + struts.bump_travel}
 
 
 def plain(value: Any) -> Any:

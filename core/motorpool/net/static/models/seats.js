@@ -1,7 +1,10 @@
 // Where people sit in a vehicle.
 
-/** A passenger's eye, in the vehicle's frame. */
-export function seatOf({ width, height, length }, seat) {
-  const side = seat % 2 ? 1 : -1;
-  return { x: 0.22 * side * width, y: 0.85 * height, z: -0.2 * length * (seat >> 1) };
+import { blueprintOf } from "./blueprints.js";
+
+/** A passenger's eye, in the vehicle's frame. One whose seat isn't shown looks from the last that is. */
+export function seatOf(kind, seat) {
+  const { seats } = blueprintOf(kind);
+  const [x, y, z] = (seats[seat] ?? seats.at(-1)).eye;
+  return { x, y, z };
 }
