@@ -120,13 +120,15 @@ def measure() -> dict[str, float]:
             server.execute("destroy 1")
             driver = seated(browser, server, link, predicts=True)
             frames, milliseconds = answers(driver)
-            return {
-                "frames_to_answer": frames,
-                "answer_ms": milliseconds,
-                "answer_following_ms": following_ms,
-                "answer_to_following": milliseconds / following_ms,
-                **drive(driver),
-            }
+            figures = drive(driver)
+            driver.context.close()
+    return {
+        "frames_to_answer": frames,
+        "answer_ms": milliseconds,
+        "answer_following_ms": following_ms,
+        "answer_to_following": milliseconds / following_ms,
+        **figures,
+    }
 
 
 if __name__ == "__main__":
