@@ -51,6 +51,10 @@ class Visitor:
         self.context.set_default_timeout(PATIENCE_MS)
         if frame_ms is not None:
             self.context.add_init_script(FEW_FRAMES % frame_ms)
+        if webgl and "?" not in link:
+            # So few frames would otherwise make the page lower its resolution.
+            address, mark, secret = link.partition("#")
+            link = f"{address}?graphics=high{mark}{secret}"
         if not webgl:
             self.context.add_init_script(NO_WEBGL)
         self.page = page = self.context.new_page()

@@ -47,20 +47,6 @@ test("a reset replaces everything, and a lost connection clears it", () => {
   assert.deepEqual(counts, [2, 1, 0]);
 });
 
-test("only markers and routes make the map draw again", () => {
-  const { screen, send } = emptyScreen();
-  const redraws = (message) => {
-    const before = screen.worldRevision;
-    send(message);
-    return screen.worldRevision !== before;
-  };
-  assert.ok(redraws({ add: [text(1, "a"), marker(2), { id: 3, type: "route" }] }));
-  assert.ok(!redraws({ update: [{ id: 1, text: "b" }] }));
-  assert.ok(redraws({ update: [{ id: 2, radius: 9 }] }));
-  assert.ok(redraws({ remove: [3] }));
-  assert.ok(redraws({ reset: true }));
-});
-
 test("a marker follows a vehicle or its rider, and falls back on its position", () => {
   const { connection, mirror, screen, send } = emptyScreen();
   connection.emit("kinds", { kinds: [{ name: "sedan" }] });

@@ -24,8 +24,8 @@ class ConnectionContext:
         self, engine: Engine, snapshots: SnapshotBuilder, executor: Executor, downloads: Downloads
     ) -> None:
         self.settings, self.downloads = engine.settings, downloads
-        self.maps = MapMessages(engine.sim.world, engine.settings.sim, engine.map_files)
         self.physics = PagePhysics(engine.sim.world, engine.settings.sim, downloads)
+        self.maps = MapMessages(engine.sim.world, engine.settings.sim, engine.map_files, downloads)
         # The server's thread owns these two. Read only the time, `slots` and `kinds` from them.
         self.clock, self.snapshots = engine.clock, snapshots
         self.is_stopping = False

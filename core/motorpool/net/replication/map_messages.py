@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
@@ -11,6 +11,8 @@ import numpy as np
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from motorpool.net.http.downloads import Downloads
+from motorpool.net.replication.scenery import area_of, cells_of, pack_scenery
 from motorpool.protocol.frames import message
 from motorpool.sim.record_arrays import Array, raw
 from motorpool.sim.settings import SimSettings
@@ -30,10 +32,21 @@ _SKY = 1e9
 class MapMessages:
     """Builds each message once. The terrain never changes, so any thread may use this."""
 
-    def __init__(self, world: SimWorld, settings: SimSettings, files: Mapping[str, bytes]) -> None:
+    def __init__(
+        self,
+        world: SimWorld,
+        settings: SimSettings,
+        files: Mapping[str, bytes],
+        downloads: Downloads,
+    ) -> None:
         self._world = world
         self._settings = settings
         self._files = dict(files)
+        self._scenery = {
+            zone: downloads.publish(partial(pack_scenery, world, zone, self._files))
+            for zone, spec in enumerate(world.specs.values())
+            if spec.heightmap or spec.surfaces or spec.mesh
+        }
         self.map_of = cache(self._draw)
         self.geometry = cache(self._geometry)
 
@@ -68,6 +81,7 @@ class MapMessages:
             surface_names={surface.id: name for name, surface in world.surfaces.items()},
             tracks=[self._track(*named) for named in world.tracks(name).items()],
             spawn_points=spec.spawn_points,
+            scenery=self._scenery[zone].url if zone in self._scenery else None,
         )
 
     def _heights(self, zone: int) -> dict[str, Any] | None:
@@ -76,7 +90,7 @@ class MapMessages:
             return None
         grid = views.grids[index]
         levels = _thinned(grid, raw(self._world.terrain.heights))
-        return _relief(_area(grid, shared_edge=1), grid.low + levels * grid.metres_per_level)
+        return _relief(area_of(grid, shared_edge=1), grid.low + levels * grid.metres_per_level)
 
     def _mesh_heights(self, zone: int) -> dict[str, Any] | None:
         views = self._world.views
@@ -94,7 +108,7 @@ class MapMessages:
         floors: Any = raw(self._world.terrain.floors)[self._filed_in(grid)].view(np.recarray)
         floors = floors[floors.thickness == 0.0]
         if not len(floors):
-            return _area(grid)
+            return area_of(grid)
         x, z = np.transpose(floor_outline(floors), (1, 0, 2))
         return float(x.min()), float(z.min()), float(x.max()), float(z.max())
 
@@ -107,7 +121,7 @@ class MapMessages:
         if not (index := views.zones[zone].surface_grid):
             return None
         grid = views.grids[index]
-        return _picture(_area(grid), _thinned(grid, raw(self._world.terrain.surface_ids)))
+        return _picture(area_of(grid), _thinned(grid, raw(self._world.terrain.surface_ids)))
 
     def _mesh_walls(self, zone: int) -> list[list[float]]:
         terrain = self._world.terrain
@@ -129,18 +143,13 @@ class MapMessages:
         return {"name": name, "loop": track.loop, "length": track.length, "points": points.tolist()}
 
 
-def _area(grid: Grid, shared_edge: int = 0) -> tuple[float, float, float, float]:
-    width = (grid.columns - shared_edge) / grid.columns_per_metre
-    return grid.x, grid.z, grid.x + width, grid.z + (grid.rows - shared_edge) / grid.rows_per_metre
-
-
 def _evenly(count: int, most: int) -> Array:
     places: Array = np.linspace(0, count - 1, min(count, most)).round().astype(int)
     return places
 
 
 def _thinned(grid: Grid, values: Array) -> Array:
-    cells = values[grid.first : grid.first + grid.rows * grid.columns].reshape(-1, grid.columns)
+    cells = cells_of(grid, values)
     kept: Array = cells[np.ix_(*(_evenly(count, _MOST_CELLS) for count in cells.shape))]
     return kept
 

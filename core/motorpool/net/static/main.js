@@ -18,6 +18,7 @@ import { Dialogs } from "./screen/dialogs.js";
 import { Panels } from "./screen/panels.js";
 import { Prompts } from "./screen/prompts.js";
 import { ScreenState } from "./screen/state.js";
+import { Tags } from "./screen/tags.js";
 import { Waypoints } from "./screen/waypoints.js";
 import { Scene } from "./view/scene.js";
 
@@ -28,7 +29,8 @@ const connection = new Connection();
 const mirror = new Mirror(connection);
 const screen = new ScreenState(connection, mirror);
 const scene = new Scene(connection, mirror, screen);
-const waypoints = new Waypoints(screen, mirror, (place) => scene.project(place));
+const waypoints = new Waypoints(screen, mirror, scene);
+const tags = new Tags(screen, mirror, scene);
 const prompts = new Prompts(connection, screen);
 const dialogs = new Dialogs(connection, screen);
 const actions = new Actions(connection, mirror);
@@ -45,6 +47,7 @@ const hud = [
   new FlightPad(mirror, controls),
   new Panels(screen),
   waypoints,
+  tags,
 ];
 listenToKeys({ actions, controls, chat, prompts, dialogs, camera: scene.camera });
 // After the lobby, which keeps the key that staff sign in with.
@@ -63,7 +66,8 @@ requestAnimationFrame(function frame(now) {
   controls.lookAround(seconds);
   scene.draw(now / 1000, seconds, actions.target);
   waypoints.draw();
+  tags.draw();
 });
 
 // For tests and benchmarks, which import this module to look at what is drawn.
-export { inputs, mirror, prediction };
+export { inputs, mirror, prediction, scene };

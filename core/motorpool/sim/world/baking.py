@@ -103,8 +103,7 @@ class TerrainBuilder:
         owner = np.repeat(np.arange(len(walls)), 2)
         if spec.mesh is not None:
             mesh = MeshSpec(file=spec.mesh) if isinstance(spec.mesh, str) else spec.mesh
-            scales = [-mesh.scale if axis == mesh.mirror else mesh.scale for axis in "xyz"]
-            faces = files.read_triangles(self._read, mesh.file) * scales + mesh.offset
+            faces = mesh_faces(self._read, mesh)
             if np.abs(faces).max() > files.MAX_COORDINATE:
                 limit = f"{files.MAX_COORDINATE:,.0f} m"
                 raise FileError(mesh.file, f"it reaches past {limit}. Lower its scale or offset.")
@@ -213,6 +212,13 @@ class TerrainBuilder:
 
     def _add_row(self, array: str, *values: object) -> int:
         return self._add(array, np.array([values], self._parts[array][0].dtype))
+
+
+def mesh_faces(read: files.Reader, mesh: MeshSpec) -> Array:
+    """A zone's triangles where they stand, with the shape (count, 3, 3)."""
+    scales = [-mesh.scale if axis == mesh.mirror else mesh.scale for axis in "xyz"]
+    faces: Array = files.read_triangles(read, mesh.file) * scales + mesh.offset
+    return faces
 
 
 def _surface_table(surfaces: Mapping[str, SurfaceSpec]) -> Array:

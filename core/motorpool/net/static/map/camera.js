@@ -1,4 +1,4 @@
-// Which part of the world is on screen. +X is right and +Z is up, so positive steer turns right.
+// The plain view's camera. +X is right and +Z is up, so positive steer turns right.
 
 import { clamp, easing, mix } from "../maths.js";
 
@@ -17,13 +17,8 @@ export class Camera {
   scale = 5;
   width = 1;
   height = 1;
+  bounds = null;
   #zoom = 0;
-  #bounds = null;
-
-  enter({ bounds }) {
-    this.#bounds = bounds;
-    this.pan(0, 0);
-  }
 
   zoom(step) {
     const wanted = this.scale * Math.exp(step);
@@ -31,14 +26,15 @@ export class Camera {
       this.#zoom = clamp(this.#zoom + step, -4, 2);
   }
 
+  /** North is always up. */
   turn() {}
 
   next() {
-    return "overhead";
+    return "Overhead";
   }
 
   pan(right, down) {
-    const [minX, minZ, maxX, maxZ] = this.#bounds ?? [-1e6, -1e6, 1e6, 1e6];
+    const [minX, minZ, maxX, maxZ] = this.bounds ?? [-1e6, -1e6, 1e6, 1e6];
     this.x = clamp(this.x + right / this.scale, minX, maxX);
     this.z = clamp(this.z - down / this.scale, minZ, maxZ);
   }
@@ -52,7 +48,7 @@ export class Camera {
     const pixels = clamp(Math.sqrt(this.width * this.height), 620, 1400);
     const scale = clamp((pixels / metres) * Math.exp(this.#zoom), LEAST_SCALE, MOST_SCALE);
     this.scale = mix(this.scale, scale, easing(3, seconds));
-    if (!body) return;
+    if (!body) return this.pan(0, 0);
     const { x, z, yaw } = body.pose;
     const room = Math.min(this.width, this.height) / this.scale;
     const lead = clamp(speed * LEAD_SECONDS, -room / 3, room / 3);

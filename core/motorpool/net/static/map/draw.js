@@ -29,37 +29,30 @@ export function oval(ctx, color, x, y, across, along = across) {
   ctx.fill();
 }
 
-export function polygon(ctx, color, points) {
-  ctx.fillStyle = color;
-  ctx.beginPath();
-  for (const point of points) ctx.lineTo(...point);
-  ctx.fill();
-}
-
-/** Fills an outline that is given as SVG path data. */
-export function shape(ctx, color, outline) {
-  ctx.fillStyle = color;
-  ctx.fill(new Path2D(outline));
-}
-
-export function stroke(ctx, path, color, width, dashes = []) {
+export function stroke(ctx, path, color, width) {
   Object.assign(ctx, { strokeStyle: color, lineWidth: width });
-  ctx.setLineDash(dashes);
   ctx.stroke(path);
-  ctx.setLineDash([]);
 }
 
 /** Fills what lies in `area` but outside `bounds`. */
 export function drawBeyond(ctx, bounds, area, color) {
+  const around = area.map((edge, at) => (at < 2 ? Math.min : Math.max)(edge, bounds[at]));
   ctx.beginPath();
-  for (const [minX, minZ, maxX, maxZ] of [bounds, area])
+  for (const [minX, minZ, maxX, maxZ] of [bounds, around])
     ctx.rect(minX, minZ, maxX - minX, maxZ - minZ);
   ctx.fillStyle = color;
   ctx.fill("evenodd");
 }
 
-/**
- * Where the shadow of a point this high falls. The sun is at the top left.
- * @returns {[number, number]}
- */
-export const shadowOf = (x, z, height) => [x + height * 0.42, z - height * 0.36];
+/** @type {WeakMap<number[][], Path2D>} */
+const lines = new WeakMap();
+
+/** The line through points that each end in x, y and z. */
+export function lineThrough(points) {
+  if (!lines.has(points)) {
+    const path = new Path2D();
+    for (const point of points) path.lineTo(point.at(-3), point.at(-1));
+    lines.set(points, path);
+  }
+  return lines.get(points);
+}

@@ -1,9 +1,9 @@
-// Plugins' markers and routes, on the map and on the minimap. Lengths are in metres.
+// Plugins' markers and routes, in the plain view and on the minimap. Lengths are in metres.
 
 import { TURN } from "../maths.js";
 import { readable } from "../screen/colors.js";
 import { VOID } from "./colors.js";
-import { oval, stroke } from "./draw.js";
+import { lineThrough, oval, stroke } from "./draw.js";
 
 /**
  * @import {Camera} from "./camera.js"
@@ -16,9 +16,6 @@ const LEAST_CHEVRON_PIXELS = 36;
 // These two are in pixels, with the marker's place at the origin.
 const ARROW = new Path2D("M0 0L14 17H6V32H-6V17H-14Z");
 const PILLAR_HEIGHT = 84;
-
-/** @type {WeakMap<Point[], Path2D>} */
-const lines = new WeakMap();
 
 /**
  * What lies on the ground, under the vehicles.
@@ -129,16 +126,6 @@ function circle({ x, z }, radius) {
   const path = new Path2D();
   path.arc(x, z, radius, 0, TURN);
   return path;
-}
-
-/** @param {Point[]} points */
-function lineThrough(points) {
-  if (!lines.has(points)) {
-    const path = new Path2D();
-    for (const [x, , z] of points) path.lineTo(x, z);
-    lines.set(points, path);
-  }
-  return lines.get(points);
 }
 
 /**

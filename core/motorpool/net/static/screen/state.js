@@ -16,7 +16,8 @@
  * @typedef {Anchored & {type: "timer", label: string, until: number | null,
  *   since: number | null}} Timer
  * @typedef {Owned & Colored & {type: "banner", text: string}} Banner
- * @typedef {Owned & {type: "prompt", label: string, key: string | null}} Prompt
+ * @typedef {Owned & {type: "prompt", label: string, key: string | null,
+ *   position: Point | null, vehicle: number | null, player: string | null}} Prompt
  * @typedef {Owned & {type: "menu", title: string, choices: string[]}} Menu
  * @typedef {boolean | number | string} Value
  * @typedef {{name: string, label: string, type: "bool" | "int" | "float" | "str", default: Value,
@@ -28,14 +29,13 @@
  * @typedef {{now: number, reset?: boolean, add?: ScreenElement[], update?: {id: number}[],
  *   remove?: number[]}} ScreenMessage
  * @typedef {{x: number, y: number, z: number}} Place
- * @typedef {{marker: Marker, place: Place}} PlacedMarker
+ * @typedef {{marker: Marker, place: Place, above: number}} PlacedMarker
  */
 
 const JITTER_SECONDS = 0.25;
+export const FIGURE_METRES = 1.8;
 
 export class ScreenState {
-  /** Goes up whenever a marker or a route changes. */
-  worldRevision = 0;
   /** An update replaces the object, so a view can tell by identity that it is out of date. */
   #elements = /** @type {Map<number, ScreenElement>} */ (new Map());
   #listeners = /** @type {(() => void)[]} */ ([]);
@@ -63,8 +63,21 @@ export class ScreenState {
    */
   get markers() {
     return this.ofType("marker")
-      .map((marker) => ({ marker, place: this.#placeOf(marker) }))
+      .map((marker) => ({ marker, ...this.locate(marker) }))
       .filter(({ place }) => place);
+  }
+
+  /**
+   * Where an element is, and the height of the body that it follows.
+   * @param {Marker | Prompt} element
+   * @returns {{place: Place | undefined, above: number}}
+   */
+  locate({ position, vehicle, player }) {
+    const mirror = this.#mirror;
+    const body = player ? mirror.bodyOf(player) : mirror.vehicle(vehicle);
+    if (body) return { place: body.pose, above: mirror.kindOf(body)?.height ?? FIGURE_METRES };
+    const [x, y, z] = position ?? [];
+    return { place: position ? { x, y, z } : undefined, above: 0 };
   }
 
   /**
@@ -87,29 +100,9 @@ export class ScreenState {
     // A message that is a little late must not turn a stopwatch back.
     const late = this.now - now;
     if (reset || late < 0 || late > JITTER_SECONDS) this.#clockOffset -= late;
-    for (const id of reset ? [...this.#elements.keys()] : remove) {
-      this.#noteChange(id);
-      this.#elements.delete(id);
-    }
-    for (const fields of [...add, ...update.filter(({ id }) => this.#elements.has(id))]) {
+    for (const id of reset ? [...this.#elements.keys()] : remove) this.#elements.delete(id);
+    for (const fields of [...add, ...update.filter(({ id }) => this.#elements.has(id))])
       this.#elements.set(fields.id, { ...this.#elements.get(fields.id), ...fields });
-      this.#noteChange(fields.id);
-    }
     for (const listener of this.#listeners) listener();
-  }
-
-  /** @param {number} id */
-  #noteChange(id) {
-    if (["marker", "route"].includes(this.#elements.get(id)?.type)) this.worldRevision++;
-  }
-
-  /**
-   * @param {Marker} marker
-   * @returns {Place | undefined}
-   */
-  #placeOf({ position, vehicle, player }) {
-    const body = player ? this.#mirror.bodyOf(player) : this.#mirror.vehicle(vehicle);
-    if (body) return body.pose;
-    return position ? { x: position[0], y: position[1], z: position[2] } : undefined;
   }
 }

@@ -18,6 +18,8 @@ const [MOST_POINTERS, MOST_LANDMARKS, MOST_LABELS] = [6, 5, 24];
 const NEARBY_METRES = 60;
 const MY_BODY_PIXELS = /** @type {Pixel} */ ([32, 32]);
 const ARROW_GAPS = [26, -50];
+const UPRIGHT_GAPS = [-14, -42, 14];
+const [LABEL_METRES, ARROW_LABEL_METRES, SIGHT_METRES] = [2.4, 3.6, 100];
 const [MARGIN, STEP] = [6, 4];
 const [LEAST_POINTER_PIXELS, LARGE_RING_PIXELS] = [44, 110];
 // Where the HUD is in its way, the pointer to a goal steps aside rather than vanish.
@@ -27,7 +29,7 @@ const HUD_BOXES = ".card, .stack > *, #chat-log li, #chat-input";
 export class Waypoints {
   #screen;
   #mirror;
-  #project;
+  #scene;
   #layer = /** @type {HTMLElement} */ (byId("waypoints"));
   #views = /** @type {Map<number, View>} */ (new Map());
   #hudBoxes = /** @type {Box[]} */ ([]);
@@ -36,12 +38,12 @@ export class Waypoints {
   /**
    * @param {ScreenState} screen
    * @param {import("../net/mirror.js").Mirror} mirror
-   * @param {(place: Place) => Pixel} project Where the renderer puts a place, on the stage or off it.
+   * @param {import("../view/scene.js").Scene} scene
    */
-  constructor(screen, mirror, project) {
+  constructor(screen, mirror, scene) {
     this.#screen = screen;
     this.#mirror = mirror;
-    this.#project = project;
+    this.#scene = scene;
     screen.onChange(() => keepOnly(this.#views, screen.ofType("marker")));
   }
 
@@ -56,7 +58,7 @@ export class Waypoints {
 
   draw() {
     const me = this.#mirror.myBody?.pose;
-    const targets = me ? this.#screen.markers.map((placed) => this.#aim(me, placed)) : [];
+    const targets = me ? this.#scene.markers.map((placed) => this.#aim(me, placed)) : [];
     targets.sort((a, b) => a.distance - b.distance);
     const { seen = [], unseen = [] } = Object.groupBy(targets, (target) =>
       this.#isInSight(me, target) ? "seen" : "unseen",
@@ -68,8 +70,12 @@ export class Waypoints {
       this.#views,
       [...pointed, ...labelled].map(({ marker }) => marker),
     );
-    const taken = me ? [...this.#hudBoxes, boxAround(this.#project(me), MY_BODY_PIXELS)] : [];
-    for (const target of pointed) this.#point(this.#project(me), target, taken);
+    if (!targets.length) return;
+    const { width, height } = this.#stage;
+    /** @type {Pixel} */
+    const from = this.#scene.isFlat ? this.#scene.project(me) : [width / 2, height * 0.6];
+    const taken = [...this.#hudBoxes, boxAround(from, MY_BODY_PIXELS)];
+    for (const target of pointed) this.#point(from, target, taken);
     for (const target of labelled) this.#label(target, taken);
   }
 
@@ -80,26 +86,32 @@ export class Waypoints {
    */
   #aim(me, placed) {
     const { place, marker } = placed;
-    const [east, north, pixel] = [place.x - me.x, place.z - me.z, this.#project(place)];
-    const rim = this.#project({ ...place, x: place.x + marker.radius });
+    const scene = this.#scene;
+    const above = placed.above + (marker.shape === "arrow" ? ARROW_LABEL_METRES : LABEL_METRES);
+    const pixel = scene.project(place, above);
+    const rim = scene.isFlat ? scene.project({ ...place, x: place.x + marker.radius }) : pixel;
     return {
       ...placed,
+      above,
       pixel,
-      distance: Math.hypot(east, north),
-      pixelRadius: Math.hypot(rim[0] - pixel[0], rim[1] - pixel[1]),
+      distance: Math.hypot(place.x - me.x, place.z - me.z),
+      pixelRadius: rim[0] - pixel[0],
     };
   }
 
   /**
-   * A marker is in sight if its middle is, or the near side of a large ring that is no goal.
+   * A marker is in sight if its middle is, or the near side of a large ring that is no goal. In
+   * 3D, one that is far off or behind something is not.
    * @param {Place} me
    * @param {Target} target
    */
-  #isInSight(me, { marker, distance, pixel, pixelRadius }) {
+  #isInSight(me, { marker, place, above, distance, pixel, pixelRadius }) {
     if (distance <= marker.radius) return true;
+    const scene = this.#scene;
+    if (!scene.isFlat && (distance > SIGHT_METRES || !scene.sees(place, above))) return false;
     const isLandmark = pixelRadius > LARGE_RING_PIXELS && !marker.personal;
     const share = isLandmark ? marker.radius / distance : 0;
-    const [x, y] = this.#project(me).map((mine, i) => pixel[i] + (mine - pixel[i]) * share);
+    const [x, y] = scene.project(me).map((mine, i) => pixel[i] + (mine - pixel[i]) * share);
     return this.#isFree(boxAround([x, y], [0, 0]), this.#hudBoxes);
   }
 
@@ -144,7 +156,7 @@ export class Waypoints {
   }
 
   /**
-   * Below the marker by choice, because a player's name is drawn above their head.
+   * In the plain view, below the marker by choice, as a player's name is above their head.
    * @param {Target} target
    * @param {Box[]} taken
    */
@@ -154,7 +166,8 @@ export class Waypoints {
     const isFixedArrow = marker.shape === "arrow" && (marker.vehicle ?? marker.player) === null;
     const gap =
       pixelRadius > LARGE_RING_PIXELS ? 44 : clamp(pixelRadius, 14, LARGE_RING_PIXELS) + 18;
-    const spots = (isFixedArrow ? ARROW_GAPS : [gap, -gap]).map(
+    const flatGaps = isFixedArrow ? ARROW_GAPS : [gap, -gap];
+    const spots = (this.#scene.isFlat ? flatGaps : UPRIGHT_GAPS).map(
       (down) => /** @type {Pixel} */ ([pixel[0], pixel[1] + down]),
     );
     this.#place(view, spots, taken);

@@ -1,0 +1,38 @@
+// A zone's OBJ or glTF mesh. Its floors have the colours of their surfaces, and its walls are stone.
+
+import * as THREE from "../vendor/three.js";
+import { surfaceLook } from "../zone/colors.js";
+import { COLORS } from "./ground_shader.js";
+import { extend, glsl } from "./materials.js";
+
+// The upward part of the normal of the steepest ground, which rises 1.2 m in 1 m.
+const STEEPEST = (1 / Math.hypot(1, 1.2)).toFixed(4);
+
+/** @param {import("../zone/zone.js").Zone} zone */
+export function zoneMesh({ mesh: { corners, surface }, surfaces }, uniforms) {
+  const geometry = new THREE.BufferGeometry();
+  geometry.setAttribute("position", new THREE.BufferAttribute(corners, 3));
+  const own = surface ? surfaceLook(surface).rgb : "#9a9da6";
+  const floor = surfaces && !surface ? "groundColor(vPoint, blur).rgb" : glsl(own);
+  const options = { flatShading: true, side: THREE.DoubleSide };
+  const material = extend(new THREE.MeshLambertMaterial(options), {
+    uniforms,
+    vertex: { common: "varying vec3 vPoint;", begin_vertex: "vPoint = position;" },
+    fragment: {
+      common: `${COLORS} varying vec3 vPoint;`,
+      color_fragment: `
+        vec3 across = cross(dFdx(vPoint), dFdy(vPoint));
+        float blur = sqrt(length(across)), shown = 1.0 - smoothstep(0.5, 2.0, blur);
+        vec3 floorColor = ${floor} * (1.0 + 0.09 * shown * (hash(floor(vPoint.xz / 4.0 + 0.01)) - 0.5));
+        vec3 wallColor = ${glsl("#ddd2bf")} * (1.0 - 0.06 * shown * mod(floor(vPoint.y + 0.01), 2.0));
+        bool isFloor = abs(normalize(across).y) > ${STEEPEST};
+        diffuseColor.rgb = underWater(isFloor ? floorColor : wallColor, vPoint.y);`,
+    },
+  });
+  const mesh = new THREE.Mesh(geometry, material);
+  // Its faces have no outside to lift a shadow's test toward, so the shadow is pushed back.
+  mesh.customDepthMaterial = extend(new THREE.MeshDepthMaterial(), {
+    vertex: { project_vertex: "gl_Position.z += 0.0006;" },
+  });
+  return Object.assign(mesh, { castShadow: true, receiveShadow: true });
+}
