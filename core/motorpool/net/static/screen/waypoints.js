@@ -17,6 +17,7 @@ import { keepOnly, makeNode } from "./nodes.js";
 const [MOST_POINTERS, MOST_LANDMARKS, MOST_LABELS] = [6, 5, 24];
 const NEARBY_METRES = 60;
 const MY_BODY_PIXELS = /** @type {Pixel} */ ([32, 32]);
+const MY_BODY_SHARE = 0.26;
 const ARROW_GAPS = [26, -50];
 const UPRIGHT_GAPS = [-14, -42, 14];
 const [LABEL_METRES, ARROW_LABEL_METRES, SIGHT_METRES] = [2.4, 3.6, 100];
@@ -72,9 +73,15 @@ export class Waypoints {
     );
     if (!targets.length) return;
     const { width, height } = this.#stage;
-    /** @type {Pixel} */
-    const from = this.#scene.isFlat ? this.#scene.project(me) : [width / 2, height * 0.6];
-    const taken = [...this.#hudBoxes, boxAround(from, MY_BODY_PIXELS)];
+    const side = MY_BODY_SHARE * Math.min(width, height);
+    /** @type {[Pixel, Pixel]} */
+    const [from, size] = this.#scene.isFlat
+      ? [this.#scene.project(me), MY_BODY_PIXELS]
+      : [
+          [width / 2, height / 2 + side / 2],
+          [side, side],
+        ];
+    const taken = [...this.#hudBoxes, boxAround(from, size)];
     for (const target of pointed) this.#point(from, target, taken);
     for (const target of labelled) this.#label(target, taken);
   }

@@ -12,8 +12,8 @@ const RADIANS_A_PIXEL = 0.006;
 // A tilt is how far the camera looks down.
 const [LEAST_TILT, MOST_TILT] = [-0.5, TURN / 4 - 0.02];
 const [WALKING, WATCHING] = [
-  { height: 1.6, distance: 6, tilt: 0.24 },
-  { height: 2, distance: 70, tilt: 0.42 },
+  { height: 1.6, distance: 6.5, tilt: 0.22 },
+  { height: 2, distance: 60, tilt: 0.36 },
 ];
 const OVERHEAD_METRES = 45;
 // The camera keeps this far from walls and the ground, so that its near plane cuts neither.
@@ -147,10 +147,10 @@ export class Cameras {
         towed = mirror.vehicle(towed.towing);
       }
       wanted = this.#wanted;
-      wanted.height = 0.5 + 0.85 * height;
-      wanted.distance = 2.2 + 0.7 * length + 0.55 * Math.max(width, wing_span) + 0.8 * height;
+      wanted.height = 0.3 + 0.8 * height;
+      wanted.distance = 2.2 + 0.8 * length + 0.5 * Math.max(width, wing_span) + 1.2 * height;
       wanted.distance += behind;
-      wanted.tilt = behind || cars > 1 ? 0.32 : 0.2;
+      wanted.tilt = behind || cars > 1 ? 0.32 : 0.22;
     }
     const framing = this.#framing;
     framing.height = mix(framing.height, wanted.height, share);

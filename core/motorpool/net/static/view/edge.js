@@ -2,7 +2,7 @@
 
 import * as THREE from "../vendor/three.js";
 import { ACCENT } from "../zone/colors.js";
-import { extend } from "./materials.js";
+import { extend, PLACED } from "./materials.js";
 
 const SHOWN_METRES = 36;
 
@@ -17,7 +17,7 @@ export class Edge extends THREE.Mesh {
       uniforms: { near },
       vertex: {
         common: "varying vec3 vPoint;",
-        begin_vertex: "vPoint = (modelMatrix * vec4(position, 1.0)).xyz * vec3(-1.0, 1.0, 1.0);",
+        begin_vertex: `vPoint = ${PLACED};`,
       },
       fragment: {
         common: "uniform vec3 near; varying vec3 vPoint;",

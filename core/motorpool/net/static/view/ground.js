@@ -67,7 +67,10 @@ export class Ground extends THREE.Mesh {
     this.geometry.setAttribute("square", this.#squares.setUsage(THREE.DynamicDrawUsage));
     // After what stands on it, which spares shading the ground that is hidden.
     Object.assign(this, { frustumCulled: false, receiveShadow: true, renderOrder: 1 });
-    this.lowest = this.#patches.lowest;
+  }
+
+  areaBelow(height) {
+    return this.#patches.areaBelow(height);
   }
 
   update(eye, far) {

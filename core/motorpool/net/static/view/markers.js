@@ -5,7 +5,7 @@ import { readable } from "../screen/colors.js";
 import * as THREE from "../vendor/three.js";
 import { ACCENT } from "../zone/colors.js";
 import { HEIGHTS } from "./ground_shader.js";
-import { extend } from "./materials.js";
+import { EYE, extend } from "./materials.js";
 
 const MOST = 1024;
 const SIDES = 64;
@@ -39,16 +39,16 @@ const LYING = `
   transformed = spot.xyz + position * vec3(0.0, 1.0, 0.0);
   transformed.xz += position.xz * max(row.x * spot.w + row.y, 0.0);
   float ground = max(heightAt(transformed.xz), waterLevel);
-  float lift = 0.06 + 0.0015 * distance(cameraPosition * vec3(-1.0, 1.0, 1.0), spot.xyz);
+  float lift = 0.06 + 0.0015 * distance(${EYE}, spot.xyz);
   transformed.y += lift + (tint.a > 0.5 ? ground - spot.y : max(ground - spot.y, 0.0));
   // A wall right before the camera would tint the whole view.
-  float gap = distance(cameraPosition.xz * vec2(-1.0, 1.0), transformed.xz);
+  float gap = distance(${EYE}.xz, transformed.xz);
   // So would a ring that spans it.
   float isWall = step(0.01, position.y), spans = smoothstep(10.0, 25.0, spot.w);
   vTint = vec4(tint.rgb, row.z * mix(1.0, smoothstep(2.0, 12.0, gap) * (1.0 - 0.6 * spans), isWall));`;
 // An arrow bobs and spins, and grows with distance so that it can still be made out.
 const FLOATING = `
-  float growth = max(1.0, distance(cameraPosition * vec3(-1.0, 1.0, 1.0), spot.xyz) / 45.0);
+  float growth = max(1.0, distance(${EYE}, spot.xyz) / 45.0);
   vec2 way = mat2(cos(time), sin(time), -sin(time), cos(time)) * position.xz;
   transformed = spot.xyz + growth * vec3(way.x * row.y, position.y + 0.15 * sin(3.0 * time), way.y * row.y);
   vTint = vec4(tint.rgb * (0.8 + 0.2 * way.x), 1.0);`;

@@ -12,6 +12,10 @@ export function glsl(color) {
   return `vec3(${[r, g, b].map((channel) => channel.toFixed(4))})`;
 }
 
+/** Shader code for a vertex and for the camera, in the server's coordinates. */
+export const PLACED = "((modelMatrix * vec4(position, 1.0)).xyz * vec3(-1.0, 1.0, 1.0))";
+export const EYE = "(cameraPosition * vec3(-1.0, 1.0, 1.0))";
+
 const HELPERS = `
   float hash(vec2 p) {
     vec3 q = fract(p.xyx * vec3(0.1379, 0.2113, 0.1733));

@@ -6,8 +6,8 @@ export const CELLS = 16;
 const FINEST_LEVEL = -5;
 const FINEST_METRES = 0.25;
 // How far the drawn ground may be from the true one, for each metre from the eye.
-const TOLERANCE = 0.0016;
-const NEAR_METRES = 6;
+const TOLERANCE = 0.004;
+const NEAR_METRES = 4;
 // A larger triangle loses too much precision under the camera.
 const LARGEST_CELL_SHARE = 8;
 
@@ -30,7 +30,22 @@ export class Patches {
     this.chosen = new Float32Array(4 * most);
     do this.#levels.push(this.#measure(this.#levels.length));
     while (this.#levels.at(-1).errors.length > 1);
-    this.lowest = this.#levels.at(-1).lows[0];
+  }
+
+  /** An area that holds all ground under this height, or null. It may be endless. */
+  areaBelow(height) {
+    const [{ lows, columns, rows }, { heights, stepX, stepZ }] = [this.#levels[0], this.#terrain];
+    const xOf = (u) =>
+      u % columns ? heights.area[0] + u * CELLS * stepX : u ? Infinity : -Infinity;
+    const zOf = (v) => (v % rows ? heights.area[1] + v * CELLS * stepZ : v ? Infinity : -Infinity);
+    let [left, bottom, right, top] = [columns, rows, 0, 0];
+    lows.forEach((low, at) => {
+      if (low >= height) return;
+      const [u, v] = [at % columns, Math.floor(at / columns)];
+      [left, bottom] = [Math.min(left, u), Math.min(bottom, v)];
+      [right, top] = [Math.max(right, u + 1), Math.max(top, v + 1)];
+    });
+    return right ? [xOf(left), zOf(bottom), xOf(right), zOf(top)] : null;
   }
 
   /** `isSeen(minX, minY, minZ, maxX, maxY, maxZ)` says whether any of a box is in view. */

@@ -2,7 +2,7 @@
 
 import * as THREE from "../vendor/three.js";
 import { paintedTexture } from "./materials.js";
-import { ribbon } from "./ribbons.js";
+import { ribbon, simplified } from "./ribbons.js";
 
 const HALF_GAUGE = 0.75;
 const SLEEPER_METRES = 0.9;
@@ -24,7 +24,7 @@ const railAt = (middle) =>
 /** @param {import("../zone/tracks.js").Track[]} tracks */
 export function railsOf(tracks) {
   if (!tracks.length) return [];
-  const lines = tracks.map(({ points }) => points.map((point) => point.slice(1)));
+  const lines = tracks.map(({ points }) => simplified(points.map((point) => point.slice(1))));
   const map = paintedTexture(64, 32, (ctx) => {
     ctx.fillStyle = "#aaa398";
     ctx.fillRect(0, 0, 64, 32);

@@ -3,8 +3,8 @@
 import { mix } from "../maths.js";
 import { readable } from "../screen/colors.js";
 import * as THREE from "../vendor/three.js";
-import { extend } from "./materials.js";
-import { ribbon } from "./ribbons.js";
+import { EYE, extend } from "./materials.js";
+import { ribbon, simplified } from "./ribbons.js";
 
 const SECTION = [
   [-0.6, 0, -1],
@@ -32,7 +32,7 @@ export class Routes extends THREE.Mesh {
         common: "varying vec2 vBand;",
         // The further off, the less exactly the ground is drawn.
         begin_vertex: `vBand = uv;
-          transformed.y += 0.06 + 0.002 * distance(cameraPosition * vec3(-1.0, 1.0, 1.0), position);`,
+          transformed.y += 0.06 + 0.002 * distance(${EYE}, position);`,
       },
       fragment: {
         common: "uniform float time; varying vec2 vBand;",
@@ -63,7 +63,7 @@ export class Routes extends THREE.Mesh {
 
   #shapeOf(route) {
     if (!this.#shapes.has(route)) {
-      const shape = ribbon(draped(route.points, this.#zone), SECTION);
+      const shape = ribbon(simplified(draped(route.points, this.#zone)), SECTION);
       const color = new THREE.Color(readable(route.color)).toArray();
       const colors = new Float32Array(3 * shape.attributes.uv.count).map((_, at) => color[at % 3]);
       this.#shapes.set(route, shape.setAttribute("color", new THREE.BufferAttribute(colors, 3)));

@@ -2,7 +2,7 @@
 
 import { hash, mix } from "../maths.js";
 import * as THREE from "../vendor/three.js";
-import { extend, glsl } from "./materials.js";
+import { EYE, extend, glsl } from "./materials.js";
 
 const HAZE = "#cfe6f2";
 const TO_SUN = new THREE.Vector3(-0.52, 0.68, -0.52).normalize();
@@ -122,7 +122,7 @@ function cloudsOf(time) {
     vertex: {
       common: "uniform float time; attribute vec3 home; varying vec3 vShade;",
       begin_vertex: `
-        vec2 eye = cameraPosition.xz * vec2(-1.0, 1.0);
+        vec2 eye = ${EYE}.xz;
         vec2 away = fract((home.xz + vec2(${WIND}.0 * time, 0.0) - eye) / ${CLOUD_FIELD_METRES}.0) - 0.5;
         transformed *= 1.0 - smoothstep(0.33, 0.42, length(away));
         transformed.xz += eye + away * ${CLOUD_FIELD_METRES}.0;

@@ -7,13 +7,26 @@ import { MEADOW } from "../zone/colors.js";
 import { lookBeyond } from "./ground_shader.js";
 import { colorOf, extend, glsl } from "./materials.js";
 
-const [WOODS_METRES, METRES_A_TREE, MOST_OUTSIDE] = [70, 4, 1000];
+const [WOODS_METRES, METRES_A_TREE, MOST_OUTSIDE] = [70, 2.5, 1600];
 
 /** @param {import("../zone/zone.js").Zone} zone */
 export function treesOf(zone) {
-  const trees = [...zone.boxes.filter(({ role }) => role === "tree"), ...woodsAround(zone)];
+  const trees = zone.boxes.filter(({ role }) => role === "tree");
   const isPine = ({ name, seed }) => /pine/i.test(name) || (seed * 53) % 1 < 0.4;
-  return [...Map.groupBy(trees, isPine)].map(([pines, some]) => plant(some, treeGeometry(pines)));
+  const cone = (radius, height, y) => new THREE.ConeGeometry(radius, height, 6).translate(0, y, 0);
+  const ball = (radius, x, y) => new THREE.IcosahedronGeometry(radius).translate(x, y, 0);
+  const trunk = () => new THREE.CylinderGeometry(0.03, 0.05, 0.6, 4, 1, true).translate(0, 0.2, 0);
+  const fir = new THREE.ConeGeometry(0.27, 1.1, 6, 1, true).translate(0, 0.45, 0);
+  return [
+    plant(trees.filter(isPine), trunk(), cone(0.27, 0.5, 0.5), cone(0.19, 0.42, 0.79)),
+    plant(
+      trees.filter((tree) => !isPine(tree)),
+      trunk(),
+      ball(0.33, -0.03, 0.7),
+      ball(0.22, 0.17, 0.53),
+    ),
+    Object.assign(plant(woodsAround(zone), null, fir), { castShadow: false }),
+  ].filter(({ count }) => count);
 }
 
 function woodsAround({ map: { bounds }, terrain, surfaces, looks }) {
@@ -38,23 +51,14 @@ function woodsAround({ map: { bounds }, terrain, surfaces, looks }) {
   return trees;
 }
 
-/** One unit high. `leaf` is 1 where it takes the tree's own colour. */
-function treeGeometry(isPine) {
-  const cone = (radius, height, y) => new THREE.ConeGeometry(radius, height, 6).translate(0, y, 0);
-  const ball = (radius, x, y) => new THREE.IcosahedronGeometry(radius).translate(x, y, 0);
-  const trunk = new THREE.CylinderGeometry(0.03, 0.05, 0.6, 5, 1, true).translate(0, 0.2, 0);
-  const crown = isPine
-    ? [cone(0.27, 0.5, 0.5), cone(0.19, 0.42, 0.79)]
-    : [ball(0.33, -0.03, 0.7), ball(0.22, 0.17, 0.53)];
-  const parts = [trunk, ...crown].map((part, index) => {
-    const whole = part.index ? part.toNonIndexed() : part;
-    const leaf = new Float32Array(whole.attributes.position.count).fill(Math.min(index, 1));
-    return whole.setAttribute("leaf", new THREE.BufferAttribute(leaf, 1));
+/** The trunk and the parts of the crown make a tree that is one unit high. */
+function plant(trees, trunk, ...crown) {
+  const parts = [trunk, ...crown].filter(Boolean).map((part) => {
+    const leaf = new Float32Array(part.attributes.position.count).fill(Number(part !== trunk));
+    part.setAttribute("leaf", new THREE.BufferAttribute(leaf, 1));
+    return part.index ? part.toNonIndexed() : part;
   });
-  return THREE.mergeGeometries(parts);
-}
-
-function plant(trees, geometry) {
+  const geometry = THREE.mergeGeometries(parts);
   const material = extend(new THREE.MeshLambertMaterial({ flatShading: true }), {
     vertex: {
       common: "attribute float leaf;",

@@ -164,8 +164,8 @@ export class WorldView {
     const [{ terrain }, { uniforms }] = [drawn, this.#groundData];
     this.#groundData.enter(drawn);
     this.#ground = new Ground(terrain, uniforms, this.#frustum);
-    const isWet = terrain.waterLevel > this.#ground.lowest;
-    this.#water = isWet ? new Water(terrain.waterLevel, this.#time) : null;
+    const wet = this.#ground.areaBelow(terrain.waterLevel);
+    this.#water = wet && new Water(wet, { ...uniforms, time: this.#time });
     this.#edge = zone.map.bounds && new Edge(zone.map.bounds);
     const parts = [
       ...[this.#ground, this.#water, this.#edge, zone.mesh && zoneMesh(zone, uniforms)],

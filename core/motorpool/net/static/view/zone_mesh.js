@@ -13,7 +13,7 @@ export function zoneMesh({ mesh: { corners, surface }, surfaces }, uniforms) {
   const geometry = new THREE.BufferGeometry();
   geometry.setAttribute("position", new THREE.BufferAttribute(corners, 3));
   const own = surface ? surfaceLook(surface).rgb : "#9a9da6";
-  const floor = surfaces && !surface ? "groundColor(vPoint, blur).rgb" : glsl(own);
+  const floor = surfaces && !surface ? "groundColor(vPoint, blur)" : `vec4(${glsl(own)}, 1.0)`;
   const options = { flatShading: true, side: THREE.DoubleSide };
   const material = extend(new THREE.MeshLambertMaterial(options), {
     uniforms,
@@ -23,7 +23,10 @@ export function zoneMesh({ mesh: { corners, surface }, surfaces }, uniforms) {
       color_fragment: `
         vec3 across = cross(dFdx(vPoint), dFdy(vPoint));
         float blur = sqrt(length(across)), shown = 1.0 - smoothstep(0.5, 2.0, blur);
-        vec3 floorColor = ${floor} * (1.0 + 0.09 * shown * (hash(floor(vPoint.xz / 4.0 + 0.01)) - 0.5));
+        vec4 ground = ${floor};
+        // Paving is lighter than on the ground, so that a ramp shows on a road.
+        vec3 floorColor = mix(ground.rgb, CHALK, 0.2 * (1.0 - ground.a));
+        floorColor *= (1.0 + 0.09 * shown * (hash(floor(vPoint.xz / 4.0 + 0.01)) - 0.5));
         vec3 wallColor = ${glsl("#ddd2bf")} * (1.0 - 0.06 * shown * mod(floor(vPoint.y + 0.01), 2.0));
         bool isFloor = abs(normalize(across).y) > ${STEEPEST};
         diffuseColor.rgb = underWater(isFloor ? floorColor : wallColor, vPoint.y);`,
