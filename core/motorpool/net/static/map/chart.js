@@ -28,7 +28,7 @@ export class Chart {
    * @param {number} pixel The metres that one pixel covers.
    */
   draw(ctx, area, pixel) {
-    const [{ map, plain, tracks, boxes }, [minX, minZ, maxX, maxZ]] = [this.#zone, area];
+    const [{ map, plain, boxes }, [minX, minZ, maxX, maxZ]] = [this.#zone, area];
     ctx.fillStyle = cssOf(plain.rgb);
     ctx.fillRect(minX, minZ, maxX - minX, maxZ - minZ);
     for (const layer of [this.#surfaces, this.#relief]) {
@@ -38,7 +38,7 @@ export class Chart {
       if (layer.beyond) drawBeyond(ctx, layer.area, area, layer.beyond);
     }
     if (!this.#surfaces && pixel < 1) stroke(ctx, lotsIn(area), "rgb(255 255 255 / 16%)", pixel);
-    for (const { points } of tracks)
+    for (const { points } of map.tracks)
       stroke(ctx, lineThrough(points), "#6f665e", Math.max(2.6, 2 * pixel));
     stroke(ctx, this.#walls, "#dcd8d0", Math.max(0.35, 1.5 * pixel));
     for (const box of boxes) {

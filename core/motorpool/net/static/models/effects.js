@@ -1,8 +1,8 @@
 // Decides which smoke, dust, spray and marks each vehicle makes. None of it is part of the world.
 
-import { surfaceLook } from "../map/colors.js";
 import { mix } from "../maths.js";
 import { Quaternion, Vector3 } from "../vendor/three.js";
+import { surfaceLook } from "../zone/colors.js";
 import { packed } from "./motion.js";
 import { Particles } from "./particles.js";
 import { Trails } from "./trails.js";

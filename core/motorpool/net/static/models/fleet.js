@@ -2,9 +2,9 @@
 //
 // What runs for each vehicle in each frame allocates nothing, so it avoids closures and array literals.
 
-import { ACCENT, shirtOf } from "../map/colors.js";
 import { TURN } from "../maths.js";
 import { Color, Quaternion, Vector3 } from "../vendor/three.js";
+import { ACCENT, shirtOf } from "../zone/colors.js";
 import { Batch } from "./batch.js";
 import { blueprintOf, build } from "./blueprints.js";
 import { EFFECT_METRES, Effects } from "./effects.js";

@@ -1,8 +1,8 @@
 // What the page works out about one vehicle from frame to frame: wheels, rotors, lean and lights.
 
-import { rgbOf } from "../map/colors.js";
 import { clamp, hash, TURN } from "../maths.js";
 import { Color } from "../vendor/three.js";
+import { rgbOf } from "../zone/colors.js";
 import { AT, NO_TIRE } from "./shader.js";
 
 // An imported kind that can't be painted has its colour only in its name.

@@ -31,12 +31,15 @@ const FRAGMENT = {
     vec2 pixel = vec2(length(dFdx(vPoint.xz)), length(dFdy(vPoint.xz)));
     float blur = max(sqrt(pixel.x * pixel.y), 0.35 * max(pixel.x, pixel.y));
     vec4 ground = groundColor(vPoint, blur);
-    vec2 facet = floor(vPoint.xz / ${FACET_METRES}.0), within = vPoint.xz / ${FACET_METRES}.0 - facet;
-    float isFar = step(1.0, within.x + within.y), shown = 1.0 - smoothstep(0.8, 3.0, blur);
-    if (ground.a * shown > 0.0) {
-      vec2 corner = (facet + isFar) * ${FACET_METRES}.0;
-      vec2 side = vec2((1.0 - 2.0 * isFar) * ${FACET_METRES}.0, 0.0);
-      vec2 rise = (vec2(heightAt(corner + side), heightAt(corner + side.yx)) - heightAt(corner)) / side.x;
+    vec2 cells = max(round(${FACET_METRES}.0 / heightGrid.zw), 1.0);
+    bool isCoarse = max(heightGrid.z, heightGrid.w) > 2.0 * ${FACET_METRES}.0;
+    vec2 grid = (vPoint.xz - heightGrid.xy) / (isCoarse ? vec2(${FACET_METRES}) : cells * heightGrid.zw);
+    vec2 facet = floor(grid);
+    float isFar = step(1.0, dot(grid - facet, vec2(1.0))), shown = 1.0 - smoothstep(0.8, 3.0, blur);
+    if (!isCoarse && ground.a * shown > 0.0) {
+      vec2 corner = (facet + isFar) * cells, side = (1.0 - 2.0 * isFar) * cells;
+      vec2 rise = vec2(levelAt(corner + vec2(side.x, 0.0)), levelAt(corner + vec2(0.0, side.y)));
+      rise = (rise - levelAt(corner)) * heightScale.y / (side * heightGrid.zw);
       vec3 faceted = normalize(normalMatrix * vec3(-rise.x, 1.0, -rise.y));
       normal = normalize(mix(normal, faceted, ground.a * shown));
     }
@@ -73,8 +76,8 @@ export class Ground extends THREE.Mesh {
     return this.#patches.areaBelow(height);
   }
 
-  update(eye, far) {
-    this.#patches.choose(eye, far, this.#isSeen);
+  update(eye, far, tolerance) {
+    this.#patches.choose(eye, far, tolerance, this.#isSeen);
     /** @type {any} */ (this.geometry).instanceCount = this.#patches.count;
     this.#squares.needsUpdate = true;
   }

@@ -13,7 +13,11 @@ export const HEIGHTS = `
   uniform highp usampler2D levels;
   uniform vec4 heightGrid;
   uniform vec2 heightScale;
+  float levelAt(vec2 place) {
+    return float(texelFetch(levels, clamp(ivec2(place), ivec2(0), textureSize(levels, 0) - 1), 0).r);
+  }
   float heightAtSample(vec2 place) {
+    if (place == floor(place)) return heightScale.x + levelAt(place) * heightScale.y;
     ivec2 last = textureSize(levels, 0) - 1;
     place = clamp(place, vec2(0.0), vec2(last));
     ivec2 cell = min(ivec2(place), last - 1);
@@ -39,39 +43,46 @@ export const COLORS = `
     return place == clamp(place, area.xy, area.zw);
   }
 
-  vec4 surfaceColor(vec2 place, float blur) {
-    vec2 size = vec2(textureSize(surfaces, 0)), metres = (surfaceArea.zw - surfaceArea.xy) / size;
-    vec2 grid = (place - surfaceArea.xy) / metres;
-    vec4 blended = texture(surfaces, grid / size);
-    blended.a = smoothstep(0.5, 0.9, blended.a);
-    float cellMetres = min(metres.x, metres.y), cells = blur / cellMetres;
-    if (cells > 1.0) return blended;
-    vec2 corner = floor(grid - 0.5), share = grid - 0.5 - corner;
-    vec4 texels[4];
-    vec4 weights = vec4(1.0 - share.x, share.x, 1.0 - share.x, share.x);
-    weights *= vec4(1.0 - share.yy, share.yy);
-    for (int i = 0; i < 4; i++) {
-      texels[i] = texelFetch(surfaces, ivec2(clamp(corner + vec2(i & 1, i >> 1), vec2(0), size - 1.0)), 0);
-      texels[i].a = round(texels[i].a * 255.0);
-      weights[i] *= mod(texels[i].a, ${LINED}.0) / ${FARTHEST}.0;
-    }
+  vec4 texelAt(ivec2 cell) {
+    return texelFetch(surfaces, clamp(cell, ivec2(0), textureSize(surfaces, 0) - 1), 0);
+  }
+
+  // "grid" is the place in cells, and "cells" the size of a pixel in them.
+  vec4 sharpColor(vec2 grid, float cells, float cellMetres) {
+    ivec2 corner = ivec2(floor(grid - 0.5));
+    vec2 share = grid - 0.5 - vec2(corner);
+    mat4 texels = mat4(
+      texelAt(corner), texelAt(corner + ivec2(1, 0)), texelAt(corner + ivec2(0, 1)), texelAt(corner + 1)
+    );
+    vec4 ids = vec4(3.1, 57.0, 911.0, 0.0) * texels;
+    vec4 codes = round(vec4(0.0, 0.0, 0.0, 255.0) * texels), wild = step(${WILD}.0, codes);
+    if (ids == ids.xxxx) return vec4(texels[0].rgb, wild.x);
+    vec4 lined = step(${LINED}.0, codes - ${WILD}.0 * wild);
+    vec4 weights = vec4(1.0 - share.x, share.x, 1.0 - share.x, share.x) * vec4(1.0 - share.yy, share.yy);
+    weights *= (codes - ${WILD}.0 * wild - ${LINED}.0 * lined) / ${FARTHEST}.0;
     // The point is in the surface whose texels weigh most, and as far inside as they outweigh the rest.
-    vec4 own = texels[0], other = texels[0];
-    float most = -1.0, next = -1.0;
-    for (int i = 0; i < 4; i++) {
-      float weight = 0.0;
-      for (int j = 0; j < 4; j++) weight += texels[j].rgb == texels[i].rgb ? weights[j] : 0.0;
-      if (weight > most) { other = own; next = most; own = texels[i]; most = weight; }
-      else if (weight > next && texels[i].rgb != own.rgb) { other = texels[i]; next = weight; }
-    }
-    float inside = 2.0 * most - dot(weights, vec4(1.0));
-    vec4 flags = vec4(own.a, other.a, mod(own.a, ${WILD}.0), mod(other.a, ${WILD}.0));
-    flags = step(vec4(${WILD}, ${WILD}, ${LINED}, ${LINED}), flags);
-    vec4 color = mix(vec4(other.rgb, flags.y), vec4(own.rgb, flags.x), min(0.5 + inside / cells, 1.0));
-    float line = min(0.11 / cellMetres, 0.15);
-    float side = flags.z - flags.w;
-    if (side != 0.0) color.rgb = mix(color.rgb, CHALK, 0.85 * band(abs(side * inside - line), line, cells));
-    return mix(color, blended, smoothstep(0.5, 1.0, cells));
+    vec4 totals = weights + weights.yzwx * vec4(equal(ids, ids.yzwx))
+      + weights.zwxy * vec4(equal(ids, ids.zwxy)) + weights.wxyz * vec4(equal(ids, ids.wxyz));
+    float most = max(max(totals.x, totals.y), max(totals.z, totals.w));
+    float inside = max(2.0 * most - dot(weights, vec4(1.0)), 0.0);
+    vec4 own = step(most - 1e-4, totals), other = (1.0 - own) * (weights + 1e-4) + 1e-8;
+    own /= dot(own, vec4(1.0));
+    other /= dot(other, vec4(1.0));
+    vec4 shares = mix(other, own, min(0.5 + inside / cells, 1.0));
+    float side = dot(own - other, lined), line = min(0.11 / cellMetres, 0.12);
+    float chalk = abs(side) * band(abs(sign(side) * inside - line), line, cells);
+    return vec4(mix((texels * shares).rgb, CHALK, 0.85 * chalk), dot(wild, shares));
+  }
+
+  vec4 surfaceColor(vec2 place, float blur) {
+    vec2 size = vec2(textureSize(surfaces, 0)), extent = surfaceArea.zw - surfaceArea.xy;
+    vec2 uv = (place - surfaceArea.xy) / extent, acrossPixel = dFdx(uv), downPixel = dFdy(uv);
+    float cellMetres = min(extent.x / size.x, extent.y / size.y), cells = max(blur / cellMetres, 1e-5);
+    vec4 sharp = vec4(0.0), blended = vec4(0.0);
+    if (cells < 1.0) sharp = sharpColor(uv * size, cells, cellMetres);
+    if (cells > 0.5) blended = textureGrad(surfaces, uv, acrossPixel, downPixel);
+    blended.a = smoothstep(0.5, 0.7, blended.a);
+    return mix(sharp, blended, smoothstep(0.5, 1.0, cells));
   }
 
   vec4 groundColor(vec3 point, float blur) {
@@ -107,6 +118,12 @@ export class GroundData {
       .map((name) => [name, { value: null }]),
   );
 
+  #anisotropy;
+
+  constructor(anisotropy) {
+    this.#anisotropy = anisotropy;
+  }
+
   /** @param {import("../zone/zone.js").Zone} zone */
   enter({ terrain, surfaces, looks, plain, map }) {
     const { uniforms } = this;
@@ -117,7 +134,7 @@ export class GroundData {
       levels: heightTexture(levels, columns, rows),
       heightGrid: [area[0], area[1], terrain.stepX, terrain.stepZ],
       heightScale: [low, metres_per_level],
-      surfaces: surfaceTexture(surfaces, looks),
+      surfaces: surfaceTexture(surfaces, looks, this.#anisotropy),
       surfaceArea: surfaces?.area ?? [NOWHERE, NOWHERE, 2 * NOWHERE, 2 * NOWHERE],
       bounds: map.bounds ?? [-NOWHERE, -NOWHERE, NOWHERE, NOWHERE],
       plain: lookOf(plain),
@@ -145,14 +162,14 @@ function heightTexture(levels, columns, rows) {
   return texture;
 }
 
-function surfaceTexture(surfaces, looks) {
+function surfaceTexture(surfaces, looks, anisotropy) {
   const texels = surfaces ? surfaceTexels(surfaces, looks) : new Uint8Array(4);
   return Object.assign(new THREE.DataTexture(texels, surfaces?.columns ?? 1, surfaces?.rows ?? 1), {
     colorSpace: THREE.SRGBColorSpace,
     magFilter: THREE.LinearFilter,
     minFilter: THREE.LinearMipmapLinearFilter,
     generateMipmaps: true,
-    anisotropy: 4,
+    anisotropy,
     needsUpdate: true,
   });
 }

@@ -5,8 +5,6 @@ export const CELLS = 16;
 // Between its samples the ground is curved, which a coarse heightmap needs finer cells to show.
 const FINEST_LEVEL = -5;
 const FINEST_METRES = 0.25;
-// How far the drawn ground may be from the true one, for each metre from the eye.
-const TOLERANCE = 0.004;
 const NEAR_METRES = 4;
 // A larger triangle loses too much precision under the camera.
 const LARGEST_CELL_SHARE = 8;
@@ -19,7 +17,7 @@ export class Patches {
   /** By level: each patch's greatest error, its lowest and its highest point. */
   #levels = [];
   #cellMetres;
-  #tolerance = TOLERANCE;
+  #tolerance = 0;
   #eye;
   #isSeen;
 
@@ -48,8 +46,11 @@ export class Patches {
     return right ? [xOf(left), zOf(bottom), xOf(right), zOf(top)] : null;
   }
 
-  /** `isSeen(minX, minY, minZ, maxX, maxY, maxZ)` says whether any of a box is in view. */
-  choose(eye, far, isSeen) {
+  /**
+   * `tolerance` is the error allowed for each metre from the eye. `isSeen` takes a box's least and
+   * greatest x, y and z, and says whether any of it is in view.
+   */
+  choose(eye, far, tolerance, isSeen) {
     const { heights, stepX, stepZ } = this.#terrain;
     this.#eye = eye;
     this.#isSeen = isSeen;
@@ -57,7 +58,7 @@ export class Patches {
     const column = Math.floor((eye.x - heights.area[0]) / stepX / CELLS / 2 ** level);
     const row = Math.floor((eye.z - heights.area[1]) / stepZ / CELLS / 2 ** level);
     // Ground that is too rough for the patches to hand is drawn less exactly, and not in part.
-    this.#tolerance = Math.max(this.#tolerance * 0.999, TOLERANCE);
+    this.#tolerance = Math.max(this.#tolerance * 0.999, tolerance);
     for (; ; this.#tolerance *= 1.5) {
       this.count = 0;
       for (let at = 0; at < 9; at++)
@@ -93,8 +94,14 @@ export class Patches {
     const mayShrink = level > 0 || (level > FINEST_LEVEL && metres > FINEST_METRES);
     const isRough = mayShrink && error > distance * this.#tolerance;
     if (isRough || metres > distance * LARGEST_CELL_SHARE) {
-      for (let child = 0; child < 4; child++)
-        this.#visit(level - 1, 2 * column + (child & 1), 2 * row + (child >> 1));
+      // The nearest first, so that the GPU can skip what it hides.
+      const nearest = Number(2 * eye.x > minX + maxX) + 2 * Number(2 * eye.z > minZ + maxZ);
+      for (let turn = 0; turn < 4; turn++)
+        this.#visit(
+          level - 1,
+          2 * column + ((turn ^ nearest) & 1),
+          2 * row + ((turn ^ nearest) >> 1),
+        );
       return;
     }
     const to = 4 * this.count++;

@@ -1,11 +1,14 @@
 // Draws fewer pixels and shadows while frames are slow, and more again when they are fast.
 
-/** `pixels` multiplies the screen's density, and `shadows` is the side of the shadow map. */
+/**
+ * `pixels` multiplies the screen's density, and `shadows` is the side of the shadow map. `tolerance`
+ * is how far the drawn ground may be from the true one, for each metre from the eye.
+ */
 const LEVELS = [
-  { pixels: 1, shadows: 2048 },
-  { pixels: 0.75, shadows: 2048 },
-  { pixels: 0.6, shadows: 1024 },
-  { pixels: 0.5, shadows: 0 },
+  { pixels: 1, shadows: 2048, tolerance: 0.004 },
+  { pixels: 0.75, shadows: 2048, tolerance: 0.005 },
+  { pixels: 0.6, shadows: 1024, tolerance: 0.007 },
+  { pixels: 0.5, shadows: 0, tolerance: 0.01 },
 ];
 const [SLOW_SECONDS, FAST_SECONDS] = [1 / 42, 1 / 55];
 const [WINDOW_SECONDS, LEAST_FRAMES] = [1.5, 6];

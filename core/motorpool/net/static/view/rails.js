@@ -21,7 +21,7 @@ const railAt = (middle) =>
     [0.06, 0],
   ].map(([right, up]) => [middle + right, up, 0]);
 
-/** @param {import("../zone/tracks.js").Track[]} tracks */
+/** @param {{points: number[][]}[]} tracks */
 export function railsOf(tracks) {
   if (!tracks.length) return [];
   const lines = tracks.map(({ points }) => simplified(points.map((point) => point.slice(1))));

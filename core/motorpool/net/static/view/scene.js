@@ -138,8 +138,14 @@ export class Scene {
 
   async #load3D(connection, graphics) {
     const canvas = make("canvas", { id: "world" });
+    if (graphics === "plain") return;
+    // Without a graphics card, the first call fails, and the second asks for less.
     const options = { antialias: graphics !== "low", powerPreference: "high-performance" };
-    const context = graphics !== "plain" && canvas.getContext("webgl2", options);
+    let context = canvas.getContext("webgl2", {
+      ...options,
+      failIfMajorPerformanceCaveat: !graphics,
+    });
+    if (!context) [context, graphics] = [canvas.getContext("webgl2", { antialias: false }), "low"];
     if (!context) return;
     const { WorldView } = await import("./world_view.js");
     if (context.isContextLost()) return;

@@ -44,6 +44,8 @@ function measureBorders(cells, gaps, { length, lines, along, across }) {
         return line > 0 && isBorder(place, -1) ? -0.5 : 0;
       };
       const [from, to, run] = [shiftAt(first - 1), shiftAt(end), end - first];
+      // A single cell is the riser of a stair, whose treads are measured in the other direction.
+      if (run === 1 && from * to >= 0) continue;
       const slant = FARTHEST / Math.hypot(1, (to - from) / run);
       for (let place = first; place < end; place++) {
         const share = (place + 0.5 - first) / run;

@@ -39,7 +39,7 @@ export class WorldView {
   #point = new THREE.Vector3();
   /** The clock of all that is animated for show. */
   #time = { value: 0 };
-  #groundData = new GroundData();
+  #groundData;
   #sky = new Sky(this.#time);
   #routes = new Routes(this.#time);
   #shown = { width: 0, height: 0, density: 0, level: null, zone: null, now: 0 };
@@ -57,6 +57,7 @@ export class WorldView {
   constructor(context, connection, mirror, graphics) {
     this.camera = new Cameras(mirror, CALM);
     this.#quality = new Quality(graphics);
+    this.#groundData = new GroundData(graphics === "low" ? 1 : 4);
     this.#renderer = new THREE.WebGLRenderer({ canvas: context.canvas, context });
     this.#renderer.shadowMap.enabled = true;
     this.#markers = new Markers(mirror, { ...this.#groundData.uniforms, time: this.#time });
@@ -81,7 +82,7 @@ export class WorldView {
     const height = Math.max(eye.y - zone.terrain.surfaceAt(eye.x, eye.z), 0);
     const far = FAR_METRES + 4 * height;
     this.#aim(frame, far);
-    this.#ground.update(eye, far);
+    this.#ground.update(eye, far, this.#quality.level.tolerance);
     this.#water?.update(eye, far);
     const place = this.#point.set(camera.x, eye.y, camera.z);
     this.#edge?.update(place);
@@ -173,7 +174,7 @@ export class WorldView {
         ...buildingsOf(zone),
         ...letteringOf(zone.boxes),
         ...treesOf(zone),
-        ...railsOf(zone.tracks),
+        ...railsOf(zone.map.tracks),
       ],
     ];
     const old = this.#scenery;

@@ -6,6 +6,7 @@ import { hashText } from "../maths.js";
 
 export const rgbOf = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
 export const cssOf = (rgb) => `rgb(${rgb.join(" ")})`;
+export const shirtOf = (id) => `hsl(${Math.round(hashText(id) * 360)} 70% 62%)`;
 
 export const ACCENT = "#ffb224";
 export const SHALLOW_WATER = rgbOf("#58c4cf");

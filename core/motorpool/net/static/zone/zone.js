@@ -5,7 +5,6 @@ import { MEADOW, ROAD, surfaceLook } from "./colors.js";
 import { roughScenery } from "./scenery.js";
 import { Solids } from "./solids.js";
 import { Terrain } from "./terrain.js";
-import { Track } from "./tracks.js";
 
 // A camera that dodged every post and trunk would never be still.
 const POST_METRES = 1.2;
@@ -22,7 +21,6 @@ export class Zone {
     this.terrain = new Terrain(map, heights);
     /** The ground as seen from above, with the mesh on it. */
     this.relief = mesh ? new Terrain(map, rough.heights) : this.terrain;
-    this.tracks = map.tracks.map((track) => new Track(track));
     this.boxes = map.boxes.map((box) => boxOf(box, this.terrain));
     const isWide = ({ role, width, length }) =>
       role !== "tree" && Math.max(width, length) > POST_METRES;
