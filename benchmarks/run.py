@@ -29,6 +29,7 @@ BENCHMARKS = {
     "sandbox": "psutil",
     "recording": None,
     "steering": "playwright",
+    "page": "playwright",
 }
 INSTALL = "On Python 3.12 or later: pip install -e '.[bench]'"
 

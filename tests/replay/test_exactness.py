@@ -8,6 +8,7 @@ from motorpool.recording.reader import Recording
 from motorpool.replay.playback import playing
 from motorpool.replay.whatif import WhatIf
 from support.commands import CommandLine
+from support.gltf import toy_car
 from support.holdings import HOLDINGS, TELLS
 from support.plugins import write, write_plugin
 from support.recording import SNAPSHOT_EACH_SECOND, Studio
@@ -229,3 +230,20 @@ def on_start(ctx):
             studio.tick()
         assert studio.engine.manager.vehicles.get(1).position.y > 3
     assert replay(studio.file).differences == []
+
+
+def test_kinds_with_meshes_replay(tmp_path, replay):
+    code = "@hookimpl\ndef on_load(ctx): ctx.add_kind('gift', mesh='toy.glb')"
+    write(tmp_path / "vehicles/toy.toml", 'mesh = "toy.glb"')
+    for home in (tmp_path / "vehicles", write_plugin(tmp_path, "toys", code)):
+        (home / "toy.glb").write_bytes(toy_car().glb())
+    with Studio(tmp_path) as studio:
+        for kind in ("toy", "gift"):
+            assert studio.engine.manager.catalog.mesh_of(studio.spawn(kind).kind)
+            (tmp_path / "vehicles/toy.glb").write_bytes(b"broken")
+            studio.perform("scan")
+            studio.tick(30)
+        middle = studio.cut(1)
+    for file in (studio.file, middle):
+        played = replay(file)
+        assert (played.differences, played.notes) == ([], [])

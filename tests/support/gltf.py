@@ -3,6 +3,7 @@
 import base64
 import json
 import struct
+from itertools import product
 
 import numpy as np
 
@@ -50,3 +51,37 @@ class Gltf(dict):
     def _add(self, name, part):
         self[name].append(part)
         return len(self[name]) - 1
+
+
+def block(center, size):
+    """The corners of a box's twelve triangles."""
+    points = np.array(list(product((-0.5, 0.5), repeat=3))) * size + center
+    faces = "0132 4675 0451 2376 0264 1573"
+    return [points[int(face[at])] for face in faces.split() for at in (0, 1, 2, 0, 2, 3)]
+
+
+def toy_car(roof=(0.0, 1.0, 0.0)):
+    """Two units long, with a painted body, a roof of this colour, four wheels and a rotor."""
+    file = Gltf()
+    file["materials"] = [
+        {"name": "CarPaint.001"},
+        {"pbrMetallicRoughness": {"baseColorFactor": [*roof, 1]}},
+        {"pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 1]}},
+    ]
+    file.mesh(file.accessor(block((0, 0.3, 0), (0.8, 0.3, 2))), material=0)
+    file.mesh(file.accessor(block((0, 0.6, -0.2), (0.7, 0.3, 1))), material=1)
+    file.mesh(file.accessor(block((0, 0, 0), (0.1, 0.3, 0.3))), material=2)
+    file.mesh(file.accessor(block((0, 0, 0), (0.1, 0.02, 3))), material=2)
+    places = {"FL": (0.4, 0.6), "FR": (-0.4, 0.6), "RL": (0.4, -0.6), "RR": (-0.4, -0.6)}
+    file["nodes"] = [
+        {"name": "Body", "mesh": 0},
+        {"name": "Roof", "mesh": 1},
+        *(
+            {"name": f"Wheel_{n}", "mesh": 2, "translation": [x, 0.15, z]}
+            for n, (x, z) in places.items()
+        ),
+        {"name": "MainRotor", "translation": [0, 0.8, 0], "children": [7]},
+        {"name": "Blades", "mesh": 3},
+    ]
+    file["scenes"] = [{"nodes": list(range(7))}]
+    return file

@@ -10,10 +10,12 @@ from types import MappingProxyType
 
 import msgspec
 
+from motorpool.assets.files import ROOT
 from motorpool.assets.identity import PLUGIN, AssetEntry, clashes, kind_entry, with_unique_names
 from motorpool.assets.index import Index
 from motorpool.assets.kind import Kind, Resolved, fold, parse_guid
 from motorpool.assets.last_good_files import LastGoodFiles
+from motorpool.assets.mesh_files import MISSING, KindMesh, load_mesh
 from motorpool.assets.spawn_tables import SpawnTables
 from motorpool.assets.toml_kinds import TomlKinds, built_in_kinds
 from motorpool.assets.unturned.folders import UnturnedAssets
@@ -42,6 +44,7 @@ class Catalog:
     def __init__(
         self, files: Mapping[str, bytes] = MappingProxyType({}), previous: Catalog | None = None
     ) -> None:
+        self._plugin_meshes: Mapping[str, KindMesh] = previous._plugin_meshes if previous else {}
         self._read(files, previous, previous._registered if previous else [])
 
     def _read(
@@ -60,7 +63,37 @@ class Catalog:
         self._owned = [*toml.kinds, *(e for e in unturned.kinds if e.source not in gone)]
         self._tables = SpawnTables(unturned.tables)
         self._builds_on_others = toml.builds_on_others
+        self._meshes: dict[str, KindMesh] = self._load_meshes(
+            toml.kinds, previous._meshes if previous else {}
+        )
         self._arrange(registered)
+
+    def _load_meshes(
+        self, kinds: list[AssetEntry[Kind]], old: Mapping[str, KindMesh]
+    ) -> dict[str, KindMesh]:
+        """A mesh is only for show, so a kind loads without one that is broken."""
+        sources, meshes = self._sources, {}
+        told = {problem.path for problem in sources.problems}
+        named = [(entry.content.mesh, entry.source) for entry in kinds if entry.content.mesh]
+        # A broken TOML file names no mesh, so that of its last good version has not been read.
+        told |= {path for path, source in named if source in told and not sources.newest(path)}
+
+        def read(path: str) -> bytes:
+            if (data := sources.newest(path)) is None:
+                raise FileError(path, MISSING)
+            return data
+
+        for path in sorted({path for path, _ in named if path.startswith(f"{ROOT}/")}):
+            try:
+                meshes[path] = load_mesh(read, path, old.get(path))
+            except FileError as error:
+                if error.path not in told:
+                    sources.report(error, kept=path in old)
+                if path not in old:
+                    continue
+                meshes[path] = old[path]
+            sources.good |= meshes[path].files
+        return meshes
 
     def __iter__(self) -> Iterator[Kind]:
         return iter(self._sorted)
@@ -97,6 +130,10 @@ class Catalog:
             raise MotorpoolError(f'The kind "{kind.name}" is no longer installed.')
         return self._source_by_name[fold(kind.name)]
 
+    def mesh_of(self, kind: Kind) -> KindMesh | None:
+        """None if the kind names no mesh, or one that could not be read."""
+        return self._meshes.get(kind.mesh or "") or self._plugin_meshes.get(kind.mesh or "")
+
     def rows(self) -> list[dict[str, object]]:
         """The kinds as `motorpool vehicles kinds` lists them."""
         return [
@@ -117,9 +154,12 @@ class Catalog:
         """Draw from a spawn table. None if it, or what the draw lands on, is not installed."""
         return self._tables.draw(table, random, self._index)
 
-    def with_kinds(self, extra: Iterable[Kind]) -> Catalog:
+    def with_kinds(
+        self, extra: Iterable[Kind], meshes: Mapping[str, KindMesh] = MappingProxyType({})
+    ) -> Catalog:
         """A copy whose plugin kinds are `extra`. They rank below files and above built-ins."""
         catalog = copy.copy(self)
+        catalog._plugin_meshes = meshes
         registered = [kind_entry(PLUGIN, _checked(kind)) for kind in extra]
         if self._builds_on_others and registered != self._registered:
             catalog._read(self._given, self, registered)

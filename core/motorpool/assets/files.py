@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import os
+import posixpath
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from motorpool.assets.mesh_files import MAX_MESH_BYTES, TOO_LARGE, mesh_path
 from motorpool.assets.unturned.dat import MAX_DAT_BYTES
+from motorpool.common.errors import FileError
 from motorpool.common.files import walk_once
 from motorpool.common.text import printable
+from motorpool.common.toml_read import TomlFile
 
 ROOT = "vehicles"
 LANGUAGE_FILE = "english.dat"
@@ -17,6 +22,7 @@ MAX_TOTAL_BYTES = 64 * 1024 * 1024
 MAX_FILES = 20_000
 MAX_ENTRIES = 200_000
 MAX_DEPTH = 16
+_FILE_TOO_LARGE = f"the file is over {MAX_FILE_BYTES >> 20} MiB. Make it smaller."
 
 # What could not be read travels as content, so that a recording holds that too.
 _UNREAD = b"\0\0unread\0"
@@ -38,25 +44,52 @@ def read_asset_files(folder: Path) -> dict[str, bytes]:
             problem = f"can't be read: {error.strerror}. Check it and its permissions."
             skip(path or Path(error.filename), problem)
 
+    def read(path: Path, most: int, too_large: str) -> None:
+        nonlocal total
+        if len(files) >= MAX_FILES:
+            raise _LimitReached(f"{MAX_FILES:,} asset files")
+        try:
+            with path.open("rb") as file:
+                data = file.read(min(os.fstat(file.fileno()).st_size, most) + 1)
+        except OSError as error:
+            skip_unreadable(error, path)
+            return
+        if (total := total + len(data)) > MAX_TOTAL_BYTES:
+            raise _LimitReached(f"{MAX_TOTAL_BYTES >> 20} MiB of asset files")
+        files[path] = data
+        if len(data) > most:
+            skip(path, too_large)
+
+    def read_mesh(name: str) -> bytes:
+        path = folder / name
+        if path not in files and name.startswith(f"{ROOT}/") and os.path.isfile(path):
+            read(path, MAX_MESH_BYTES, TOO_LARGE)
+        return files.get(path, b"")
+
     root, total = folder / ROOT, 0
     try:
         for path in _wanted_files(root, skip, skip_unreadable):
-            if len(files) >= MAX_FILES:
-                raise _LimitReached(f"{MAX_FILES:,} asset files")
-            try:
-                with path.open("rb") as file:
-                    data = file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES) + 1)
-            except OSError as error:
-                skip_unreadable(error, path)
-                continue
-            if (total := total + len(data)) > MAX_TOTAL_BYTES:
-                raise _LimitReached(f"{MAX_TOTAL_BYTES >> 20} MiB of asset files")
-            files[path] = data
-            if len(data) > MAX_FILE_BYTES:
-                skip(path, f"the file is over {MAX_FILE_BYTES >> 20} MiB. Make it smaller.")
+            read(path, MAX_FILE_BYTES, _FILE_TOO_LARGE)
+        # Only those that a kind names, so that a model's source files may lie there too.
+        for path in [path for path in files if is_toml(path.name)]:
+            _read_mesh_of(path.relative_to(folder).as_posix(), files[path], read_mesh)
     except _LimitReached as limit:
         skip(root, f"holds over {limit}, and the rest are not read. Remove what isn't used.")
     return {printable(path.relative_to(folder).as_posix()): data for path, data in files.items()}
+
+
+def _read_mesh_of(path: str, toml: bytes, read: Callable[[str], bytes]) -> None:
+    # Without the zeros, UTF-16 can be searched too.
+    if b"mesh" not in toml.replace(b"\0", b"").lower():
+        return
+
+    from motorpool.sim.world.files import buffer_files
+
+    # The catalog reports what is wrong.
+    with suppress(FileError):
+        if mesh := mesh_path(TomlFile(toml, path), posixpath.dirname(path), ROOT):
+            for name in (mesh, *buffer_files(read, mesh)):
+                read(name)
 
 
 def why_unread(data: bytes) -> str | None:

@@ -120,6 +120,7 @@ class Kind(Chassis, frozen=True, kw_only=True, dict=True):
     unturned: UnturnedValues | None = None
     has_horn: bool = True
     random_paint: RandomPaint | None = None
+    mesh: str | None = None
 
     def __post_init__(self) -> None:
         if len(self.axles) > MAX_AXLES:
@@ -151,7 +152,7 @@ class Kind(Chassis, frozen=True, kw_only=True, dict=True):
 
     @property
     def content_hash(self) -> str:
-        """Hex digits that change with any value, and never with how the file is laid out."""
+        """Hex digits that change with any value but `mesh`, and never with the file's layout."""
         return _digest(self)
 
     @property
@@ -244,6 +245,8 @@ def _digest(value: Struct) -> str:
 
 def _hashed_fields(table: Struct) -> dict[str, object]:
     fields = msgspec.structs.asdict(table)
+    # It changes only how a kind looks, and clients that don't know the key must agree on the hash.
+    fields.pop("mesh", None)
     for name in _ADDED_KEYS & fields.keys():
         if fields[name] == _defaults(type(table))[name]:
             del fields[name]

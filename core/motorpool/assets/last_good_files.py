@@ -45,6 +45,9 @@ class LastGoodFiles:
         self.report(FileError(path, "the file is empty. Fill it in, or delete it."), kept=True)
         return [old]
 
+    def newest(self, path: str) -> bytes | None:
+        return self._files.get(path)
+
     def report(self, error: FileError, *, kept: bool) -> None:
         suffix = " The last good version is still in use." if kept else ""
         self.problems.append(FileError(error.path, error.problem + suffix, error.line))

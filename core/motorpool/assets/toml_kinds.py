@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from importlib import resources
+from posixpath import dirname
 from typing import Any
 
 import msgspec
@@ -16,11 +17,12 @@ from motorpool.assets.engine_defaults import (
     ENGINE_DEFAULTS,
     own_axles,
 )
-from motorpool.assets.files import is_toml
+from motorpool.assets.files import ROOT, is_toml
 from motorpool.assets.identity import BUILT_IN, AssetEntry, kind_entry
 from motorpool.assets.index import Index
 from motorpool.assets.kind import Kind, fold
 from motorpool.assets.last_good_files import LastGoodFiles
+from motorpool.assets.mesh_files import mesh_path
 from motorpool.common.errors import FileError, MotorpoolError
 from motorpool.common.settings_validator import convert
 from motorpool.common.toml_read import TomlFile
@@ -77,7 +79,7 @@ class TomlKinds:
         for data, file in self._versions[path]:
             try:
                 base = self._base_of(file)
-                kind = _read_kind(file, base)
+                kind = _with_mesh(_read_kind(file, base), file, dirname(path), ROOT)
             except FileError as error:
                 errors.append(error)
                 continue
@@ -118,10 +120,21 @@ class TomlKinds:
         return kind if fold(kind.name) == fold(name) else None
 
 
-def kind_from(file: TomlFile, resolve: Callable[[str | int], Kind]) -> Kind:
-    """A kind from outside `vehicles/`. `resolve` finds the one that it is based on."""
+def kind_from(file: TomlFile, resolve: Callable[[str | int], Kind], folder: str, root: str) -> Kind:
+    """A kind from outside `vehicles/`. `resolve` finds the one that it is based on.
+
+    Its mesh is relative to `folder`, and lies under `root`.
+    """
     wanted = _peek(file, "based_on")
-    return _read_kind(file, resolve(wanted) if isinstance(wanted, str | int) else None)
+    kind = _read_kind(file, resolve(wanted) if isinstance(wanted, str | int) else None)
+    return _with_mesh(kind, file, folder, root)
+
+
+def _with_mesh(kind: Kind, file: TomlFile, folder: str, root: str) -> Kind:
+    """The path is made whole, so that it also holds for the kinds that are based on this one."""
+    if _peek(file, "mesh") is None:
+        return kind
+    return replace(kind, mesh=mesh_path(file, folder, root))
 
 
 def _read_kind(file: TomlFile, base: Kind | None) -> Kind:

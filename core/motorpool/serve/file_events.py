@@ -33,7 +33,7 @@ _LONGEST_WRITE_SECONDS = 10.0
 # A plugin may write its own files in every tick, and each hint costs a reading of all plugins.
 _OWN_WRITE_SECONDS = 0.5
 _FOLDERS: dict[str, Area] = {"plugins": "plugins", "config": "settings", "vehicles": "vehicles"}
-_SUFFIXES = (".py", ".toml", ".zip", ".dat", ".asset")
+_SUFFIXES = (".py", ".toml", ".zip", ".dat", ".asset", ".glb", ".gltf", ".bin")
 # Not opens and reads, which our own reading would raise without end.
 _WANTED: list[type[events.FileSystemEvent]] = [
     *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileClosedEvent),

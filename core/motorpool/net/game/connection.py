@@ -220,7 +220,8 @@ class Connection:
 
     async def _send_kinds(self, kinds: KindList) -> None:
         self._kinds, whole = kinds, self._hello is not None and self._hello.predict
-        await self._send(await self._context.prepare(lambda: kinds.whole if whole else kinds.brief))
+        address_of = self._context.address_of
+        await self._send(await self._context.prepare(lambda: kinds.message(address_of, whole)))
         if self._predicts == "wasm":
             physics = self._context.physics
             await self._send(await self._context.prepare(lambda: physics.message(kinds.kinds)))

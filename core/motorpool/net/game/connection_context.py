@@ -5,11 +5,13 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import Executor
+from weakref import WeakKeyDictionary
 
+from motorpool.assets.mesh_files import KindMesh
 from motorpool.engine.engine import Engine
 from motorpool.net.game.older_predictors import unreadable_map
 from motorpool.net.game.player_keys import same_secret
-from motorpool.net.http.downloads import Downloads
+from motorpool.net.http.downloads import Downloads, Published
 from motorpool.net.http.rate_limits import Backoff, too_many_tries
 from motorpool.net.replication.map_messages import MapMessages
 from motorpool.net.replication.page_physics import PagePhysics
@@ -33,6 +35,13 @@ class ConnectionContext:
         self._unreadable_map = unreadable_map(engine.sim.world.specs)
         self._executor = executor
         self._wrong_passwords = Backoff()
+        self._meshes: WeakKeyDictionary[KindMesh, Published] = WeakKeyDictionary()
+
+    def address_of(self, mesh: KindMesh) -> str:
+        """A mesh keeps its address while any kind has it, so that pages need not fetch it again."""
+        if mesh not in self._meshes:
+            self._meshes[mesh] = self.downloads.publish(mesh.download, "application/json")
+        return self._meshes[mesh].url
 
     def check_hello(self, hello: Hello, address: str) -> Reason | None:
         """Return why this client may not connect, or None if it may."""

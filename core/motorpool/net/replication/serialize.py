@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable
 from math import tau
 from statistics import fmean
 from typing import Any
 
+from motorpool.assets.catalog import Catalog
 from motorpool.assets.kind import Kind
+from motorpool.assets.mesh_files import KindMesh
 from motorpool.manager.api.vehicle_and_player import Entity, Planted, Player, Vehicle
 from motorpool.manager.state.records import REPLICATED_FIELDS, VehicleRecord
 from motorpool.protocol.frames import message
@@ -53,16 +54,21 @@ def player_fields(player: Player) -> dict[str, Any]:
 class KindList:
     """The `kinds` message, encoded on first use. Kinds never change, so any thread may read it."""
 
-    def __init__(self, kinds: Iterable[Kind]) -> None:
-        self.kinds = list(kinds)
+    def __init__(self, catalog: Catalog) -> None:
+        self.kinds = list(catalog)
+        self._meshes = [catalog.mesh_of(kind) for kind in self.kinds]
+        self._encoded: dict[bool, bytes] = {}
 
-    @cached_property
-    def brief(self) -> bytes:
-        return message("kinds", kinds=[_kind_fields(kind) for kind in self.kinds])
-
-    @cached_property
-    def whole(self) -> bytes:
-        return message("kinds", kinds=[{**_kind_fields(k), "spec": k} for k in self.kinds])
+    def message(self, address_of: Callable[[KindMesh], str], with_specs: bool) -> bytes:
+        if with_specs not in self._encoded:
+            kinds = [
+                _kind_fields(kind)
+                | {"mesh": address_of(mesh) if mesh else None}
+                | ({"spec": kind} if with_specs else {})
+                for kind, mesh in zip(self.kinds, self._meshes, strict=True)
+            ]
+            self._encoded[with_specs] = message("kinds", kinds=kinds)
+        return self._encoded[with_specs]
 
 
 def _kind_fields(kind: Kind) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+import posixpath
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,13 +13,15 @@ from msgspec.structs import replace
 
 from motorpool.assets.catalog import Catalog
 from motorpool.assets.kind import Kind, fold
+from motorpool.assets.mesh_files import MAX_MESH_BYTES, MISSING, KindMesh, load_mesh
 from motorpool.assets.toml_kinds import kind_from
 from motorpool.common import validation
-from motorpool.common.errors import MotorpoolError, did_you_mean
+from motorpool.common.errors import FileError, MotorpoolError, did_you_mean
 from motorpool.common.json_values import plain_copy
 from motorpool.common.toml_read import TomlFile, fold_key
 from motorpool.common.vectors import ORIGIN, UPRIGHT
 from motorpool.host.guard.guard import Guard
+from motorpool.host.loading.sources import PluginSource
 from motorpool.host.plugin_state import PluginSlot, PluginVersion
 from motorpool.manager.api.vehicle_and_player import Vehicle
 from motorpool.manager.manager import Manager
@@ -26,12 +30,15 @@ from motorpool.sim.dynamics.api.host_interface import NoVehicle
 from motorpool.sim.dynamics.api.vehicle_base import VehicleBase
 from motorpool.sim.simulation import Simulation
 
+log = logging.getLogger("motorpool.host")
+
 
 @dataclass(eq=False, slots=True)
 class AddedKind:
     load: PluginVersion
     kind: Kind
     controller: type[VehicleBase] | None
+    mesh: KindMesh | None
 
     def new_controller(self) -> VehicleBase:
         assert self.controller is not None and self.load.scope is not None
@@ -83,7 +90,12 @@ class Kinds:
             if "model" not in map(fold_key, toml.table):
                 toml.table["model"] = "dynamics"
         bases = self._manager.catalog.with_kinds(other.kind for other in others)
-        added = AddedKind(load, kind_from(toml, lambda base: bases.resolve(base).kind), controller)
+        root = f"plugins/{load.name}"
+        # A path in the file is relative to the file, and one in the call to the plugin.
+        beside = "" if file is None or "mesh" in map(fold_key, keys) else posixpath.dirname(file)
+        kind = kind_from(toml, lambda base: bases.resolve(base).kind, f"{root}/{beside}", root)
+        mesh = _own_mesh(load.source, kind, root, self._manager.catalog.mesh_of(kind))
+        added = AddedKind(load, kind, controller, mesh)
         if controller is not None:
             if added.kind.model != "dynamics":
                 raise MotorpoolError(f'"{name}" has a controller, so its model must be "dynamics".')
@@ -106,7 +118,9 @@ class Kinds:
 
     def follow(self, catalog: Catalog) -> None:
         """Give the manager this catalog, with the plugins' kinds in it."""
-        self._manager.set_catalog(catalog.with_kinds(a.kind for a in self._in_catalog.values()))
+        added = self._in_catalog.values()
+        meshes = {a.kind.mesh: a.mesh for a in added if a.kind.mesh and a.mesh}
+        self._manager.set_catalog(catalog.with_kinds((a.kind for a in added), meshes))
         for vehicle in self._manager.vehicle_table:
             if vehicle._slot not in self._driven:
                 self._attach(vehicle)
@@ -150,6 +164,33 @@ class Kinds:
 
     def _runner(self, added: AddedKind) -> DynamicsRunner:
         return DynamicsRunner(self._guard, self._manager.state.gate, added.load, added.kind.name)
+
+
+def _own_mesh(
+    source: PluginSource, kind: Kind, root: str, previous: KindMesh | None
+) -> KindMesh | None:
+    """A broken mesh fails no load. A recording doesn't hold it, so a replay would then differ."""
+
+    def read(path: str) -> bytes:
+        file = path.removeprefix(f"{root}/")
+        if file in source.files:
+            return source.files[file]
+        # Only what the plugin's folder was found to hold, and so no other file of the server's.
+        if file == path or file not in source.data:
+            raise FileError(path, MISSING)
+        with open(source.path_of(file), "rb") as stream:
+            return stream.read(MAX_MESH_BYTES + 1)
+
+    if kind.mesh is None or not kind.mesh.startswith(f"{root}/"):
+        return None
+    try:
+        return load_mesh(read, kind.mesh, previous)
+    except FileNotFoundError:
+        # This is a replay, or else the file has just gone, and the plugin is about to reload.
+        return previous
+    except (FileError, OSError) as error:
+        log.warning("%s%s", error, " The last good version is still in use." if previous else "")
+        return previous
 
 
 def _toml_of(load: PluginVersion, name: str, file: str | None, keys: Mapping[str, Any]) -> TomlFile:

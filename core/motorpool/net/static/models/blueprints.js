@@ -64,7 +64,12 @@ export function styleOf(kind) {
 }
 
 const SHAPES = {
-  ...{ locomotive, blimp, helicopter, boat, bike, kart },
+  locomotive,
+  blimp,
+  helicopter,
+  boat,
+  bike,
+  kart,
   plane: (b, kind) => plane(b, kind, false),
   jet: (b, kind) => plane(b, kind, true),
   tank: (b, kind) => armored(b, kind, { isTracked: true, hasGun: true }),

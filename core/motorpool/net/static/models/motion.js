@@ -7,8 +7,16 @@ import { AT, NO_TIRE } from "./shader.js";
 
 // An imported kind that can't be painted has its colour only in its name.
 const NAMED_PAINTS = Object.entries({
-  ...{ black: 0x33363c, white: 0xe8e8e4, red: 0xc23a30, orange: 0xe58834, yellow: 0xe8c232 },
-  ...{ green: 0x43744a, blue: 0x2f5d9e, purple: 0x6a4a9c, brown: 0x7c5c3c, desert: 0xc2ab7a },
+  black: 0x33363c,
+  white: 0xe8e8e4,
+  red: 0xc23a30,
+  orange: 0xe58834,
+  yellow: 0xe8c232,
+  green: 0x43744a,
+  blue: 0x2f5d9e,
+  purple: 0x6a4a9c,
+  brown: 0x7c5c3c,
+  desert: 0xc2ab7a,
   "tank|apc|military|armored|army|forest|olive": 0x667548,
 }).map(([words, color]) => ({ pattern: new RegExp(`(?<![a-z])(${words})(?![a-z])`, "i"), color }));
 const BARE_METAL = 0xc9ced6;

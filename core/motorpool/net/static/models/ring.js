@@ -46,6 +46,7 @@ export class Ring {
     };
     this.mesh = new THREE.Mesh(geometry, material);
     this.mesh.frustumCulled = false;
+    this.clear();
   }
 
   get now() {

@@ -7,12 +7,31 @@ import { ROLES } from "./finishes.js";
 export const WIDTH = 1024;
 /** Where each value lies in a thing's row, which is `ROW` numbers long. */
 export const AT = {
-  ...{ x: 0, y: 1, z: 2, size: 3, rotation: 4 },
+  x: 0,
+  y: 1,
+  z: 2,
+  size: 3,
+  rotation: 4,
   // These four are in the order of a joint's inputs.
-  ...{ roll: 8, steer: 9, spin: 10, swing: 11 },
-  ...{ tiltRight: 12, tiltAhead: 13, turned: 14, stretch: 15 },
-  ...{ headlight: 16, taillight: 17, leftSiren: 18, rightSiren: 19 },
-  ...{ paint: 20, stripe: 21, soot: 22, blur: 23, glass: 24, ceiling: 25, wheels: 32 },
+  roll: 8,
+  steer: 9,
+  spin: 10,
+  swing: 11,
+  tiltRight: 12,
+  tiltAhead: 13,
+  turned: 14,
+  stretch: 15,
+  headlight: 16,
+  taillight: 17,
+  leftSiren: 18,
+  rightSiren: 19,
+  paint: 20,
+  stripe: 21,
+  soot: 22,
+  blur: 23,
+  glass: 24,
+  ceiling: 25,
+  wheels: 32,
 };
 export const ROW = 64;
 /** This is added to the rise of a wheel that has lost its tire. */

@@ -9,7 +9,7 @@ from motorpool.sim.record_arrays import Array
 from motorpool.sim.world.gltf.container import Container
 from motorpool.sim.world.gltf.schema import COMPONENTS, Accessor, Damaged, Sparse, item
 
-_WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
 # Accessors can share bytes and be read many times, so a small file could ask for endless work.
 _MAX_ROWS = 40_000_000
 # About what it costs to read an accessor at all.

@@ -46,10 +46,14 @@ class Container:
         self.path, self._read, self._max_bytes = path, read, max_bytes
         data = read(path)
         text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
-        self.document = _parse(text, path)
+        self._json = _checked(text, path)
+        self.document = self.decode(Document)
         self._buffers: dict[int, bytes] = {}
         self._files: dict[str, bytes] = {}
         self._bytes_read = 0
+
+    def decode(self, part: type[T]) -> T:
+        return _decode(self._json, part, self.path)
 
     def buffer_files(self) -> Iterator[str]:
         for uri in dict.fromkeys(buffer.uri for buffer in self.document.buffers):
@@ -68,15 +72,8 @@ class Container:
             if index or self._binary is None:
                 raise Damaged(f"buffers[{index}] has no data")
             return self._binary
-        if not _is_embedded(uri):
-            return self._file(self._locate(uri))
-        form, _, text = uri.partition(",")
-        data = unquote_to_bytes(text)
-        try:
-            # Surplus padding is ignored, and some programs write none.
-            return base64.b64decode(data + b"==") if form.lower().endswith(";base64") else data
-        except ValueError:
-            raise Damaged(f"buffers[{index}] is not valid base64") from None
+        data = embedded_bytes(uri, f"buffers[{index}]")
+        return self._file(self._locate(uri)) if data is None else data
 
     def _file(self, name: str) -> bytes:
         if name not in self._files:
@@ -105,6 +102,19 @@ class Container:
             return path
         fix = "Export it as a .glb, or with its .bin file beside it."
         raise FileError(self.path, f'its buffer "{excerpt(uri)}" {problem}. {fix}')
+
+
+def embedded_bytes(uri: str, name: str) -> bytes | None:
+    """What a data URI holds, or None for any other."""
+    if not _is_embedded(uri):
+        return None
+    form, _, text = uri.partition(",")
+    data = unquote_to_bytes(text)
+    try:
+        # Surplus padding is ignored, and some programs write none.
+        return base64.b64decode(data + b"==") if form.lower().endswith(";base64") else data
+    except ValueError:
+        raise Damaged(f"{name} is not valid base64") from None
 
 
 def _is_embedded(uri: str) -> bool:
@@ -138,7 +148,8 @@ def _chunks(data: bytes) -> tuple[bytes, bytes | None]:
     return chunks[b"JSON"].rstrip(b"\0"), chunks.get(b"BIN\0")
 
 
-def _parse(data: bytes, path: str) -> Document:
+def _checked(data: bytes, path: str) -> bytes:
+    """The JSON in UTF-8, if it is of a size and a version that can be read."""
     if data.count(b"{") > MAX_JSON_OBJECTS or data.count(b",") > _MAX_JSON_VALUES:
         raise FileError(path, "its JSON has too many parts. Join some of its objects.")
     # Only names can be outside ASCII.
@@ -154,7 +165,7 @@ def _parse(data: bytes, path: str) -> Document:
         if not _ACCEPTED.fullmatch(name[:100]):
             told = f'it needs the extension "{excerpt(name)}", which motorpool lacks.'
             raise FileError(path, f"{told} Export it without that.")
-    return _decode(text, Document, path)
+    return text
 
 
 def _decode(text: bytes, part: type[T], path: str) -> T:

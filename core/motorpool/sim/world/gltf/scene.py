@@ -6,6 +6,7 @@ Only single additions, multiplications and divisions are used, which round alike
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -44,18 +45,33 @@ class SceneReader:
         self._max_triangles, self._max_coordinate = max_triangles, max_coordinate
         # The primitives of each mesh that have triangles, and how many those have in all.
         self._faces: dict[int, tuple[list[Primitive], int]] = {}
+        if len(self._document.nodes) > MAX_NODES:
+            raise FileError(self._path, f"it has over {MAX_NODES:,} nodes. Join some objects.")
 
     def triangles(self) -> Array:
         """The default scene's triangles, with the shape (count, 3, 3)."""
-        if len(self._document.nodes) > MAX_NODES:
-            raise FileError(self._path, f"it has over {MAX_NODES:,} nodes. Join some objects.")
         # What overflows, or is no number, is refused at the end.
         with np.errstate(all="ignore"):
-            parts = [self._placed(*each) for each in self._users().items()]
+            parts = [
+                self._placed(shape, self._faces[shape[0]][0], users)
+                for shape, users in self._users().items()
+            ]
         if not parts:
             fix = "Export the scene that holds the map, with its objects included."
             raise FileError(self._path, f"its scene has no faces. {fix}")
         return np.concatenate(parts)
+
+    def pieces(self) -> Iterator[tuple[int, Primitive, Array, Array]]:
+        """Each node's primitives, with the vertices at their corners, and their triangles."""
+        for shape, users in self._users().items():
+            for user, primitive in product(users, self._faces[shape[0]][0]):
+                with np.errstate(all="ignore"):
+                    triangles = self._placed(shape, [primitive], [user])
+                yield user[0], primitive, self._places(primitive), triangles
+
+    def origins(self) -> Iterator[tuple[int, Array]]:
+        """Each node of the scene, after its parent, with its place."""
+        return ((index, np.array(transform[3])) for index, transform in _walk(self._document))
 
     def _users(self) -> dict[Shape, list[tuple[int, Transform]]]:
         """The nodes that show each shape. This counts the triangles before any is read."""
@@ -98,9 +114,11 @@ class SceneReader:
             raise Damaged(f"nodes[{index}] doesn't say how many instances it has")
         return max(counts, default=1)
 
-    def _placed(self, shape: Shape, users: list[tuple[int, Transform]]) -> Array:
-        mesh, weights = shape[0], shape[1] or self._document.meshes[shape[0]].weights
-        corners = np.hstack([self._corners(each, weights) for each in self._faces[mesh][0]])
+    def _placed(
+        self, shape: Shape, primitives: list[Primitive], users: list[tuple[int, Transform]]
+    ) -> Array:
+        weights = shape[1] or self._document.meshes[shape[0]].weights
+        corners = np.hstack([self._corners(each, weights) for each in primitives])
         copies = [self._instances(*user) for user in users]
         # One row for each copy, and one column for each corner.
         points = np.stack(_moved(np.concatenate(copies, axis=2)[..., None], corners), axis=2)
@@ -115,8 +133,8 @@ class SceneReader:
             )
         return points.reshape(-1, 3, 3)
 
-    def _corners(self, primitive: Primitive, weights: tuple[float, ...]) -> Array:
-        """The x, y and z of three corners for each triangle."""
+    def _places(self, primitive: Primitive) -> Array:
+        """The numbers of three vertices for each triangle."""
         position, accessors = primitive.attributes.position, self._accessors
         assert position is not None
         if primitive.indices is None:
@@ -127,6 +145,13 @@ class SceneReader:
             # A face is solid from both sides, so a strip's changes of direction don't matter.
             first = np.full(len(places) - 2, places[0]) if primitive.mode == FAN else places[:-2]
             places = np.stack([first, places[1:-1], places[2:]], axis=1).ravel()
+        return places
+
+    def _corners(self, primitive: Primitive, weights: tuple[float, ...]) -> Array:
+        """The x, y and z of three corners for each triangle."""
+        position, accessors = primitive.attributes.position, self._accessors
+        assert position is not None
+        places = self._places(primitive)
         corners = accessors.vectors(position, "VEC3", places)
         for target, weight in zip(primitive.targets, weights, strict=False):
             if weight and target.position is not None:

@@ -24,7 +24,7 @@ class Damaged(Exception):
 
 
 def item(items: Sequence[T], index: int, name: str) -> T:
-    if index >= len(items):
+    if not 0 <= index < len(items):
         raise Damaged(f"it refers to {name}[{index}], which it lacks")
     return items[index]
 
@@ -73,6 +73,9 @@ class Attributes(_Part, rename="upper"):
     """Accessors: of a primitive's or a morph target's vertices, or of a node's instances."""
 
     position: Whole | None = None
+    # These two, and a primitive's material, are checked only where they are used.
+    color_0: int | None = None
+    texcoord_0: int | None = None
     translation: Whole | None = None
     rotation: Whole | None = None
     scale: Whole | None = None
@@ -81,6 +84,7 @@ class Attributes(_Part, rename="upper"):
 class Primitive(_Part):
     attributes: Attributes
     indices: Whole | None = None
+    material: int | None = None
     mode: Annotated[int, Meta(ge=0, le=FAN)] = TRIANGLES
     targets: tuple[Attributes, ...] = ()
 

@@ -32,14 +32,21 @@ export function armored(b, kind, { isTracked, hasGun }) {
   for (const z of [-0.78, -0.7, -0.62])
     b.detail(() => b.box(F.TRIM, [0, roof, z * end], [half, 0.05 * size, 0.045 * end]));
   const radius = Math.min((isTracked ? 0.66 : 0.42) * half, 0.45 * end);
-  const top = hasGun ? fit.turret(b, [0, roof, 0], radius, (isTracked ? 1.3 : 0.7) * end) : roof;
+  const top = hasGun
+    ? fit.turret(
+        b,
+        [isTracked ? 0 : 0.15 * half, roof, isTracked ? 0 : -0.3 * end],
+        radius,
+        (isTracked ? 1.3 : 0.7) * end,
+      )
+    : roof;
   const hatch =
-    isTracked && hasGun ? [-0.2 * radius, top, -0.2 * radius] : [-0.45 * half, roof, 0.34 * end];
+    isTracked && hasGun ? [-0.2 * radius, top, -0.2 * radius] : [-0.35 * half, roof, 0.08 * end];
   const [x, y, z] = hatch;
   b.rod(F.SHADED, hatch, [x, y + 0.1 * size, z], Math.min(0.34 * size, 0.5 * radius), { sides: 8 });
   b.seats.push({ eye: [x, y + 0.48 * size, z], posture: "seated", size: 0.9 * size });
-  const aerial = (y) => [0.4 * radius, y, -0.6 * radius];
-  b.detail(() => b.rod(F.BLACK, aerial(top - 0.1), aerial(top + 1.1 * size), 0.015 * size));
+  const aerial = (y) => [0.65 * half, y, -0.6 * end];
+  b.detail(() => b.rod(F.BLACK, aerial(roof - 0.1), aerial(top + 1.1 * size), 0.015 * size));
   if (!isTracked || !hasGun)
     for (const side of SIDES)
       b.box(

@@ -8,23 +8,63 @@ import * as fit from "./fittings.js";
 // Heights are shares of the height, and places along it of the length. Imported kinds all have a
 // sedan's box, so `tall` is the least height that a style needs, as a share of the width.
 const SEDAN = {
-  ...{ tall: 0, belt: 0.62, nose: 0.53, tail: 0.6, growth: 1, lift: 0, taper: 0.84 },
-  ...{ front: 0.21, rear: -0.34, rakeFront: 0.13, rakeRear: 0.1, panes: 2 },
+  tall: 0,
+  belt: 0.62,
+  nose: 0.53,
+  tail: 0.6,
+  growth: 1,
+  lift: 0,
+  taper: 0.84,
+  front: 0.21,
+  rear: -0.34,
+  rakeFront: 0.13,
+  rakeRear: 0.1,
+  panes: 2,
 };
 const OFFROADER = {
-  ...{ ...SEDAN, tall: 1.02, belt: 0.62, nose: 0.58, tail: 0.62, growth: 1.25, taper: 0.92 },
-  ...{ front: 0.2, rear: -0.48, rakeFront: 0.05, rakeRear: 0.02, panes: 3, hasSpare: true },
+  ...SEDAN,
+  tall: 1.02,
+  belt: 0.62,
+  nose: 0.58,
+  tail: 0.62,
+  growth: 1.25,
+  taper: 0.92,
+  front: 0.2,
+  rear: -0.48,
+  rakeFront: 0.05,
+  rakeRear: 0.02,
+  panes: 3,
+  hasSpare: true,
 };
 const PICKUP = { ...OFFROADER, tall: 0.95, rear: -0.1, panes: 1, hasSpare: false, hasBed: true };
 const VAN = {
-  ...{ ...SEDAN, tall: 1.15, belt: 0.56, nose: 0.46, tail: 0.56, growth: 1.08, taper: 0.93 },
-  ...{ front: 0.34, rear: -0.495, rakeFront: 0.11, rakeRear: 0.01, panes: 3 },
+  ...SEDAN,
+  tall: 1.15,
+  belt: 0.56,
+  nose: 0.46,
+  tail: 0.56,
+  growth: 1.08,
+  taper: 0.93,
+  front: 0.34,
+  rear: -0.495,
+  rakeFront: 0.11,
+  rakeRear: 0.01,
+  panes: 3,
 };
 export const CARS = {
   sedan: SEDAN,
   coupe: {
-    ...{ ...SEDAN, belt: 0.63, nose: 0.45, tail: 0.64, taper: 0.78, hasSpoiler: true },
-    ...{ front: 0.2, rear: -0.4, rakeFront: 0.16, rakeRear: 0.21, panes: 1 },
+    ...SEDAN,
+    belt: 0.63,
+    nose: 0.45,
+    tail: 0.64,
+    taper: 0.78,
+    hasSpoiler: true,
+    front: 0.2,
+    rear: -0.4,
+    rakeFront: 0.16,
+    rakeRear: 0.21,
+    panes: 1,
   },
   hatchback: { ...SEDAN, tall: 0.82, belt: 0.6, nose: 0.5, rear: -0.485, front: 0.23 },
   offroader: OFFROADER,
@@ -33,8 +73,16 @@ export const CARS = {
   van: VAN,
   ambulance: { ...VAN, tall: 1.25, belt: 0.52, tail: 0.52, isMedical: true },
   bus: {
-    ...{ ...VAN, tall: 1.1, belt: 0.52, nose: 0.52, tail: 0.52, taper: 0.96, isBus: true },
-    ...{ front: 0.495, rakeFront: 0.025, rakeRear: 0.005 },
+    ...VAN,
+    tall: 1.1,
+    belt: 0.52,
+    nose: 0.52,
+    tail: 0.52,
+    taper: 0.96,
+    isBus: true,
+    front: 0.495,
+    rakeFront: 0.025,
+    rakeRear: 0.005,
   },
 };
 
@@ -80,8 +128,15 @@ export function car(b, kind, style) {
   const panes = style.isBus ? Math.max(Math.round(length / 1.3), 2) : style.panes;
   const isClosed = style.tall > 1.1 && (kind.seats < 5 || kind.has_sirens);
   const spec = {
-    ...{ front, rear, base: belt, top: up(1), half: 0.93 * half, taper: style.taper, panes },
-    ...{ rakeFront: style.rakeFront * length, rakeRear: style.rakeRear * length },
+    front,
+    rear,
+    base: belt,
+    top: up(1),
+    half: 0.93 * half,
+    taper: style.taper,
+    panes,
+    rakeFront: style.rakeFront * length,
+    rakeRear: style.rakeRear * length,
     ...{
       glazedPanes: isClosed ? 1 : panes,
       hasBack: !isClosed,
