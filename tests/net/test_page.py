@@ -166,7 +166,7 @@ def test_a_pilot_flies_by_key_and_by_button(running, visit):
     pia = visit(running.address)
     pia.join("pia")
     expect(pia["#vehicle-name"]).to_have_text(f"Helicopter #{helicopter}")
-    expect(pia["#flight"]).to_be_hidden()
+    expect(pia["#pad"]).to_be_hidden()
     pia.keys.press("e")
     expect(pia["#rpm"]).to_have_text("m high")
     expect(pia.button("Float")).to_be_hidden()
@@ -189,7 +189,7 @@ def test_every_action_reaches_its_hook_and_shows_the_refusal(running, visit):
     eve["#lobby"].get_by_role("button", name="Join").click()
     expect(eve["#chat-input"]).to_be_visible()
     eve.button("Punch").click()
-    expect(eve["#toasts"]).to_contain_text("50, where you asked for 25")
+    expect(eve["#toasts"]).to_contain_text("It lost 50 health.")
     running.execute(f"strand {car} local:eve")
     expect(eve["#vehicle-state"]).to_have_text("Locked by eve")
 
@@ -209,11 +209,13 @@ def test_every_action_reaches_its_hook_and_shows_the_refusal(running, visit):
     running.execute("plugins disable spoilsport")
     eve.keys.press("e")
     expect(eve["#dashboard"]).to_be_visible()
+    eve.button("Actions").click()
     running.execute("plugins enable spoilsport")
     for label, action in HOOKS_AT_THE_WHEEL.items():
         eve.button(label).click()
         expect_refusal(action)
-    eve.page.reload()
+    running.execute("kick eve")
+    eve["#lobby"].get_by_role("button", name="Join").click()
     expect(eve["#lobby-problem"]).to_have_text("Refused by spoilsport: No join.")
 
 
@@ -287,7 +289,7 @@ def test_on_a_phone_everything_fits_and_a_drag_drives(running, visit):
     phone.join("pat")
     phone.button("Get in").tap()
     expect(phone["#dashboard"]).to_be_visible()
-    parts = (".brand", ".tools", "#vehicle", "#dashboard", "#minimap", "#chat-input")
+    parts = (".tools", "#vehicle", "#dashboard", "#pad", "#minimap", "#chat-input")
     boxes = [phone[part].bounding_box() for part in parts]
     edges = [(b["x"], b["y"], b["x"] + b["width"], b["y"] + b["height"]) for b in boxes]
     for index, (left, top, right, bottom) in enumerate(edges):

@@ -5,10 +5,13 @@ import { VehicleCard } from "./hud/card.js";
 import { Chat } from "./hud/chat.js";
 import { Controls } from "./hud/controls.js";
 import { Dashboard } from "./hud/dashboard.js";
-import { FlightPad } from "./hud/flight.js";
+import { Gamepads } from "./hud/gamepad.js";
 import { Header } from "./hud/header.js";
+import { Help } from "./hud/help.js";
 import { listenToKeys } from "./hud/keys.js";
 import { Lobby } from "./hud/lobby.js";
+import { Pad } from "./hud/pad.js";
+import { listenToPointers } from "./hud/pointers.js";
 import { Connection } from "./net/connection.js";
 import { Inputs } from "./net/inputs.js";
 import { Mirror } from "./net/mirror.js";
@@ -20,6 +23,7 @@ import { Prompts } from "./screen/prompts.js";
 import { ScreenState } from "./screen/state.js";
 import { Tags } from "./screen/tags.js";
 import { Waypoints } from "./screen/waypoints.js";
+import { Sounds } from "./sound/sounds.js";
 import { Scene } from "./view/scene.js";
 
 const HUD_MS = 80;
@@ -44,12 +48,16 @@ const hud = [
   new Header(connection, mirror),
   new VehicleCard(mirror, actions),
   new Dashboard(mirror, (vehicle) => scene.heightOf(vehicle)),
-  new FlightPad(mirror, controls),
+  new Pad(mirror, controls),
   new Panels(screen),
   waypoints,
   tags,
 ];
-listenToKeys({ actions, controls, chat, prompts, dialogs, camera: scene.camera });
+const sounds = new Sounds(connection, mirror, scene.camera, controls);
+const help = new Help();
+listenToKeys({ actions, controls, chat, prompts, dialogs, help, camera: scene.camera });
+listenToPointers(mirror, controls, scene.camera);
+const gamepads = new Gamepads({ mirror, actions, controls, help, camera: scene.camera });
 // After the lobby, which keeps the key that staff sign in with.
 new Panel(connection);
 setInterval(() => hud.forEach((part) => part.refresh()), HUD_MS);
@@ -60,6 +68,7 @@ requestAnimationFrame(function frame(now) {
   requestAnimationFrame(frame);
   const seconds = Math.min((now - drawnAt) / 1000, LONGEST_FRAME_SECONDS);
   drawnAt = now;
+  gamepads.poll(seconds);
   inputs.update();
   mirror.advance(now);
   prediction.apply(seconds);
@@ -67,6 +76,7 @@ requestAnimationFrame(function frame(now) {
   scene.draw(now / 1000, seconds, actions.target);
   waypoints.draw();
   tags.draw();
+  sounds.update(now / 1000);
 });
 
 // For tests and benchmarks, which import this module to look at what is drawn.

@@ -1,52 +1,77 @@
-// The actions that a player can request. `offered` only hides buttons: the server checks each.
+// The actions that a player can request. The server says which of them its rules would allow now.
 
 import { offsetFrom } from "../maths.js";
 import { toast, toastRefusal } from "./toasts.js";
 
 const PUNCH = 25;
 const SKINS = 4;
+const NO_OFFERS = { vehicle: null, requests: [] };
 
-const onFoot = ({ seated }) => !seated;
-const driving = ({ driving }) => driving;
 const punch = ({ server }) => ({ amount: Math.min(PUNCH, server.max_amount) });
 const most = ({ server }) => ({ amount: server.max_amount });
+const ofType =
+  (...types) =>
+  (offer) =>
+    types.includes(offer.type);
 
-function onVehicle(type, label, key, fields = (_at) => ({}), offered = (_at) => true) {
+// An action `matches` the offers that are for it. Its `request` is made even with no offer, so
+// that the server can say why not. It gives text where the page can say that better.
+
+function onVehicle(type, label, key, fields = (_at) => ({}), done = (_event) => "Done.") {
   const request = (at) => [type, { vehicle: at.vehicle.id, ...fields(at) }];
-  return { label, key, offered, request };
+  return { label, key, matches: ofType(type), request, done };
 }
 
-function toggle(name, label, key, fitted) {
+function onTire(type, label, key, isWhole) {
+  const request = ({ vehicle: { id, tires } }) => {
+    if (!tires.length) return "This vehicle has no tires.";
+    if (!tires.includes(isWhole)) return isWhole ? "It has no tire left." : "No tire is missing.";
+    return [type, { vehicle: id, index: tires.indexOf(isWhole) }];
+  };
+  return { ...onVehicle(type, label, key), request };
+}
+
+function toggle(name, label, key) {
   return {
     label,
     key,
-    offered: (at) => at.driving && fitted(at.kind),
+    matches: (offer) => offer.switch === name,
     pressed: ({ vehicle }) => vehicle[name],
     request: ({ vehicle }) => ["switch", { switch: name, on: !vehicle[name] }],
   };
 }
 
-/** `of` picks what tows from the situation. `captions` name its taking a load and letting go. */
-function towing(label, key, of, captions) {
+/** With `byTrailer`, it is the trailer behind the player's vehicle that takes the load. */
+function towing(label, key, byTrailer) {
   return {
     label,
     key,
-    offered: (at) => at.driving && Boolean(of(at)?.kind.has_hook || of(at)?.kind.deck),
-    pressed: (at) => of(at).vehicle.towing !== null,
-    caption: (at) => captions(of(at))[Number(of(at).vehicle.towing !== null)],
+    isMain: true,
+    matches: (offer) => ofType("tow", "release")(offer) && "by" in offer === byTrailer,
+    caption: ({ mirror, vehicle, offer }) => {
+      const tower = mirror.vehicle(offer.by) ?? vehicle;
+      const load = mirror.vehicle(offer.target ?? tower.towing);
+      const captions = towCaptions(mirror.kindOf(tower), load && mirror.kindOf(load));
+      return captions[Number(offer.type === "release")];
+    },
     request: (at) => {
-      if (!of(at)) return undefined;
-      const { vehicle, load } = of(at);
-      const by = vehicle === at.vehicle ? undefined : vehicle.id;
-      if (vehicle.towing !== null) return ["release", { by }];
-      return load && ["tow", { target: load.id, by }];
+      if (at.offer) return [at.offer.type, at.offer];
+      if (at.vehicle.towing !== null) return byTrailer ? "Nothing is there to load." : ["release"];
+      const load = nearestToHook(at);
+      return load ? ["tow", { target: load.id }] : "Nothing is near the hook. Back up to it.";
     },
   };
 }
 
-function towCaptions({ kind, loadKind }) {
+function towCaptions(kind, loadKind) {
   if (loadKind?.hitch && kind.has_hook && !hooksBelow(kind)) return ["Hitch", "Unhitch"];
   return kind.deck ? ["Load", "Unload"] : ["Tow", "Let go"];
+}
+
+function nearestToHook({ mirror, vehicle, kind, server }) {
+  const [x, z] = offsetFrom(vehicle.pose, 0, hooksBelow(kind) ? 0 : -kind.length / 2);
+  const reach = server.reach + (kind.deck?.ramp_length ?? 0);
+  return mirror.nearest(reach, { x, z }, (other) => other !== vehicle);
 }
 
 const hooksBelow = ({ has_rotor, has_envelope }) => has_rotor || has_envelope;
@@ -58,112 +83,96 @@ function entering({ vehicle, kind: { kind_hash, profile_hash, engine } }, seat) 
 export const ENTER_OR_EXIT = {
   label: "Get in or out",
   key: "E",
-  offered: () => true,
+  isMain: true,
+  matches: ofType("enter", "exit"),
+  caption: ({ seated }) => (seated ? "Get out" : "Get in"),
   request: (at) => (at.seated ? ["exit"] : entering(at)),
 };
 
+export const HORN = { label: "Horn", key: "H", matches: ofType("horn"), request: () => ["horn"] };
 export const PAINT = onVehicle("paint", "Paint", undefined, ({ choice }) => ({ color: choice }));
 export const SEAT = {
-  request: (at) => (at.seated ? ["swap", { seat: at.choice }] : entering(at, at.choice)),
+  matches: (offer, seat) => offer.seat === seat,
+  request: (at) => {
+    const { seats } = at.kind;
+    if (at.choice >= seats) return `This vehicle has ${seats} ${seats === 1 ? "seat" : "seats"}.`;
+    return at.seated ? ["swap", { seat: at.choice }] : entering(at, at.choice);
+  },
 };
 
+/** Those that are `isMain` stay in sight when the card is folded. */
 export const ACTIONS = [
+  ENTER_OR_EXIT,
   {
     label: "Lock",
     key: "L",
-    offered: driving,
+    matches: ofType("toggle_lock"),
     pressed: (at) => at.vehicle.locked,
     request: () => ["toggle_lock"],
   },
-  {
-    label: "Horn",
-    key: "H",
-    offered: (at) => driving(at) && at.kind.has_horn,
-    request: () => ["horn"],
-  },
-  toggle("headlights", "Lights", "G", (kind) => kind.has_headlights),
-  toggle("sirens", "Sirens", "N", (kind) => kind.has_sirens),
-  toggle("blimp", "Float", "B", (kind) => kind.has_envelope),
-  towing("Tow, hitch or let go", "T", (at) => at.tower, towCaptions),
-  towing("Load the trailer", undefined, (at) => at.trailer, towCaptions),
-  onVehicle("unhook", "Unhook", "U", undefined, ({ vehicle }) => vehicle.towed_by !== null),
-  onVehicle("lockpick", "Pick lock", "K", undefined, onFoot),
-  onVehicle("carjack", "Carjack", "J", undefined, onFoot),
-  onVehicle("damage", "Punch", "X", punch, onFoot),
-  onVehicle("repair", "Repair", "R", most, onFoot),
-  onVehicle("siphon", "Siphon", "I", most, onFoot),
-  onVehicle("refuel", "Refuel", "F", most),
+  HORN,
+  toggle("headlights", "Lights", "G"),
+  toggle("sirens", "Sirens", "N"),
+  { ...toggle("blimp", "Float", "B"), isMain: true },
+  towing("Tow, hitch or let go", "T", false),
+  towing("Load the trailer", undefined, true),
+  onVehicle("unhook", "Unhook", "U"),
+  onVehicle("lockpick", "Pick lock", "K"),
+  onVehicle("carjack", "Carjack", "J"),
+  onVehicle("damage", "Punch", "X", punch, ({ amount }) => `It lost ${amount} health.`),
+  onVehicle("repair", "Repair", "R", most, ({ amount }) => `It gained ${amount} health.`),
+  onVehicle("siphon", "Siphon", "I", most, ({ amount }) => `You took ${amount} fuel.`),
+  onVehicle("refuel", "Refuel", "F", most, ({ amount }) => `You put in ${amount} fuel.`),
   onVehicle("charge_battery", "Battery", "P"),
-  onVehicle("damage_tire", "Slash tire", "C", (at) => tireThatIs(true, at), onFoot),
-  onVehicle("change_tire", "Fit tire", "V", (at) => tireThatIs(false, at), onFoot),
+  onTire("damage_tire", "Slash tire", undefined, true),
+  onTire("change_tire", "Fit tire", "V", false),
   onVehicle("set_skin", "Skin", "Y", ({ vehicle }) => ({ skin: (vehicle.skin + 1) % SKINS })),
-  { label: "Spawn one", offered: onFoot, request: ({ kind }) => ["spawn", { kind: kind.name }] },
-  onVehicle("destroy", "Destroy", undefined, undefined, onFoot),
+  { ...onVehicle("spawn", "Spawn one"), request: ({ kind }) => ["spawn", { kind: kind.name }] },
+  onVehicle("destroy", "Destroy"),
 ];
-
-function tireThatIs(whole, { vehicle }) {
-  return { index: Math.max(vehicle.tires.indexOf(whole), 0) };
-}
 
 export class Actions {
   #connection;
   #mirror;
+  #offers = NO_OFFERS;
 
   constructor(connection, mirror) {
     this.#connection = connection;
     this.#mirror = mirror;
+    connection.on("offers", (offers) => (this.#offers = offers));
+    connection.on("state", () => (this.#offers = NO_OFFERS));
   }
 
-  /** The vehicle that actions apply to: my own, or else the nearest in reach. */
+  /** The vehicle that actions apply to: my own, or else the one that the server finds at hand. */
   get target() {
-    const { me, myVehicle, server } = this.#mirror;
-    return me?.alive ? (myVehicle ?? this.#mirror.nearest(server.reach)) : undefined;
+    const mirror = this.#mirror;
+    return mirror.me?.alive ? mirror.vehicle(mirror.me.vehicle ?? this.#offers.vehicle) : undefined;
   }
 
   /** What the actions above are given, or nothing if no vehicle is in reach. */
   get situation() {
     const [mirror, vehicle] = [this.#mirror, this.target];
     if (!vehicle) return undefined;
-    const seated = vehicle === mirror.myVehicle;
-    const tower = this.#asTower(vehicle);
-    const pullsTrailer =
-      vehicle.towing !== null && tower.loadKind?.hitch && !hooksBelow(tower.kind);
+    const offers = this.#offers.vehicle === vehicle.id ? this.#offers.requests : [];
     return {
+      mirror,
       vehicle,
-      seated,
-      driving: seated && mirror.me.seat === 0,
       kind: mirror.kindOf(vehicle),
-      tower,
-      trailer: pullsTrailer ? this.#asTower(tower.load) : undefined,
+      seated: vehicle.id === mirror.me.vehicle,
       server: mirror.server,
+      offerFor: (action, choice) => offers.find((offer) => action.matches(offer, choice)),
     };
-  }
-
-  /** A vehicle with its `load`: what it tows, or else the free vehicle nearest to its hook. */
-  #asTower(vehicle) {
-    const [mirror, kind] = [this.#mirror, this.#mirror.kindOf(vehicle)];
-    const [x, z] = offsetFrom(vehicle.pose, 0, hooksBelow(kind) ? 0 : -kind.length / 2);
-    const reach = mirror.server.reach + (kind.deck?.ramp_length ?? 0);
-    const isFree = (other) => other !== vehicle && other.towed_by === null;
-    const load = mirror.vehicle(vehicle.towing) ?? mirror.nearest(reach, { x, z }, isFree);
-    return { vehicle, kind, load, loadKind: load && mirror.kindOf(load) };
   }
 
   async perform(action, choice) {
     if (!this.#mirror.me) return;
-    const situation = this.situation;
-    const request = situation && action.request({ ...situation, choice });
-    if (!request) return toastRefusal({ reason: "No vehicle is in reach. Go up to one." });
+    const at = this.situation;
+    const request = at
+      ? action.request({ ...at, choice, offer: at.offerFor(action, choice) })
+      : "No vehicle is in reach. Go up to one.";
+    if (typeof request === "string") return toastRefusal({ reason: request });
     const outcome = await this.#connection.request(...request);
     if (!outcome.ok) toastRefusal(outcome);
-    else if (action.label && action !== ENTER_OR_EXIT && !action.pressed)
-      report(action, request, outcome);
+    else if (action.done) toast(action.label, action.done(outcome.event), "good");
   }
-}
-
-/** The final amount shows what plugins made of the request. */
-function report({ label }, [, fields], { event }) {
-  const [asked, done] = [fields?.amount, event?.amount];
-  const unlike = done === asked ? "" : `, where you asked for ${asked}`;
-  toast(label, done === undefined ? "Done." : `Done: ${done}${unlike}.`, "good");
 }

@@ -6,24 +6,25 @@ import { ACTIONS, ENTER_OR_EXIT, PAINT, SEAT } from "./actions.js";
 import { addLevel } from "./levels.js";
 
 const FLAT_BATTERY = 1;
+const SMALL_SCREEN = 560;
+const STEADY_MS = 2000;
 
 export class VehicleCard {
   #mirror;
   #actions;
-  #buttons;
-  #mainButton;
+  #controls;
   #color;
-  #paint;
   #seats = [];
   #health = addLevel(byId("vehicle-levels"), "Health", "good");
   #fuel = addLevel(byId("vehicle-levels"), "Fuel", "warm");
+  /** A driver needs to see the road, so it starts folded in a seat, and on a small screen. */
+  #isOpen = { seated: false, onFoot: Math.min(innerWidth, innerHeight) > SMALL_SCREEN };
+  #steadyUntil = 0;
+  #subject = "";
 
   constructor(mirror, actions) {
     this.#mirror = mirror;
     this.#actions = actions;
-    this.#buttons = new Map(ACTIONS.map((action) => [action, this.#buttonFor(action)]));
-    this.#mainButton = this.#buttonFor(ENTER_OR_EXIT, "primary");
-    byId("main-action").append(this.#mainButton);
     this.#color = make("input", {
       type: "color",
       change: () => {
@@ -31,11 +32,13 @@ export class VehicleCard {
         byId("map").focus();
       },
     });
-    this.#paint = make("label", {}, "Paint", this.#color);
-    const fold = byId("vehicle-fold");
-    fold.setAttribute("aria-expanded", Math.min(innerWidth, innerHeight) > 560);
-    fold.onclick = () =>
-      fold.setAttribute("aria-expanded", fold.getAttribute("aria-expanded") !== "true");
+    this.#controls = new Map(ACTIONS.map((action) => [action, this.#buttonFor(action)]));
+    this.#controls.set(PAINT, make("label", {}, "Paint", this.#color));
+    byId("vehicle-fold").onclick = () => {
+      this.#isOpen[this.#posture] = !this.#isOpen[this.#posture];
+      this.refresh();
+    };
+    byId("actions").onclick = () => (this.#steadyUntil = performance.now() + STEADY_MS);
   }
 
   refresh() {
@@ -43,29 +46,46 @@ export class VehicleCard {
     byId("vehicle").hidden = !at;
     if (!at) return;
     const { vehicle, kind, seated } = at;
+    if (this.#subject !== (this.#subject = `${vehicle.id} ${seated}`)) this.#steadyUntil = 0;
+    byId("vehicle").classList.toggle("seated", seated);
+    byId("vehicle-fold").setAttribute("aria-expanded", this.#isOpen[this.#posture]);
     byId("vehicle-paint").style.background = paintOf(vehicle);
     setText(byId("vehicle-name"), `${kind.display_name} #${vehicle.id}`);
     setText(byId("vehicle-state"), this.#stateOf(vehicle, kind));
+    setText(byId("vehicle-hint"), this.#hintFor(at));
     byId("vehicle-levels").hidden = seated;
     this.#health(vehicle.health, kind.max_health);
     this.#fuel(vehicle.pose.fuel, kind.max_fuel);
-    this.#showSeats(vehicle);
-    setText(this.#mainButton.firstChild, seated ? "Get out" : "Get in");
     if (document.activeElement !== this.#color) this.#color.value = paintOf(vehicle);
-    const offered = [...this.#buttons].filter(([action]) => action.offered(at));
-    for (const [{ pressed, caption }, button] of offered) {
-      if (pressed) button.setAttribute("aria-pressed", pressed(at));
-      if (caption) setText(button.firstChild, caption(at));
-    }
-    arrange(byId("actions"), [
-      ...offered.map(([, button]) => button),
-      ...(kind.paintable ? [this.#paint] : []),
-    ]);
+    this.#showSeats(at);
+    this.#showActions(at);
   }
 
-  #buttonFor(action, look) {
+  get #posture() {
+    return this.#mirror.myVehicle ? "seated" : "onFoot";
+  }
+
+  #showActions(at) {
+    // Just after a press, none moves: a second Repair must not land on Destroy.
+    const kept = performance.now() < this.#steadyUntil ? [...byId("actions").children] : [];
+    const [main, others] = [[], new Set(kept)];
+    for (const [action, control] of this.#controls) {
+      const offer = at.offerFor(action);
+      control.disabled = !offer;
+      if (!offer) continue;
+      if (action.pressed) control.setAttribute("aria-pressed", action.pressed(at));
+      if (action.caption) setText(control.firstChild, action.caption({ ...at, offer }));
+      if (action.isMain) main.push(control);
+      else others.add(control);
+    }
+    arrange(byId("main-action"), main);
+    arrange(byId("actions"), [...others]);
+  }
+
+  #buttonFor(action) {
     const hint = action.key && make("kbd", { "aria-hidden": true }, action.key);
     const click = () => this.#actions.perform(action);
+    const look = action === ENTER_OR_EXIT ? "primary" : undefined;
     return make(
       "button",
       { class: look, "aria-keyshortcuts": action.key, click },
@@ -74,15 +94,27 @@ export class VehicleCard {
     );
   }
 
+  /** A blimp or a train is in reach long before its door is. */
+  #hintFor({ vehicle, kind, server, offerFor }) {
+    const [me, { x, y, z }] = [this.#mirror.myBody?.pose, vehicle.pose];
+    const isFar = me && Math.hypot(me.x - x, me.y - y, me.z - z) > server.enter_reach;
+    if (!isFar || vehicle.exploded || offerFor(ENTER_OR_EXIT)) return "";
+    return `To get in, go to its ${kind.cars > 1 ? "first car" : "middle"}.`;
+  }
+
   /** Whatever keeps the vehicle from being driven off comes first. */
-  #stateOf({ exploded, drowned, locked, owner, tires, towed_by, snapshots }, { power, hitch }) {
+  #stateOf(
+    { exploded, drowned, locked, owner, owner_name, tires, towed_by, pose },
+    { power, hitch },
+  ) {
     if (exploded) return "Wreck";
     if (towed_by !== null) return this.#howTowed(towed_by, hitch);
     if (drowned) return "Drowned";
-    const { battery } = snapshots.latest;
+    const { battery } = pose;
     if (power !== "stamina" && !hitch && battery <= FLAT_BATTERY)
       return battery ? "Flat battery" : "No battery";
-    if (locked) return owner ? `Locked by ${this.#mirror.nameOf(owner)}` : "Locked";
+    const keeper = this.#mirror.players.get(owner)?.name ?? owner_name;
+    if (locked) return keeper ? `Locked by ${keeper}` : "Locked";
     return tires.includes(false) ? "Flat tire" : "";
   }
 
@@ -92,7 +124,7 @@ export class VehicleCard {
     return tower && this.#mirror.kindOf(tower).deck ? "On a deck" : "On a tow hook";
   }
 
-  #showSeats({ passengers }) {
+  #showSeats({ vehicle: { passengers }, offerFor }) {
     const buttons = passengers.map((rider, seat) => {
       const button = (this.#seats[seat] ??= make("button", {
         click: () => this.#actions.perform(SEAT, seat),
@@ -104,6 +136,7 @@ export class VehicleCard {
       setText(button, name ?? (seat ? seat + 1 : seatName));
       button.setAttribute("aria-label", `${seatName}: ${name ?? "free"}`);
       button.setAttribute("aria-pressed", rider === this.#mirror.myId);
+      button.disabled = !offerFor(SEAT, seat);
       return button;
     });
     arrange(byId("seats"), buttons);

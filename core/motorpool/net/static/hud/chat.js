@@ -2,11 +2,12 @@
 
 import { appendToLog, byId, make } from "../dom.js";
 import { setTone } from "../screen/colors.js";
+import { IS_HANDHELD } from "./device.js";
 import { toastRefusal } from "./toasts.js";
 
 const FRESH_MS = 20000;
-const HINT = matchMedia("(pointer: coarse)").matches
-  ? "Drag to walk up to a vehicle, and then to drive it."
+const HINT = IS_HANDHELD
+  ? "Drag to walk up to a vehicle."
   : "Walk with W A S D, and press E at a vehicle. ? lists all keys.";
 
 export class Chat {
@@ -23,7 +24,7 @@ export class Chat {
       setTone(this.#add({ "data-tone": "cool" }, text), color),
     );
     connection.on("joined", ({ key }) => key && this.#add({ class: "muted" }, HINT));
-    this.#input.onfocus = () => (this.#log.scrollTop = this.#log.scrollHeight);
+    this.#input.onfocus = this.#input.onblur = () => this.#showLatest();
     byId("chat-form").onsubmit = async (event) => {
       event.preventDefault();
       const text = this.#input.value.trim();
@@ -50,8 +51,27 @@ export class Chat {
 
   #add(attributes, ...content) {
     const line = make("li", attributes, ...content);
+    const isReading =
+      this.#isOpen && this.#log.scrollTop < this.#log.lastChild?.offsetTop - this.#log.clientHeight;
     appendToLog(this.#log, line);
-    setTimeout(() => line.classList.add("old"), FRESH_MS);
+    if (!isReading) this.#showLatest();
+    setTimeout(() => {
+      line.classList.add("old");
+      if (!this.#isOpen && line === this.#log.lastChild) this.#showLatest();
+    }, FRESH_MS);
     return line;
+  }
+
+  get #isOpen() {
+    return [this.#input, this.#log].includes(document.activeElement);
+  }
+
+  /** A long reply, such as the help, gets more room, and is shown from its first line. */
+  #showLatest() {
+    const [log, line] = [this.#log, this.#log.lastChild];
+    log.classList.remove("long");
+    log.classList.toggle("long", line?.offsetHeight > log.clientHeight + 1);
+    log.classList.toggle("scrolls", line?.offsetHeight > log.clientHeight + 1);
+    log.scrollTop = line?.offsetTop ?? 0;
   }
 }

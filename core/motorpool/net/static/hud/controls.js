@@ -1,113 +1,99 @@
-// Turns held keys and drags into walking, driving, flying or, for a watcher, looking around.
+// Adds up keys, buttons and sticks into walking, driving, flying or, for a watcher, moving the view.
 
-import { byId } from "../dom.js";
-import { clamp } from "../maths.js";
-import { flightControlsOf } from "./flight.js";
+import { clamp, mix } from "../maths.js";
+import { controlsFor, drivenKind } from "./bindings.js";
 
-const STICK_PIXELS = 56;
-const PAN_PIXELS_A_SECOND = 600;
-
-// By their place on the keyboard, whatever its layout prints on them.
-export const HELD_KEYS = {
-  KeyW: "up",
-  ArrowUp: "up",
-  KeyS: "down",
-  ArrowDown: "down",
-  KeyA: "left",
-  ArrowLeft: "left",
-  KeyD: "right",
-  ArrowRight: "right",
-  Space: "handbrake",
-};
+const PIXELS_A_SECOND = 600;
+const SHORTEST_TAP_MS = 50;
+// At FAST m/s and above, a steering key starts at a share of full lock, and winds on the rest.
+const [FAST, FIRST_SHARE, WIND_ON_MS] = [25, 0.3, 450];
 
 export class Controls {
   #mirror;
   #camera;
-  #held = new Set();
-  #drag = null;
+  /** By a key's code, or by the control whose button it is. */
+  #presses = new Map();
+  #sticks = new Map();
 
   constructor(mirror, camera) {
     this.#mirror = mirror;
     this.#camera = camera;
-    this.#listenToDrags(byId("map"));
     addEventListener("blur", () => this.releaseAll());
-    // A browser makes no click of a tap while another finger is down, as one is when driving.
-    byId("hud").addEventListener("touchend", (event) => {
-      const button = event.target.closest("button");
-      if (!button || !this.#drag || !event.cancelable) return;
-      event.preventDefault();
-      button.click();
-    });
   }
 
-  /** `code` is a key's, or else one of the flight controls, whose button is pressed. */
-  hold(code, isDown) {
-    this.#held[isDown ? "add" : "delete"](code);
+  /** `source` is a key's code, or else a control whose button is pressed. */
+  hold(source, isDown) {
+    let press = this.#presses.get(source);
+    if (isDown && !press?.isDown) {
+      this.#presses.set(source, (press = { since: performance.now(), isFresh: true }));
+      // A timer, because the one that samples inputs falls due first, however late both run.
+      setTimeout(() => {
+        press.isFresh = false;
+        if (!press.isDown && this.#presses.get(source) === press) this.#presses.delete(source);
+      }, SHORTEST_TAP_MS);
+    }
+    if (press) press.isDown = isDown;
+    if (!isDown && !press?.isFresh) this.#presses.delete(source);
+  }
+
+  /** Sets what an analogue device asks for, as some of the axes. */
+  tilt(device, axes) {
+    this.#sticks.set(device, axes);
   }
 
   isHeld(control) {
-    return [control, ...control.codes].some((code) => this.#held.has(code));
+    return [...this.#presses.keys()].some((source) => this.#controlOf(source) === control);
   }
 
   /** Whether this key does anything while it is held. */
   uses(code) {
-    const flight = flightControlsOf(this.#mirror);
-    return code in HELD_KEYS || flight.some(({ codes }) => codes.includes(code));
+    return Boolean(this.#controlOf(code));
   }
 
   releaseAll() {
-    this.#held.clear();
+    this.#presses.clear();
   }
 
   lookAround(seconds) {
-    const { across, ahead } = this.axes();
-    const pixels = PAN_PIXELS_A_SECOND * seconds;
+    const { across, ahead, look } = this.#sum();
+    const pixels = PIXELS_A_SECOND * seconds;
+    if (look) this.#camera.turn(look * pixels, 0);
     if (!this.#mirror.me && (across || ahead)) this.#camera.pan(across * pixels, -ahead * pixels);
   }
 
   /** What the player asks for now. Each is from −1 to 1, but for the handbrake. */
   axes() {
-    const [pilot, flight] = [flightControlsOf(this.#mirror), { pitch: 0, roll: 0, lift: 0 }];
-    for (const control of pilot) if (this.isHeld(control)) flight[control.axis] += control.way;
-    const taken = pilot.flatMap(({ codes }) => codes);
-    const codes = [...this.#held].filter((code) => !taken.includes(code));
-    const held = new Set(codes.map((code) => HELD_KEYS[code]));
-    const axis = (less, more) => Number(held.has(more)) - Number(held.has(less));
-    const [across, ahead] = this.#drag?.stick ?? [0, 0];
-    return {
-      across: clamp(across + axis("left", "right"), -1, 1),
-      ahead: clamp(ahead + axis("down", "up"), -1, 1),
-      handbrake: held.has("handbrake"),
-      ...flight,
-    };
+    const { look: _, handbrake, ...axes } = this.#sum();
+    return { ...axes, handbrake: handbrake > 0 };
   }
 
-  #listenToDrags(map) {
-    const stick = byId("stick");
-    map.onpointerdown = ({ pointerId, offsetX: x, offsetY: y, button }) => {
-      if (this.#drag || button) return;
-      map.setPointerCapture(pointerId);
-      this.#drag = { pointerId, x, y };
-    };
-    map.onpointermove = ({ pointerId, offsetX: x, offsetY: y }) => {
-      const drag = this.#drag;
-      if (drag?.pointerId !== pointerId) return;
-      if (!this.#mirror.me) {
-        this.#camera.pan(drag.x - x, drag.y - y);
-        return Object.assign(drag, { x, y });
-      }
-      drag.stick = [x - drag.x, drag.y - y].map((pixels) => clamp(pixels / STICK_PIXELS, -1, 1));
-      stick.hidden = false;
-      Object.assign(stick.style, { left: `${drag.x}px`, top: `${drag.y}px` });
-      stick.firstChild.style.translate = `${drag.stick[0] * 36}px ${drag.stick[1] * -36}px`;
-    };
-    map.onlostpointercapture = ({ pointerId }) => {
-      if (this.#drag?.pointerId === pointerId) [this.#drag, stick.hidden] = [null, true];
-    };
-    map.addEventListener(
-      "wheel",
-      ({ deltaY }) => this.#camera.zoom(-clamp(deltaY / 400, -0.3, 0.3)),
-      { passive: true },
-    );
+  #sum() {
+    const sum = { across: 0, ahead: 0, handbrake: 0, pitch: 0, roll: 0, lift: 0, look: 0 };
+    const counted = new Set();
+    for (const [source, { since }] of this.#presses) {
+      const control = this.#controlOf(source);
+      if (!control || counted.has(control)) continue;
+      counted.add(control);
+      sum[control.axis] += control.way * (control.axis === "across" ? this.#lock(since) : 1);
+    }
+    // A pedal overrules the thumb that steers, which never moves quite level.
+    for (const stick of this.#sticks.values())
+      for (const axis in stick) sum[axis] ||= Number(stick[axis]);
+    for (const axis in sum) sum[axis] = clamp(sum[axis], -1, 1);
+    return sum;
+  }
+
+  /** How much of full lock a key gives, so that at speed a tap changes lane and doesn't spin. */
+  #lock(since) {
+    const kind = drivenKind(this.#mirror);
+    if (!kind || kind.flies) return 1;
+    const wound = Math.min((performance.now() - since) / WIND_ON_MS, 1);
+    const pace = Math.min(Math.abs(this.#mirror.myVehicle.pose.speed) / FAST, 1);
+    return mix(1, mix(FIRST_SHARE, 1, wound), pace);
+  }
+
+  #controlOf(source) {
+    const controls = controlsFor(drivenKind(this.#mirror));
+    return controls.find((control) => control === source || control.codes.includes(source));
   }
 }

@@ -23,10 +23,10 @@ export class Dashboard {
     const { myVehicle: vehicle, me, acknowledgement } = this.#mirror;
     byId("dashboard").hidden = !vehicle;
     if (!vehicle) return;
-    const [kind, state] = [this.#mirror.kindOf(vehicle), vehicle.snapshots.latest];
-    // Only the driver is acknowledged. Passengers read the coarser state that everyone gets.
-    const exact = me.seat === 0 && acknowledgement?.vehicle === vehicle.id;
-    const { speed, gear, rpm } = exact ? acknowledgement : state;
+    const [kind, state] = [this.#mirror.kindOf(vehicle), vehicle.pose];
+    const { speed, gear } = state;
+    // Only the driver is acknowledged.
+    const rpm = me.seat === 0 && acknowledgement?.vehicle === vehicle.id && acknowledgement.rpm;
     setText(byId("speed"), Math.round(Math.abs(speed) * KMH));
     const pace = Math.min(Math.abs(speed) / kind.max_speed || 0, 1);
     byId("needle").style.setProperty("--share", pace * 100);

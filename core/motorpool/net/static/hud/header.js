@@ -24,7 +24,7 @@ export class Header {
 
   refresh() {
     const players = [...this.#mirror.players.values()];
-    setText(byId("show-players"), `${players.length} online`);
+    setText(byId("show-players").firstChild, players.length);
     const rows = players.map((player) => [player.name, doing(player)]).sort();
     if (this.#listed === (this.#listed = JSON.stringify(rows))) return;
     const items = rows.map(([name, what]) =>

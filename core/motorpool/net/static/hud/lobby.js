@@ -37,14 +37,20 @@ export class Lobby {
     connection.on("state", (change) => change.state === "closed" && this.#sentAway(change));
     this.#form.onsubmit = (event) => {
       event.preventDefault();
-      this.#choose(this.#fields.player.value.trim());
+      const name = this.#fields.player.value.trim();
+      if (name) this.#choose(name);
+      else this.#show("Type a name to join, or press Just watch.");
     };
+    // A key that was typed for one name must not be sent for the next.
+    this.#fields.player.oninput = () => this.#forgetTypedKey();
     byId("just-watch").onclick = () => this.#choose("");
     byId("play").onclick = () => this.#show("");
-    byId("zone").onchange = () => this.#watch({ zone: byId("zone").value });
+    byId("zone").onchange = () => {
+      this.#watch({ zone: byId("zone").value });
+      byId("map").focus();
+    };
     byId("leave").onclick = () => {
-      sessionStore.set("playing", "");
-      connection.open();
+      this.#leave();
       this.#show("");
     };
     byId("revive").onclick = async () => {
@@ -71,10 +77,23 @@ export class Lobby {
 
   #takeInvite(code, name) {
     keepInvite(code, name);
-    sessionStore.set("playing", "");
-    if (this.#mirror.myId) this.#connection.open();
+    this.#leave();
     this.#fields.player.value = name;
+    this.#forgetTypedKey();
     this.#show("");
+  }
+
+  /** Someone who means to leave gives up their seat at once. */
+  #leave() {
+    sessionStore.set("playing", "");
+    if (!this.#mirror.myId) return;
+    this.#connection.send("options", { keep_seat: false });
+    this.#connection.open();
+  }
+
+  #forgetTypedKey() {
+    this.#fields.key.value = "";
+    this.#fields.key.parentElement.hidden = true;
   }
 
   /** With no name, only watch. */
@@ -92,6 +111,7 @@ export class Lobby {
     this.#fields.password.parentElement.hidden = true;
     byId("zone").replaceChildren(...zones.map((zone) => make("option", { value: zone }, zone)));
     this.#lookedFrom = "";
+    this.#connection.send("options", { keep_seat: true, offers: true, crashes: true });
     if (sessionStore.get("playing")) this.#join(sessionStore.get("playing"));
     else this.#watch({});
   }
@@ -123,8 +143,7 @@ export class Lobby {
     key ??= this.#fields.key.value.trim() || keyOf(name);
     keepKey(name, key);
     localStore.set("name", name);
-    this.#fields.key.value = "";
-    this.#fields.key.parentElement.hidden = true;
+    this.#forgetTypedKey();
     setText(byId("own-key").querySelector("code"), key);
   }
 

@@ -2,15 +2,15 @@
 
 import { byId, make } from "../dom.js";
 
-const [SHOWN_MS, MOST] = [6000, 3];
+const [SHOWN_MS, BRIEF_MS, MOST] = [5000, 1500, 3];
 
-export function toast(title, text, tone) {
+export function toast(title, text, tone, { isBrief = false } = {}) {
   const toasts = byId("toasts");
   const notice = make("p", { class: "card toast", "data-tone": tone }, make("b", {}, title), text);
   for (const old of [...toasts.children]) if (old.firstChild.textContent === title) old.remove();
   toasts.append(notice);
   if (toasts.childElementCount > MOST) toasts.firstElementChild.remove();
-  setTimeout(() => notice.remove(), SHOWN_MS);
+  setTimeout(() => notice.remove(), isBrief ? BRIEF_MS : SHOWN_MS);
 }
 
 export function toastRefusal({ reason, cancelled_by = null }) {

@@ -47,7 +47,9 @@ export class Panels {
       );
     }
     // A drag on a panel drives, unless the panel needs it for scrolling.
-    const boxes = [...byId("hud").querySelectorAll(".stack, .rows, [role=menu], .fields")];
+    const boxes = [
+      ...byId("hud").querySelectorAll("#vehicle, .stack, .rows, [role=menu], .fields"),
+    ];
     const hidden = boxes.map((box) => box.scrollHeight - box.clientHeight);
     const below = boxes.map((box, index) => hidden[index] - box.scrollTop);
     const beside = boxes.map((box) => box.scrollWidth - box.clientWidth);
