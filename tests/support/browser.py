@@ -46,7 +46,9 @@ def visitors(browser):
 class Visitor:
     """One browser with its own storage. `faults` gathers what a sound page never does."""
 
-    def __init__(self, browser, link, width=900, height=600, frame_ms=250, webgl=False, **options):
+    def __init__(
+        self, browser, link, width=900, height=600, frame_ms=250, webgl=False, script="", **options
+    ):
         self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
         self.context.set_default_timeout(PATIENCE_MS)
         if frame_ms is not None:
@@ -55,6 +57,8 @@ class Visitor:
             # So few frames would otherwise make the page lower its resolution.
             address, mark, secret = link.partition("#")
             link = f"{address}?graphics=high{mark}{secret}"
+        if script:
+            self.context.add_init_script(script)
         if not webgl:
             self.context.add_init_script(NO_WEBGL)
         self.page = page = self.context.new_page()

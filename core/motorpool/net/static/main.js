@@ -80,4 +80,4 @@ requestAnimationFrame(function frame(now) {
 });
 
 // For tests and benchmarks, which import this module to look at what is drawn.
-export { inputs, mirror, prediction, scene };
+export { controls, inputs, mirror, prediction, scene };

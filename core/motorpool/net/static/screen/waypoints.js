@@ -25,7 +25,7 @@ const [MARGIN, STEP] = [6, 4];
 const [LEAST_POINTER_PIXELS, LARGE_RING_PIXELS] = [44, 110];
 // Where the HUD is in its way, the pointer to a goal steps aside rather than vanish.
 const GOAL_TURNS = Array.from({ length: 24 }, (_, i) => (Math.ceil(i / 2) * (-1) ** i * TURN) / 24);
-const HUD_BOXES = ".card, .stack > *, #chat-log li, #chat-input";
+const HUD_BOXES = ".card, .stack > *, #chat-log li, #chat-input, #pad";
 
 export class Waypoints {
   #screen;

@@ -19,9 +19,9 @@ function falling(node, to, seconds) {
 export function crash(context, out, { force }) {
   const seconds = 0.25 + 0.6 * force;
   const [thud, crunch] = [falling(tone(context, "triangle", 150), 45, 0.2), noise(context)];
-  chain(thud, envelope(context, 0.35 + 0.4 * force, 0.3), out);
+  chain(thud, envelope(context, 0.6 + 0.6 * force, 0.3), out);
   const muffle = falling(filter(context, "lowpass", 900 + 5000 * force), 500, seconds);
-  chain(crunch, muffle, envelope(context, 0.5 + 0.6 * force, seconds), out);
+  chain(crunch, muffle, envelope(context, 0.8 + force, seconds), out);
   for (const hz of [430, 1130, 2470]) {
     const panel = filter(context, "bandpass", hz * (0.8 + 0.4 * Math.random()), 25);
     chain(crunch, panel, envelope(context, 4 * force, seconds), out);

@@ -38,12 +38,12 @@ export function soundOf(vehicle, kind, { slide, surface }) {
   const skid = hasTires ? clamp((slide - SLIDE_FROM) / (SLIDE_FULL - SLIDE_FROM), 0, 1) : 0;
   const effort = 0.5 + 0.3 * load + 0.2 * revs;
   return {
-    engine: running * (1 - isElectric) * (hasRotor ? 0.08 : 0.3) * effort,
+    engine: running * (1 - isElectric) * (hasRotor ? 0.06 : 0.22) * effort,
     crankHz: mix(CAR_IDLE_HZ, CAR_TOP_HZ, revs) / depthOf(kind),
     mufflerHz: 350 + 900 * revs + 900 * load,
     motor: running * Math.max(isElectric * 0.1 * (0.2 + pace) * effort, hasRotor * 0.012),
     motorHz: hasRotor ? 1900 + 300 * pace : 160 + 900 * pace,
-    rotor: running * hasRotor * 0.45,
+    rotor: running * hasRotor * 0.35,
     bladeHz: 13 + 3 * pace,
     squeal: isLoose ? 0 : 0.3 * skid,
     rush: Math.min(speed / 35, 1) * (isLoose ? 0.45 : 0.22) + (isLoose ? 0.35 * skid : 0),
