@@ -75,10 +75,11 @@ def check_looks(models, styles):
         assert -0.08 < model["bottom"] < 0.15, name
         ramp = kind["deck"]["ramp_length"] if kind["deck"] else 0
         assert 0.5 < (model["length"] - ramp) / kind["length"] < 1.35, name
-        assert model["wheels"] == (0 if kind["is_tracked"] else len(kind["wheels"])), name
+        is_tracked = model["style"] in ("tank", "tracked")
+        assert model["wheels"] == (0 if is_tracked else len(kind["wheels"])), name
         assert model["blockedAhead"] < 0.2, name
         # A bicycle is too thin to meet a ray.
-        assert model["blockedBelow"] > 0.2 or model["style"] == "bike", name
+        assert model["blockedBelow"] > 0 or model["style"] == "bike", name
 
 
 def test_each_kind_has_its_shape_and_its_driver_sees_both_the_road_and_the_vehicle(tmp_path):

@@ -64,7 +64,7 @@ class Visitor:
         self.page = page = self.context.new_page()
         self.keys = page.keyboard
         self.faults = []
-        self._home = "/".join(link.split("/")[:3])
+        self._home = "/".join(link.partition("?")[0].split("/")[:3])
         page.on("pageerror", self.faults.append)
         page.on("dialog", self.faults.append)
         page.on("console", self._note_message)

@@ -12,7 +12,7 @@ import { trailer, truck } from "./shapes/trucks.js";
 // An imported kind has no size of its own, so only its name can tell a van from a coupe.
 const NAMED = Object.entries({
   "fire truck": "fire ?(truck|engine)",
-  "tank truck": "tanker|(fuel|oil|water|gas) truck",
+  "tank truck": "tanker|(tank|fuel|oil|water|gas) truck",
   "crane truck": "tow|towtruck|wrecker",
   ambulance: "ambulance|medic",
   monster: "monster",

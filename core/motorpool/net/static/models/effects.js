@@ -23,8 +23,8 @@ const SPARK = { color: 0xffe08a, alpha: 1, size: 0.07, life: 0.5, spread: 7, ris
 // For each event, the puffs that it makes, and how many of each.
 const BURSTS = {
   explode: [
-    { ...FIRE, size: 2.2, life: 0.9, spread: 7, count: 26 },
     { ...SOOT, size: 2, spread: 6, count: 16 },
+    { ...FIRE, size: 2.2, life: 0.9, spread: 7, count: 26 },
     { ...SPARK, size: 0.14, life: 1.3, spread: 20, count: 24 },
     { ...SOOT, alpha: 1, size: 0.22, life: 1.5, spread: 18, rise: -12, count: 14 },
   ],

@@ -79,7 +79,7 @@ export class Fleet {
     const blueprint = blueprintOf(kind);
     let motion = this.#motions.get(vehicle);
     if (!motion) this.#motions.set(vehicle, (motion = new Motion()));
-    motion.follow(vehicle, kind, seconds);
+    motion.follow(vehicle, kind, now);
     const distance = this.#frameAt(pose, eye);
     const isNear = distance < DETAIL_METRES;
     if (blueprint.lean > 0 && vehicle !== inside)

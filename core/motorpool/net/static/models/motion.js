@@ -36,6 +36,7 @@ export class Motion {
   /** What the effects keep between frames. */
   owed = 0;
   trail = null;
+  #now = 0;
   #x = NaN;
   #y = 0;
   #z = 0;
@@ -52,8 +53,11 @@ export class Motion {
   #skin = 0;
   #stripe = 0;
 
-  follow(vehicle, kind, seconds) {
+  follow(vehicle, kind, now) {
     const pose = vehicle.pose;
+    // A frame's own `seconds` has a limit, so after a slow one it would overstate every speed.
+    const seconds = now - this.#now;
+    this.#now = now;
     const dx = pose.x - this.#x;
     const dz = pose.z - this.#z;
     const ease = Math.min(6 * seconds, 1);

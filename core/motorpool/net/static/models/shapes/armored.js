@@ -13,7 +13,7 @@ export function armored(b, kind, { isTracked, hasGun }) {
   const height = Math.max(kind.height, (isTracked ? 0.75 : 0.95) * width);
   const roof = (isTracked && hasGun ? 0.62 : 0.86) * height;
   const sill = isTracked ? tracks(b, kind, 0.42 * height) : 0.48 * height;
-  if (!isTracked) fit.roadWheels(b, kind, { growth: 1.3, proud: 0.03, rim: F.DARK_PAINT });
+  if (!isTracked) fit.roadWheels(b, kind, { least: 0.23 * width, proud: 0.03, rim: F.DARK_PAINT });
   const slope = { upper: [0.22, 0.75] };
   b.loft(F.PAINT, [
     section(-end, 0.96 * half, sill, mix(sill, roof, 0.6), slope),

@@ -6,13 +6,13 @@ import * as F from "../finishes.js";
 import * as fit from "./fittings.js";
 
 // Heights are shares of the height, and places along it of the length. Imported kinds all have a
-// sedan's box, so `tall` is the least height that a style needs, as a share of the width.
+// sedan's box, so `tall` and `wheel` are the least height and wheel radius, as shares of the width.
 const SEDAN = {
   tall: 0,
   belt: 0.62,
   nose: 0.53,
   tail: 0.6,
-  growth: 1,
+  wheel: 0,
   lift: 0,
   taper: 0.84,
   front: 0.21,
@@ -27,7 +27,7 @@ const OFFROADER = {
   belt: 0.62,
   nose: 0.58,
   tail: 0.62,
-  growth: 1.25,
+  wheel: 0.22,
   taper: 0.92,
   front: 0.2,
   rear: -0.48,
@@ -43,7 +43,7 @@ const VAN = {
   belt: 0.56,
   nose: 0.46,
   tail: 0.56,
-  growth: 1.08,
+  wheel: 0.19,
   taper: 0.93,
   front: 0.34,
   rear: -0.495,
@@ -69,7 +69,7 @@ export const CARS = {
   hatchback: { ...SEDAN, tall: 0.82, belt: 0.6, nose: 0.5, rear: -0.485, front: 0.23 },
   offroader: OFFROADER,
   pickup: PICKUP,
-  monster: { ...PICKUP, tall: 0.85, growth: 2.1, lift: 1.15, proud: 0.2 },
+  monster: { ...PICKUP, tall: 0.85, wheel: 0.37, lift: 1.15, proud: 0.2 },
   van: VAN,
   ambulance: { ...VAN, tall: 1.25, belt: 0.52, tail: 0.52, isMedical: true },
   bus: {
@@ -89,7 +89,7 @@ export const CARS = {
 export function car(b, kind, style) {
   const { length, width } = kind;
   const [size, half, end] = [fit.scaleOf(kind), width / 2, length / 2];
-  const arches = fit.roadWheels(b, kind, { growth: style.growth, proud: style.proud });
+  const arches = fit.roadWheels(b, kind, { least: style.wheel * width, proud: style.proud });
   const radius = Math.max(0.2 * size, ...arches.map(([, each]) => each));
   const [height, lift] = [Math.max(kind.height, style.tall * width), style.lift * radius];
   const up = (share) => lift + share * height;

@@ -31,11 +31,14 @@ export function wheel(b, kind, index, center, radius, width, rim = F.CHROME) {
   });
 }
 
-/** The kind's wheels, flush with its sides. Returns the [z, radius] of each axle that needs arches. */
-export function roadWheels(b, kind, { growth = 1, proud = 0.015, rim = F.CHROME } = {}) {
+/**
+ * The kind's wheels, flush with its sides, and of at least the radius `least`. Returns the
+ * [z, radius] of each axle that needs arches.
+ */
+export function roadWheels(b, kind, { least = 0, proud = 0.015, rim = F.CHROME } = {}) {
   const arches = new Map();
   kind.wheels.forEach(([x, z, given], index) => {
-    const radius = given * growth;
+    const radius = Math.max(given, least);
     const width = Math.min(0.8 * radius, 0.22 * kind.width);
     const out = Math.max(Math.abs(x), (0.5 + proud) * kind.width - width / 2);
     wheel(b, kind, index, [Math.sign(x) * out, radius, z], radius, width, rim);

@@ -34,6 +34,7 @@ function leg(b, hip, knee, foot) {
 /** The origin is between the feet. */
 export function walker(b) {
   trunk(b, EYE_HEIGHT);
+  b.box(TROUSERS, [0, 0.86, -0.08], [0.32, 0.16, 0.19]);
   for (const side of SIDES) {
     const [hip, shoulder] = [
       [0.095 * side, 0.95, -0.08],

@@ -12,8 +12,7 @@ export function truck(b, kind, load) {
   const { length, width } = kind;
   const [size, half, end] = [fit.scaleOf(kind), width / 2, length / 2];
   const top = Math.max(kind.height, 1.05 * width);
-  const growth = clamp((0.17 * top) / (kind.wheels[0]?.[2] ?? 1), 1, 1.5);
-  const arches = fit.roadWheels(b, kind, { growth, rim: F.WHITE });
+  const arches = fit.roadWheels(b, kind, { least: 0.19 * width, rim: F.WHITE });
   const radius = Math.max(0.2 * size, ...arches.map(([, each]) => each));
   const back = Math.min(kind.deck?.front ?? end - clamp(0.38 * length, 0, 2.7), end - 1.2 * size);
   const [floor, belt] = [Math.min(0.9 * radius, 0.25 * top), 0.62 * top];
