@@ -293,6 +293,7 @@ def test_the_lobby_explains_a_blank_name_and_forgets_a_wrong_key(town, visit):
     expect(pat["#lobby"]).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_by_touch_nothing_swallows_a_drag_and_the_pedals_work(town, visit):
     def touch(type, *points):
         points = [{"id": id, "x": x, "y": y} for id, (x, y) in enumerate(points)]

@@ -247,3 +247,22 @@ def test_kinds_with_meshes_replay(tmp_path, replay):
     for file in (studio.file, middle):
         played = replay(file)
         assert (played.differences, played.notes) == ([], [])
+
+
+def test_a_held_seat_replays(tmp_path, replay):
+    with Studio(tmp_path) as studio:
+        studio.perform("client.join", name="ada", language=None)
+        car, ada = studio.spawn(position=[0, 0, 4]), "local:ada"
+        hashes = {"kind_hash": car.kind.content_hash, "profile_hash": car.kind.profile_hash}
+        enter = {"type": "enter", "vehicle": car.id, "engine": car.kind.engine, **hashes}
+        studio.perform("client.act", player=ada, request=enter)
+        for _ in range(2):
+            studio.perform("client.move", inputs=[[ada, 7, 0, 0, 127, False, 0]], walks=[])
+            studio.tick(20)
+            assert car.speed > 1
+            for _ in range(20):
+                studio.perform("client.halt", players=[ada])
+                studio.tick()
+            assert car.speed == 0
+            studio.perform("client.resume", player=ada)
+    assert replay(studio.file).differences == []

@@ -45,12 +45,17 @@ class LostVehicles:
         # The last blow may have been the owner's own crash, after another had done the harm.
         harmed = sorted(loss.damaged_by, key=lambda id: -loss.damaged_by[id])
         blamed = [*harmed, loss.player] if loss.how == "wrecked" else [loss.player]
-        names = [id.removeprefix("local:") for id in dict.fromkeys(blamed) if id]
+        names = [self._name_of(id) for id in dict.fromkeys(blamed) if id]
         return {
             **{name: getattr(loss, name) for name in (*fields, "zone", "position")},
+            "owner_name": loss.owner and self._name_of(loss.owner),
             "by": ", ".join(names) or loss.plugin,
             "wreck": loss.id in self._manager.vehicle_table.live,
         }
+
+    def _name_of(self, id: str) -> str:
+        player = self._state.player_table.players.get(id)
+        return player.name if player else id.removeprefix("local:")
 
     def _list(self, owner: str | None = None) -> str:
         """List the latest wrecked and destroyed vehicles that can be restored."""
@@ -111,6 +116,6 @@ class LostVehicles:
 
 
 def _line(row: dict[str, Any]) -> str:
-    owner = f" of {row['owner'].removeprefix('local:')}" if row["owner"] else ""
+    owner = f" of {row['owner_name']}" if row["owner"] else ""
     by = f" by {row['by']}" if row["by"] else ""
     return f"{row['id']}: {row['kind']}{owner}, {row['how']}{by} ({row['cause']})"

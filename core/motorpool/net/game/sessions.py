@@ -36,6 +36,7 @@ log = logging.getLogger("motorpool.net")
 _AHEAD_SECONDS = 2.0
 # How often offers are worked out afresh. Someone on foot is waiting for them, and a driver is not.
 _OFFER_SECONDS_ON_FOOT, _OFFER_SECONDS_SEATED = 0.15, 0.5
+_MOST_OFFERS_A_TICK = 2
 _MOST_KEPT_MESSAGES = 50
 
 
@@ -352,8 +353,8 @@ class Sessions:
     def _offer(self, session: Session, player: Player, number: int, *, at_once: bool) -> None:
         """Sessions take turns by their number, which spreads the work over the ticks."""
         seconds = _OFFER_SECONDS_SEATED if player.vehicle else _OFFER_SECONDS_ON_FOOT
-        is_turn = (self._clock.tick + number) % max(self._clock.ticks_in(seconds), 1) == 0
-        if is_turn or at_once:
+        ticks = max(self._clock.ticks_in(seconds), len(self._playing) // _MOST_OFFERS_A_TICK, 1)
+        if at_once or (self._clock.tick + number) % ticks == 0:
             with _logging_errors("offers"):
                 offers = message("offers", **offers_to(self._engine, player))
                 if offers != session.offered:

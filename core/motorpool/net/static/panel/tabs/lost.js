@@ -1,7 +1,7 @@
 // Wrecked and destroyed vehicles, who did it, and bringing them back.
 
 import { make } from "../../dom.js";
-import { moment, nameOf } from "../format.js";
+import { moment } from "../format.js";
 import { button, line, muted, name, scroller, tag } from "../parts/controls.js";
 import { openDialog } from "../parts/dialog.js";
 import { Rows, row } from "../parts/rows.js";
@@ -60,9 +60,9 @@ export function lostRows(moreControls = (_loss) => []) {
 const titleOf = ({ kind, id }) => `${kind} #${id}`;
 
 function describe(loss) {
-  const { owner, how, by, cause, time } = loss;
+  const { owner_name: owner, how, by, cause, time } = loss;
   return [
-    line(name(titleOf(loss)), tag(owner ? `${nameOf(owner)}'s` : "no owner", owner && "cool")),
+    line(name(titleOf(loss)), tag(owner ? `${owner}'s` : "no owner", owner && "cool")),
     make("p", {}, `${how === "wrecked" ? "Wrecked" : "Destroyed"}${by ? ` by ${by}` : ""}`),
     muted([moment(time), cause].filter(Boolean).join(", ")),
   ];
