@@ -265,7 +265,9 @@ async def test_the_pages_mirror_ends_equal_to_the_server(tmp_path):
         assert (page["me"]["name"], page["myBody"]["id"]) == ("ada", "local:ada")
 
 
-@pytest.mark.parametrize("script", ["net.test.mjs", "screen.test.mjs", "panel.test.mjs"])
+@pytest.mark.parametrize(
+    "script", ["net.test.mjs", "screen.test.mjs", "panel.test.mjs", "view.test.mjs"]
+)
 def test_the_pages_unit_tests_pass(tmp_path, script):
     assert re.search(r"pass [1-9]", run_page_script(script, tmp_path))
 

@@ -25,14 +25,16 @@ export class Minimap {
     this.#mirror = mirror;
   }
 
-  draw({ chart, markers, routes, seconds }, camera) {
+  draw({ zone, chart, markers, routes, seconds }, camera) {
     const [ctx, mirror, { width }] = [this.#ctx, this.#mirror, this.#canvas];
     if (this.#canvas.hidden !== !mirror.map) this.#canvas.hidden = !mirror.map;
     const me = mirror.myBody;
     const { x, z } = me?.pose ?? camera;
     const wanted = LEAST_METRES + Math.abs(me?.pose.speed ?? 0) * METRES_PER_SPEED;
     this.#metres = mix(this.#metres, clamp(wanted, 0, MOST_METRES), easing(0.7, seconds));
-    const pixel = this.#metres / width;
+    const { bounds } = zone.map;
+    const side = bounds ? Math.max(bounds[2] - bounds[0], bounds[3] - bounds[1]) : Infinity;
+    const pixel = Math.min(this.#metres, side) / width;
     ctx.setTransform(1 / pixel, 0, 0, -1 / pixel, width / 2, width / 2);
     ctx.rotate(camera.yaw);
     ctx.translate(-x, -z);

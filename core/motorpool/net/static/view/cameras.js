@@ -20,6 +20,7 @@ const OVERHEAD_METRES = 45;
 const CLEARANCE = 0.4;
 const GROUND_SAMPLES = 8;
 const LOOK_BACK_SECONDS = 1.5;
+const [BUMP_RATE, BUMP_METRES] = [10, 0.35];
 const MOST_TOWED = 8;
 const JUMP_METRES = 30;
 const SKY = 1e5;
@@ -57,6 +58,8 @@ export class Cameras {
   #lookDown = 0;
   #idleSeconds = 0;
   #zoom = 0;
+  #sag = 0;
+  #lastY = 0;
   #lift = 0;
   #freeShare = 1;
   #angles = new Euler(0, 0, 0, "YXZ");
@@ -172,9 +175,15 @@ export class Cameras {
     if (isNew) glide.set(focus.x - x, focus.y - top, focus.z - z);
     glide.multiplyScalar(glide.length() > JUMP_METRES ? 0 : 1 - easing(8, seconds));
     if (this.#calm.matches) glide.set(0, 0, 0);
+    // Bumps and kerbs move the vehicle on the screen, and not the whole world. In this form, the lag
+    // on a steady slope is the same however long each frame is.
+    const kept = Math.exp(-BUMP_RATE * seconds);
+    const rise = isNew || !seconds ? 0 : ((y - this.#lastY) * (1 - kept)) / (BUMP_RATE * seconds);
+    this.#sag = clamp(this.#sag * kept + rise, -BUMP_METRES, BUMP_METRES);
+    this.#lastY = y;
     // From inside the body, so that a low ceiling keeps the focus under it.
     const low = y + CLEARANCE;
-    focus.set(x, top + CLEARANCE, z).add(glide);
+    focus.set(x, top - this.#sag + CLEARANCE, z).add(glide);
     const free = zone.solids.cast(x, low, z, focus.x, focus.y, focus.z);
     const across = free < 1 ? free / 2 : 1;
     focus.set(x + glide.x * across, mix(low, focus.y, free) - CLEARANCE, z + glide.z * across);

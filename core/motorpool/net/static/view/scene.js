@@ -28,7 +28,7 @@ const BARE = {
 };
 // An aircraft's skids may dip this far into the roof that it stands on.
 const SUNK_METRES = 0.5;
-const RETRY_MS = 5000;
+const RETRY_MS = 2000;
 
 export class Scene {
   #frame = /** @type {Frame} */ ({ width: 1, height: 1, routes: [], markers: [] });
@@ -127,12 +127,12 @@ export class Scene {
   /** Until it arrives, the map's own rough copy is drawn. */
   async #download(map) {
     const isWanted = () => this.#frame.zone.map === map;
-    while (isWanted()) {
+    for (let wait = RETRY_MS; isWanted(); wait *= 2) {
       const buffer = await fetch(map.scenery)
         .then((response) => (response.ok ? response.arrayBuffer() : null))
         .catch(() => null);
       if (buffer) return isWanted() && this.#enter(map, readScenery(buffer));
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await new Promise((resolve) => setTimeout(resolve, wait));
     }
   }
 

@@ -6,7 +6,7 @@ import { EYE, extend, glsl } from "./materials.js";
 
 const HAZE = "#cfe6f2";
 const TO_SUN = new THREE.Vector3(-0.52, 0.68, -0.52).normalize();
-const [LEAST_SHADOW_METRES, MOST_SHADOW_METRES, SUN_METRES] = [80, 640, 500];
+const [LEAST_SHADOW_METRES, MOST_SHADOW_METRES, SUN_METRES] = [64, 512, 500];
 const [CLOUDS, PUFFS, CLOUD_FIELD_METRES, WIND] = [36, 4, 3600, 3];
 
 // Shadows fade toward the edge of their map, where three.js would cut them off.
@@ -64,7 +64,7 @@ export class Sky extends THREE.Group {
     // Last of all that is solid, so that it is worked out only where it shows.
     this.#dome.renderOrder = 2;
     this.#sun.shadow.camera.far = 2 * SUN_METRES;
-    this.#sun.shadow.radius = 1.6;
+    this.#sun.shadow.radius = 1.3;
     const ambient = new THREE.HemisphereLight("#dcebff", "#d8cfb8", 1.85);
     this.add(ambient, this.#sun, this.#sun.target, this.#dome, this.#clouds);
   }

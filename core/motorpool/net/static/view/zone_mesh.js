@@ -34,8 +34,7 @@ export function zoneMesh({ mesh: { corners, surface }, surfaces }, uniforms) {
   });
   const mesh = new THREE.Mesh(geometry, material);
   // Its faces have no outside to lift a shadow's test toward, so the shadow is pushed back.
-  mesh.customDepthMaterial = extend(new THREE.MeshDepthMaterial(), {
-    vertex: { project_vertex: "gl_Position.z += 0.0006;" },
-  });
+  const offset = { polygonOffset: true, polygonOffsetFactor: 3, polygonOffsetUnits: 64 };
+  mesh.customDepthMaterial = new THREE.MeshDepthMaterial(offset);
   return Object.assign(mesh, { castShadow: true, receiveShadow: true });
 }
