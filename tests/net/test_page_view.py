@@ -8,15 +8,13 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from support.browser import chromium, visitors
+from support.gltf import Gltf, block
 from support.plugins import write, write_plugin
 from support.process import RunningServer, wait_until
-from support.yard import obj
 
 WORLD = """
-[surfaces.kerb]
-id = 1
 [zones.main]
-mesh = { file = "floor.obj", surface = "kerb" }
+mesh = "floor.glb"
 boxes = [
     { name = "wall", center = [0, 15, -2], size = [60, 30, 0.5] },
     { name = "wall", center = [8, 3, 40], size = [6, 6, 0.5] },
@@ -69,7 +67,10 @@ def browser():
 def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("view")
     write(folder / "motorpool.toml", WORLD)
-    (folder / "floor.obj").write_bytes(obj([(-9, 0, -1), (9, 0, -1), (9, 0, 9), (-9, 0, 9)]))
+    floor = Gltf()
+    floor["materials"] = [{"pbrMetallicRoughness": {"baseColorFactor": [0.8, 0.02, 0.02, 1]}}]
+    floor.mesh(floor.accessor(block((0, -0.5, 4), (18, 1, 10))), material=0)
+    (folder / "floor.glb").write_bytes(floor.glb())
     write_plugin(folder, "stagehand", STAGEHAND)
     with RunningServer(folder) as running:
         yield running

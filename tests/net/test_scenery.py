@@ -10,11 +10,13 @@ from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
 from motorpool.net.http.downloads import ROUTE, Downloads
+from motorpool.net.replication.scenery import pack_scenery
 from motorpool.server_dir.settings import Settings
+from support.gltf import Gltf
 from support.lan import FILES as TOWN_FILES
 from support.lan import TOWN, Lan, played
 from support.programs import run_page_script
-from support.yard import obj, png
+from support.yard import obj, png, world
 
 ZONE = """
 [zones.main]
@@ -59,6 +61,29 @@ async def test_scenery_is_only_at_its_own_address_and_for_the_servers_own_page(t
         assert (await lan.http.get(url, headers={"Origin": "http://other.example"})).status == 403
         assert await eve.request("watch", zone="island")
         assert eve.world.map["scenery"] is None
+
+
+@pytest.mark.parametrize("factor", [[1, 0, 0, 1], "damaged"])
+def test_each_triangle_of_a_gltf_map_keeps_its_colour_unless_that_is_damaged(factor, caplog):
+    file = Gltf()
+    file["materials"] = [{"pbrMetallicRoughness": {"baseColorFactor": factor}}]
+    low, high = (file.accessor([(0, y, 0), (1, y, 0), (0, y, 1)]) for y in (0, 5))
+    file.mesh(high, material=0)
+    file["meshes"][0]["primitives"].append({"attributes": {"POSITION": low}})
+    file["nodes"] = [{"mesh": 0, "translation": [x, 0, 0]} for x in range(3)]
+    file["scenes"] = [{"nodes": [0, 1, 2]}]
+    files = {"town.glb": file.glb()}
+
+    data = pack_scenery(world(files, mesh="town.glb"), 0, files)
+    start = 4 + int.from_bytes(data[:4], "little")
+    header = json.loads(data[4:start])
+    heights = np.frombuffer(data, "<f4", 9 * 6, start + header["mesh"]["offset"])[1::9]
+    assert sorted(heights) == [0, 0, 0, 5, 5, 5]
+    if factor == "damaged":
+        assert header["colors"] is None and "town.glb is drawn without" in caplog.text
+    else:
+        colors = np.frombuffer(data, "<u4", 6, start + header["colors"]["offset"])
+        assert colors.tolist() == [0xFFFF0000 if height else 0 for height in heights]
 
 
 def test_a_download_is_made_once_and_ends_with_its_holder():

@@ -136,8 +136,10 @@ test("a ray among many solids hits what it would hit among each alone", () => {
 });
 
 for (const [name, heights] of Object.entries({
-  "a large heightmap with thin ridges": heightsOf(1025, 1024, (u, v) =>
-    (u % 100 === 37 ? 1 : 0) + 10 + 9 * Math.sin(u / 40) * Math.cos(v / 30),
+  "a large heightmap with thin ridges": heightsOf(
+    1025,
+    1024,
+    (u, v) => (u % 100 === 37 ? 1 : 0) + 10 + 9 * Math.sin(u / 40) * Math.cos(v / 30),
   ),
   "a saddle of four pixels": heightsOf(2, 1024, (u, v) => (u === v ? 60 : 0)),
 })) {

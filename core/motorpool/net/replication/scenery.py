@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from msgspec.json import encode
 
+from motorpool.common.errors import FileError
 from motorpool.sim.record_arrays import Array, raw
 from motorpool.sim.settings import MeshSpec
 from motorpool.sim.world import SimWorld
 from motorpool.sim.world.baking import mesh_faces
+from motorpool.sim.world.files import MAX_COORDINATE, MAX_FILE_BYTES, MAX_TRIANGLES, is_gltf
+from motorpool.sim.world.gltf.container import Container
+from motorpool.sim.world.gltf.materials import Materials
+from motorpool.sim.world.gltf.scene import SceneReader
+from motorpool.sim.world.gltf.schema import Damaged, Primitive
 from motorpool.sim.world.layout import Grid
 
+log = logging.getLogger("motorpool.net")
+
 _ALIGNMENT = 4
+_OPAQUE = 0xFF << 24
 
 
 def pack_scenery(world: SimWorld, zone: int, files: Mapping[str, bytes]) -> bytes:
     """The length of a JSON header, the header, and then the arrays that it describes."""
     spec, baked = world.specs[world.zone_names[zone]], world.views.zones[zone]
-    header: dict[str, Any] = dict.fromkeys(("heights", "surfaces", "mesh"))
+    header: dict[str, Any] = dict.fromkeys(("heights", "surfaces", "mesh", "colors"))
     body = bytearray()
 
     def add(name: str, array: Array, **fields: Any) -> None:
@@ -41,8 +51,28 @@ def pack_scenery(world: SimWorld, zone: int, files: Mapping[str, bytes]) -> byte
         mesh = MeshSpec(file=spec.mesh) if isinstance(spec.mesh, str) else spec.mesh
         faces = mesh_faces(files.__getitem__, mesh)
         add("mesh", faces.astype("<f4"), triangles=len(faces), surface=mesh.surface)
+        if is_gltf(mesh.file) and (colors := _colors_of(files, mesh.file)).any():
+            add("colors", colors.astype("<u4"))
     text = _padded(encode(header))
     return len(text).to_bytes(4, "little") + text + body
+
+
+def _colors_of(files: Mapping[str, bytes], path: str) -> Array:
+    """0xFFRRGGBB for each triangle of a glTF file, or 0 for one that has no colour."""
+
+    def colors(primitive: Primitive, places: Array) -> Array:
+        if primitive.material is None and primitive.attributes.color_0 is None:
+            return np.zeros(len(places) // 3, np.int64)
+        return materials.colors(primitive, places) | _OPAQUE
+
+    try:
+        container = Container(files.__getitem__, path, MAX_FILE_BYTES)
+        materials = Materials(container)
+        return SceneReader(container, MAX_TRIANGLES, MAX_COORDINATE).per_triangle(colors)
+    # The map's shape is whole, and a fault in its looks must not hide that.
+    except (Damaged, FileError, KeyError) as error:
+        log.warning("%s is drawn without its colours: %s", path, error)
+        return np.zeros(0)
 
 
 def area_of(grid: Grid, shared_edge: int = 0) -> tuple[float, float, float, float]:

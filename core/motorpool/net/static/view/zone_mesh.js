@@ -1,4 +1,5 @@
-// A zone's OBJ or glTF mesh. Its floors have the colours of their surfaces, and its walls are stone.
+// A zone's OBJ or glTF mesh. Where its file gives no colour, a floor has that of its surface, and a
+// wall is stone.
 
 import * as THREE from "../vendor/three.js";
 import { surfaceLook } from "../zone/colors.js";
@@ -9,17 +10,22 @@ import { extend, glsl } from "./materials.js";
 const STEEPEST = (1 / Math.hypot(1, 1.2)).toFixed(4);
 
 /** @param {import("../zone/zone.js").Zone} zone */
-export function zoneMesh({ mesh: { corners, surface }, surfaces }, uniforms) {
+export function zoneMesh({ mesh: { corners, colors, surface }, surfaces }, uniforms) {
   const geometry = new THREE.BufferGeometry();
   geometry.setAttribute("position", new THREE.BufferAttribute(corners, 3));
+  const tints = new Uint32Array(corners.length / 3).map((_, at) => colors?.[Math.floor(at / 3)]);
+  geometry.setAttribute("tint", new THREE.BufferAttribute(new Uint8Array(tints.buffer), 4, true));
   const own = surface ? surfaceLook(surface).rgb : "#9a9da6";
   const floor = surfaces && !surface ? "groundColor(vPoint, blur)" : `vec4(${glsl(own)}, 1.0)`;
   const options = { flatShading: true, side: THREE.DoubleSide };
   const material = extend(new THREE.MeshLambertMaterial(options), {
     uniforms,
-    vertex: { common: "varying vec3 vPoint;", begin_vertex: "vPoint = position;" },
+    vertex: {
+      common: "attribute vec4 tint; varying vec3 vPoint; varying vec4 vTint;",
+      begin_vertex: "vPoint = position; vTint = vec4(pow(tint.bgr, vec3(2.2)), tint.a);",
+    },
     fragment: {
-      common: `${COLORS} varying vec3 vPoint;`,
+      common: `${COLORS} varying vec3 vPoint; varying vec4 vTint;`,
       color_fragment: `
         vec3 across = cross(dFdx(vPoint), dFdy(vPoint));
         float blur = sqrt(length(across)), shown = 1.0 - smoothstep(0.5, 2.0, blur);
@@ -29,7 +35,7 @@ export function zoneMesh({ mesh: { corners, surface }, surfaces }, uniforms) {
         floorColor *= (1.0 + 0.09 * shown * (hash(floor(vPoint.xz / 4.0 + 0.01)) - 0.5));
         vec3 wallColor = ${glsl("#ddd2bf")} * (1.0 - 0.06 * shown * mod(floor(vPoint.y + 0.01), 2.0));
         bool isFloor = abs(normalize(across).y) > ${STEEPEST};
-        diffuseColor.rgb = underWater(isFloor ? floorColor : wallColor, vPoint.y);`,
+        diffuseColor.rgb = underWater(mix(isFloor ? floorColor : wallColor, vTint.rgb, vTint.a), vPoint.y);`,
     },
   });
   const mesh = new THREE.Mesh(geometry, material);

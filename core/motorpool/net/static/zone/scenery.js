@@ -4,7 +4,7 @@
  * @typedef {{area: number[], columns: number, rows: number}} Placing
  * @typedef {Placing & {levels: Uint16Array, low: number, metres_per_level: number}} Heights
  * @typedef {Placing & {ids: Uint8Array}} Surfaces
- * @typedef {{corners: Float32Array, surface: string | null}} Mesh
+ * @typedef {{corners: Float32Array, colors?: Uint32Array, surface: string | null}} Mesh
  * @typedef {{heights: Heights | null, surfaces: Surfaces | null, mesh: Mesh | null}} Scenery
  */
 
@@ -32,7 +32,7 @@ export function roughScenery({ heights, surfaces }) {
 export function readScenery(buffer) {
   const length = new DataView(buffer).getUint32(0, true);
   const text = new TextDecoder().decode(new Uint8Array(buffer, 4, length));
-  const { heights, surfaces, mesh } = JSON.parse(text);
+  const { heights, surfaces, mesh, colors } = JSON.parse(text);
   const view = (Type, { offset }, count) => new Type(buffer, 4 + length + offset, count);
   if (heights) {
     const levels = (heights.levels = view(Uint16Array, heights, heights.columns * heights.rows));
@@ -40,5 +40,6 @@ export function readScenery(buffer) {
   }
   if (surfaces) surfaces.ids = view(Uint8Array, surfaces, surfaces.columns * surfaces.rows);
   if (mesh) mesh.corners = view(Float32Array, mesh, 9 * mesh.triangles);
+  if (colors) mesh.colors = view(Uint32Array, colors, mesh.triangles);
   return { heights, surfaces, mesh };
 }

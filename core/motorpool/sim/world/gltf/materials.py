@@ -1,4 +1,4 @@
-"""Gives each triangle of a glTF file one plain colour. A map has no use for this."""
+"""Gives each triangle of a glTF file one plain colour."""
 
 from __future__ import annotations
 

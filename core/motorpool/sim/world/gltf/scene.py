@@ -5,7 +5,7 @@ Only single additions, multiplications and divisions are used, which round alike
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
 
@@ -59,6 +59,15 @@ class SceneReader:
         if not parts:
             fix = "Export the scene that holds the map, with its objects included."
             raise FileError(self._path, f"its scene has no faces. {fix}")
+        return np.concatenate(parts)
+
+    def per_triangle(self, values_of: Callable[[Primitive, Array], Array]) -> Array:
+        """A value for each of `triangles()`, from a primitive and the vertices at its corners."""
+        parts = []
+        for (mesh, _), users in self._users().items():
+            once = [values_of(each, self._places(each)) for each in self._faces[mesh][0]]
+            copies = sum(self._copies(index) for index, _ in users)
+            parts.append(np.tile(np.concatenate(once), copies))
         return np.concatenate(parts)
 
     def pieces(self) -> Iterator[tuple[int, Primitive, Array, Array]]:
