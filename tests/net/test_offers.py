@@ -69,6 +69,22 @@ def test_each_request_is_allowed_exactly_if_it_is_offered(tmp_path, scene):
         assert bool(allowed) == (scene != "behind a wall")
 
 
+def test_a_driver_is_offered_the_trailer_and_then_its_load(server):
+    def towing():
+        offers = offers_to(server._engine, ada)["requests"]
+        return [offer for offer in offers if offer["type"] in ("tow", "release")]
+
+    truck, ada = server.vehicles.spawn("truck"), server.players.join("ada")
+    server.vehicles.enter(truck, ada)
+    assert towing() == []
+    trailer = server.vehicles.spawn("trailer", position=(0, 0, -8))
+    assert towing() == [{"type": "tow", "target": trailer.id}]
+    assert server.vehicles.tow(truck, trailer, player=ada)
+    server.advance(1)
+    kart = server.vehicles.spawn("kart", position=(0, 0, trailer.position.z - 6))
+    assert towing() == [{"type": "release"}, {"type": "tow", "target": kart.id, "by": trailer.id}]
+
+
 @played
 async def test_offers_follow_permissions_and_run_no_plugin(tmp_path):
     async def offered():

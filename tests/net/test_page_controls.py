@@ -71,7 +71,8 @@ RENDER = """async () => {
   const at = (x) => heardAt({ x: 0, y: 0, z: 0, yaw: 0 }, { x, y: 0, z: 0 });
   const voice = ({ x = 0, count = 1, slide = 0, kind, pose, ...vehicle }) => (mixer) => {
     const sound = soundOf(
-      { towed_by: null, passengers: [], ...vehicle, pose: { speed: 0, drive: 0, fuel: 9, ...pose } },
+      { towed_by: null, passengers: [], ...vehicle,
+        pose: { speed: 0, drive: 0, fuel: 9, ...pose } },
       { length: 4.5, power: "fuel", max_speed: 30, wheels: [1], has_rotor: false, ...kind },
       { slide, surface: "" });
     mixer.sustain(Array.from({ length: count }, (_, id) => [id, { ...sound, ...at(x) }]));
@@ -425,3 +426,5 @@ def test_a_harmless_crash_and_an_engine_are_heard_until_muted(town, visit):
     assert liz.page.evaluate("window.analyser") is None
     liz["#mute"].click()
     until(liz, "level() > 0.02")
+    town.execute("kick liz")
+    until(liz, "level() < 0.001")

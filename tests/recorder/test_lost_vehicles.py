@@ -63,6 +63,7 @@ def test_a_wreck_comes_back_whole_once_across_restarts(cli):
         server.vehicles.damage(car, 5, origin="fire", can_repair=False)
     (row,) = cli.rows("vehicles", "lost", "--owner", "Ada")
     assert (row["how"], row["by"], row["cause"], row["wreck"]) == ("wrecked", "bob", "fire", True)
+    assert row["by_name"] == "Bob"
     assert "bob" in cli("vehicles", "lost").stdout
     assert cli("vehicles", "restore", 1).stdout == "Restored sedan 1 as vehicle 2.\n"
     assert "restored already, as vehicle 2" in cli.error("vehicles", "restore", 1)

@@ -45,11 +45,12 @@ class LostVehicles:
         # The last blow may have been the owner's own crash, after another had done the harm.
         harmed = sorted(loss.damaged_by, key=lambda id: -loss.damaged_by[id])
         blamed = [*harmed, loss.player] if loss.how == "wrecked" else [loss.player]
-        names = [self._name_of(id) for id in dict.fromkeys(blamed) if id]
+        ids = [id for id in dict.fromkeys(blamed) if id]
         return {
             **{name: getattr(loss, name) for name in (*fields, "zone", "position")},
             "owner_name": loss.owner and self._name_of(loss.owner),
-            "by": ", ".join(names) or loss.plugin,
+            "by": ", ".join(id.removeprefix("local:") for id in ids) or loss.plugin,
+            "by_name": ", ".join(map(self._name_of, ids)) or loss.plugin,
             "wreck": loss.id in self._manager.vehicle_table.live,
         }
 
@@ -116,6 +117,6 @@ class LostVehicles:
 
 
 def _line(row: dict[str, Any]) -> str:
-    owner = f" of {row['owner_name']}" if row["owner"] else ""
+    owner = f" of {row['owner'].removeprefix('local:')}" if row["owner"] else ""
     by = f" by {row['by']}" if row["by"] else ""
     return f"{row['id']}: {row['kind']}{owner}, {row['how']}{by} ({row['cause']})"

@@ -15,6 +15,7 @@ const KEEPS_VOICE = 0.8;
 
 export class Sounds {
   #mirror;
+  #connection;
   #camera;
   #controls;
   #context = null;
@@ -27,6 +28,7 @@ export class Sounds {
 
   constructor(connection, mirror, camera, controls) {
     this.#mirror = mirror;
+    this.#connection = connection;
     this.#camera = camera;
     this.#controls = controls;
     connection.on("crashes", ({ crashes }) => crashes.forEach((each) => this.#crash(each)));
@@ -49,7 +51,9 @@ export class Sounds {
     const seconds = now - this.#updatedAt;
     if (!this.#isOn || seconds < UPDATE_SECONDS) return;
     const [ear, places] = [this.#ear, new Map()];
-    const sounds = this.#nearestAudible(ear).map((vehicle) => {
+    // With no connection the world stands still, and its engines would drone on.
+    const audible = this.#connection.state === "live" ? this.#nearestAudible(ear) : [];
+    const sounds = audible.map((vehicle) => {
       const { x, y, z, surfaces } = vehicle.pose;
       places.set(vehicle.id, { x, y, z });
       const surface = this.#mirror.map?.surface_names[surfaces?.[0]] ?? "";

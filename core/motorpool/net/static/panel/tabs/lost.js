@@ -60,7 +60,7 @@ export function lostRows(moreControls = (_loss) => []) {
 const titleOf = ({ kind, id }) => `${kind} #${id}`;
 
 function describe(loss) {
-  const { owner_name: owner, how, by, cause, time } = loss;
+  const { owner_name: owner, how, by_name: by, cause, time } = loss;
   return [
     line(name(titleOf(loss)), tag(owner ? `${owner}'s` : "no owner", owner && "cool")),
     make("p", {}, `${how === "wrecked" ? "Wrecked" : "Destroyed"}${by ? ` by ${by}` : ""}`),
