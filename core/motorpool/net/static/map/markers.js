@@ -89,10 +89,11 @@ export function drawMinimapMarks(ctx, pixel, markers, routes) {
     stroke(ctx, lineThrough(points), readable(color), 4 * pixel);
   }
   for (const { marker, place } of markers) {
-    // A goal stands out from the landmarks, and each shows around the player's own dot.
-    const [least, width] = marker.personal ? [9, 4.5] : [7, 3];
-    const ring = circle(place, Math.max(marker.radius, least * pixel));
-    stroke(ctx, ring, VOID, width * 1.8 * pixel);
+    // A goal stands out from the landmarks, of which the small ones are mere dots.
+    const isDot = !marker.personal && marker.radius < 16 * pixel;
+    const [least, width] = marker.personal ? [12, 6] : [0, isDot ? 7 : 3];
+    const ring = circle(place, isDot ? 3 * pixel : Math.max(marker.radius, least * pixel));
+    stroke(ctx, ring, VOID, (width + 3) * pixel);
     stroke(ctx, ring, readable(marker.color), width * pixel);
   }
 }

@@ -10,8 +10,6 @@ export class Mirror {
   map = null;
   myId = null;
   acknowledgement = null;
-  /** Goes up whenever something that is drawn may have changed. */
-  revision = 0;
   kinds = new Map();
   players = new Map();
   /** By slot. Each has `snapshots`, and a `pose` once it can be drawn. */
@@ -117,7 +115,6 @@ export class Mirror {
   }
 
   #noteChange() {
-    this.revision++;
     this.#drawable = null;
   }
 
@@ -163,7 +160,6 @@ export class Mirror {
       const entity = this.entities.get(slot);
       if (!entity) continue;
       entity.snapshots.add(stateOf(this.#rows.get(slot)), tick, apart);
-      this.revision++;
       if (!entity.pose) [entity.pose, this.#drawable] = [entity.snapshots.latest, null];
     }
   }

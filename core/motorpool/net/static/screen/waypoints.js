@@ -14,7 +14,9 @@ import { keepOnly, makeNode } from "./nodes.js";
  * @typedef {{node: HTMLElement, content?: string, size?: Pixel}} View
  */
 
-const [MOST_POINTERS, MOST_LANDMARKS, MOST_LABELS] = [6, 5, 24];
+const [MOST_POINTERS, MOST_LABELS] = [6, 24];
+// In 3D, most of what is near is off the screen, and pointers to it all would hide the road.
+const [FLAT_LANDMARKS, UPRIGHT_LANDMARKS] = [5, 2];
 const NEARBY_METRES = 60;
 const MY_BODY_PIXELS = /** @type {Pixel} */ ([32, 32]);
 const MY_BODY_SHARE = 0.26;
@@ -65,7 +67,8 @@ export class Waypoints {
       this.#isInSight(me, target) ? "seen" : "unseen",
     );
     const goalColors = targets.flatMap(({ marker }) => (marker.personal ? [marker.color] : []));
-    const pointed = choosePointed(unseen, goalColors);
+    const most = this.#scene.isFlat ? FLAT_LANDMARKS : UPRIGHT_LANDMARKS;
+    const pointed = choosePointed(unseen, goalColors, most);
     const labelled = seen.filter(({ marker }) => marker.label).slice(0, MOST_LABELS);
     keepOnly(
       this.#views,
@@ -251,15 +254,16 @@ export class Waypoints {
  * not nearby, one shows a player without a goal the way back.
  * @param {Target[]} nearestFirst
  * @param {string[]} goalColors
+ * @param {number} mostLandmarks
  */
-function choosePointed(nearestFirst, goalColors) {
+function choosePointed(nearestFirst, goalColors, mostLandmarks) {
   const goals = nearestFirst.filter(({ marker }) => marker.personal);
   const landmarks = nearestFirst
     .filter(({ marker }) => !marker.personal && marker.label)
     // One in a goal's own colour would be taken for the goal.
     .filter(({ marker }) => !(marker.color && goalColors.includes(marker.color)))
     .filter(({ distance }, rank) => (rank === 0 && !goalColors.length) || distance < NEARBY_METRES);
-  return [...goals, ...landmarks.slice(0, MOST_LANDMARKS)].slice(0, MOST_POINTERS);
+  return [...goals, ...landmarks.slice(0, mostLandmarks)].slice(0, MOST_POINTERS);
 }
 
 /** @param {number} metres */

@@ -152,7 +152,7 @@ export class Cameras {
       wanted = this.#wanted;
       wanted.height = 0.3 + 0.8 * height;
       wanted.distance = 2.2 + 0.8 * length + 0.5 * Math.max(width, wing_span) + 1.2 * height;
-      wanted.distance += behind;
+      wanted.distance += 1.4 * behind;
       wanted.tilt = behind || cars > 1 ? 0.32 : 0.22;
     }
     const framing = this.#framing;

@@ -8,7 +8,7 @@ import { readScenery } from "../zone/scenery.js";
 import { Zone } from "../zone/zone.js";
 
 /**
- * @import {Place, PlacedMarker, Prompt, Route} from "../screen/state.js"
+ * @import {Place, PlacedMarker, Route} from "../screen/state.js"
  * @typedef {object} Frame What a view is to draw. The same object serves for every frame.
  * @property {number} now
  * @property {number} seconds Since the last frame.
@@ -28,7 +28,7 @@ const BARE = {
 };
 // An aircraft's skids may dip this far into the roof that it stands on.
 const SUNK_METRES = 0.5;
-const RETRY_MS = 2000;
+const [PATIENCE_MS, RETRY_MS] = [800, 2000];
 
 export class Scene {
   #frame = /** @type {Frame} */ ({ width: 1, height: 1, routes: [], markers: [] });
@@ -45,10 +45,7 @@ export class Scene {
     this.#minimap = new Minimap(mirror);
     this.#view = this.#plain = new PlainView(mirror);
     this.#enter(BARE);
-    connection.on("map", (map) => {
-      this.#enter(map);
-      if (map.scenery) this.#download(map);
-    });
+    connection.on("map", (map) => (map.scenery ? this.#download(map) : this.#enter(map)));
     screen.onChange(() => (this.#frame.routes = screen.ofType("route")));
     new ResizeObserver(([{ contentRect: box }]) =>
       Object.assign(this.#frame, { width: box.width || 1, height: box.height || 1 }),
@@ -124,14 +121,19 @@ export class Scene {
     Object.assign(this.#frame, { zone, chart: new Chart(zone) });
   }
 
-  /** Until it arrives, the map's own rough copy is drawn. */
+  /** If the scenery is slow to arrive, the map's own rough copy is drawn meanwhile. */
   async #download(map) {
-    const isWanted = () => this.#frame.zone.map === map;
+    const isWanted = () => this.#mirror.map === map;
+    const enter = (scenery) => isWanted() && this.#enter(map, scenery);
+    const patience = setTimeout(enter, PATIENCE_MS);
     for (let wait = RETRY_MS; isWanted(); wait *= 2) {
       const buffer = await fetch(map.scenery)
         .then((response) => (response.ok ? response.arrayBuffer() : null))
         .catch(() => null);
-      if (buffer) return isWanted() && this.#enter(map, readScenery(buffer));
+      if (buffer) {
+        clearTimeout(patience);
+        return enter(readScenery(buffer));
+      }
       await new Promise((resolve) => setTimeout(resolve, wait));
     }
   }

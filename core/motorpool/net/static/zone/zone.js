@@ -19,8 +19,8 @@ export class Zone {
     this.surfaces = surfaces;
     this.mesh = mesh;
     this.terrain = new Terrain(map, heights);
-    /** The ground as seen from above, with the mesh on it. */
-    this.relief = mesh ? new Terrain(map, rough.heights) : this.terrain;
+    /** The ground as seen from above, which is the mesh where there is no heightmap. */
+    this.relief = mesh && !heights ? new Terrain(map, rough.heights) : this.terrain;
     this.boxes = map.boxes.map((box) => boxOf(box, this.terrain));
     const isWide = ({ role, width, length }) =>
       role !== "tree" && Math.max(width, length) > POST_METRES;
