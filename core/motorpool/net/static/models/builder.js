@@ -14,8 +14,6 @@ const cross = ([a, b, c], [x, y, z]) => [b * z - c * y, c * x - a * z, a * y - b
 const scaled = (a, factor) => a.map((value) => value * factor);
 const unit = (a) => scaled(a, 1 / (Math.hypot(...a) || 1));
 export const between = (a, b, share) => a.map((value, axis) => mix(value, b[axis], share));
-export const middleOf = (points) =>
-  [X, Y, Z].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
 
 /**
  * A cross-section for `loft`: a rectangle with cut corners. Its sides count from the underside (0),
@@ -78,14 +76,14 @@ export class Builder {
     this.#joint = before;
   }
 
-  /** A convex polygon, which faces away from the point `behind`. */
-  face(finish, points, behind) {
-    if (finish.frame) return this.#window(finish, points, behind);
+  /** A convex polygon. Both of its sides are drawn. */
+  face(finish, points) {
+    if (finish.frame) return this.#window(finish, points);
     for (let index = 2; index < points.length; index++) {
       const corners = [points[0], points[index - 1], points[index]];
       const area = cross(minus(corners[1], corners[0]), minus(corners[2], corners[0]));
       if (Math.hypot(...area) < 1e-9) continue;
-      const normal = unit(scaled(area, behind && dot(area, minus(behind, points[0])) > 0 ? -1 : 1));
+      const normal = unit(area);
       const [joint, isDetail] = [this.#joint, this.#isDetail];
       this.triangles.push({ corners, normal, finish, joint, isDetail });
     }
@@ -96,18 +94,18 @@ export class Builder {
    * span between rings, which returns null for a gap. An end has the side -1.
    */
   loft(finish, rings) {
-    const add = (side, span, points, behind) => {
+    const add = (side, span, points) => {
       const chosen = typeof finish === "function" ? finish(side, span) : finish;
-      if (chosen) this.face(chosen, points, behind);
+      if (chosen) this.face(chosen, points);
     };
     rings.slice(1).forEach((to, span) => {
-      const [from, middle] = [rings[span], middleOf([...rings[span], ...to])];
+      const from = rings[span];
       from.forEach((_, side) => {
         const next = (side + 1) % from.length;
-        add(side, span, [from[side], from[next], to[next], to[side]], middle);
+        add(side, span, [from[side], from[next], to[next], to[side]]);
       });
-      if (span === 0) add(-1, 0, from, middle);
-      if (span === rings.length - 2) add(-1, span + 1, to, middle);
+      if (span === 0) add(-1, 0, from);
+      if (span === rings.length - 2) add(-1, span + 1, to);
     });
   }
 
@@ -152,7 +150,7 @@ export class Builder {
     return top;
   }
 
-  #window({ frame, border }, points, behind) {
+  #window({ frame, border }, points) {
     const pane = points.map((point, index) => {
       const steps = [points.at(index - 1), points[(index + 1) % points.length]].map((other) => {
         const edge = minus(other, point);
@@ -162,8 +160,8 @@ export class Builder {
     });
     points.forEach((point, index) => {
       const next = (index + 1) % points.length;
-      this.face(frame, [point, points[next], pane[next], pane[index]], behind);
+      this.face(frame, [point, points[next], pane[next], pane[index]]);
     });
-    this.face(GLASS, pane, behind);
+    this.face(GLASS, pane);
   }
 }

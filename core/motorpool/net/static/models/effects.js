@@ -17,8 +17,8 @@ const LOOSE_GROUND = /sand|beach|desert|dirt|mud|earth|soil|gravel|snow/i;
 const FIRE = { color: 0xffb030, alpha: 0.95, size: 0.5, life: 0.7, spread: 0.7, rise: 5, glow: 1 };
 const SMOKE = { color: 0xc4c6cc, alpha: 0.55, size: 0.6, life: 1.8, spread: 0.5, rise: 1.6 };
 const SOOT = { ...SMOKE, color: 0x3a3a40, alpha: 0.7, size: 0.95, life: 2.4 };
-const DUST = { color: 0xe6e6e8, alpha: 0.35, size: 0.75, life: 1.1, spread: 1, rise: 0.6 };
-const SPRAY = { color: 0xffffff, alpha: 0.8, size: 0.24, life: 0.7, spread: 1.6, rise: -7 };
+const DUST = { color: 0xe6e6e8, alpha: 0.35, size: 1.05, life: 1.1, spread: 1, rise: 0.6 };
+const SPRAY = { color: 0xffffff, alpha: 0.8, size: 0.3, life: 0.7, spread: 1.6, rise: -7 };
 const SPARK = { color: 0xffe08a, alpha: 1, size: 0.07, life: 0.5, spread: 7, rise: -12, glow: 1 };
 // For each event, the puffs that it makes, and how many of each.
 const BURSTS = {
@@ -53,7 +53,7 @@ export class Effects {
 
   enter({ water_level, surface_names }) {
     this.#waterLevel = water_level ?? -Infinity;
-    const paled = (name) => packed(surfaceLook(name).rgb.map((part) => mix(part, 255, 0.35)));
+    const paled = (name) => packed(surfaceLook(name).rgb.map((part) => mix(part, 255, 0.5)));
     const loose = Object.entries(surface_names).filter(([, name]) => LOOSE_GROUND.test(name));
     this.#dust = new Map(loose.map(([id, name]) => [Number(id), paled(name)]));
     this.#particles.clear();

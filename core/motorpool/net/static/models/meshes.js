@@ -1,7 +1,7 @@
 // Kinds' own meshes. The server has read each glTF file, and sends only its triangles.
 
 import { blueprintOf, build, replaceBlueprint } from "./blueprints.js";
-import { middleOf, SPIN, X, Y, Z } from "./builder.js";
+import { SPIN, X, Y, Z } from "./builder.js";
 import * as F from "./finishes.js";
 import { wheelJoint } from "./shapes/fittings.js";
 
@@ -17,7 +17,7 @@ const SPINS = {
   tail_rotor: { axis: X, rate: 2.3 },
   propeller: { axis: Z, rate: 2.3 },
 };
-const BELOW_EYE = 0.25;
+const BELOW_EYE = 0.15;
 
 /** Fetches the mesh of each kind that is drawn. Until it arrives, the kind has its built shape. */
 export class Meshes {
@@ -87,7 +87,7 @@ export function fromMesh(kind, { parts, seats }) {
 function addFaces(b, { material, colors, corners }, placed) {
   colors.forEach((color, index) => {
     const points = [0, 3, 6].map((at) => placed(corners.slice(9 * index + at, 9 * index + at + 3)));
-    const siren = middleOf(points)[X] < 0 ? F.LEFT_SIREN : F.RIGHT_SIREN;
+    const siren = points[0][X] + points[1][X] + points[2][X] < 0 ? F.LEFT_SIREN : F.RIGHT_SIREN;
     const finish = material === "siren" ? siren : (FINISHES[material] ?? F.plain(color));
     b.face(material === "tire" ? { ...finish, color } : finish, points);
   });

@@ -80,7 +80,7 @@ export class Motion {
     this.#z = pose.z;
     this.#yaw = pose.yaw;
     this.#speed = pose.speed;
-    if (kind.flies) {
+    if (kind.flies || kind.mesh || kind.engine !== "car") {
       const isPowered =
         !vehicle.exploded && !vehicle.drowned && (kind.power !== "fuel" || pose.fuel > 0);
       const isFlown =

@@ -18,6 +18,8 @@ const VERTEX = /* glsl */ `
   vTint = vec4(tint.rgb, tint.a * (1.0 - age * age));
   vGlow = look.z * max(1.0 - 1.3 * age, 0.0);
   vTint.rgb *= look.z > 0.0 ? mix(vec3(0.25, 0.08, 0.05), vec3(1.0), vGlow) : vec3(1.0);
+  // With the full shading of a solid, a puff would look like a rock.
+  vGlow = max(vGlow, 0.7);
 `;
 
 export class Particles extends Ring {

@@ -91,6 +91,8 @@ bool lookUp() {
   vec4 rotation = thing(${AT.rotation});
   place = origin.xyz + rotated(rotation, place * origin.w * vec3(1.0, 1.0, tilt.w));
   facing = rotated(rotation, facing);
+  // Either side of a face may be its outside, and the one that matters is towards the eye.
+  facing = faceforward(facing, place, facing);
   if (role == STRIPE && coat.y == 0.0) isShown = false;
 
   #ifndef DEPTH_PACKING

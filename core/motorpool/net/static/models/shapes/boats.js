@@ -67,11 +67,11 @@ export function boat(b, kind) {
   posts.slice(1).forEach((to, index) => {
     const from = posts[index];
     const pane = [corner(...from, 0), corner(...to, 0), corner(...to, 0.32), corner(...from, 0.32)];
-    b.face(F.glazed(F.CHROME, 0.025 * size), pane, [0, 0, 0]);
+    b.face(F.glazed(F.CHROME, 0.025 * size), pane);
   });
   b.box(F.PAINT, [0, mix(sole, side, 0.6), 0.42 * end], [1.2 * half, side - sole, 0.42 * end]);
   fit.steeringWheel(b);
-  fit.stripes(b, half, [0.72 * end, 0.9 * end]);
+  fit.stripes(b, half / 2, [0.42 * end, 0.6 * end]);
   b.joint({ pivot: [0, 0, -end], steer: -1 }, () => {
     const at = (y) => [0, y, -end - 0.16 * size];
     b.box(F.TRIM, at(side + 0.16 * size), [0.36 * size, 0.4 * size, 0.5 * size]);

@@ -25,7 +25,7 @@ export function wheel(b, kind, index, center, radius, width, rim = F.CHROME) {
       for (const side of SIDES) {
         const [inner, outer] = [ring(1.12 * side, 0.24, 10), ring(1.12 * side, 0.52, 10)];
         for (let gap = 0; gap < 10; gap += 2)
-          b.face(F.TRIM, [inner[gap], outer[gap], outer[gap + 1], inner[gap + 1]], center);
+          b.face(F.TRIM, [inner[gap], outer[gap], outer[gap + 1], inner[gap + 1]]);
       }
     });
   });
@@ -74,7 +74,7 @@ export function cabin(b, spec) {
   const { front, rear, base, top, half, rakeFront = 0, rakeRear = 0, taper = 0.88 } = spec;
   const { frame = F.PAINT, roof = frame, panes = 2, glazedPanes = panes, hasBack = true } = spec;
   const border = spec.border ?? 0.085 * Math.min(top - base, 0.7);
-  const [eaves, middle] = [mix(base, top, 0.9), [0, (base + top) / 2, (front + rear) / 2]];
+  const eaves = mix(base, top, 0.9);
   const [ahead, behind, count] = [front - rakeFront, rear + rakeRear, Math.min(panes, MOST_PANES)];
   const window = F.glazed(frame, border);
   const pillar = (side, index) => {
@@ -85,7 +85,7 @@ export function cabin(b, spec) {
       [side * half * taper, eaves, z],
     ];
   };
-  const wall = (finish, one, other) => b.face(finish, [...one, ...other.reverse()], middle);
+  const wall = (finish, one, other) => b.face(finish, [...one, ...other.reverse()]);
   wall(window, pillar(-1, 0), pillar(1, 0));
   wall(hasBack ? window : frame, pillar(-1, count), pillar(1, count));
   for (const side of SIDES)
@@ -217,7 +217,7 @@ export function stripes(b, half, places) {
     const [before, low] = points[index];
     for (const side of Number.isFinite(y + low) ? SIDES : []) {
       const across = (height, at) => [0.06, 0.3].map((out) => [out * side * half, height, at]);
-      b.face(F.STRIPE, [...across(low, before), ...across(y, z).reverse()], [0, -1e3, z]);
+      b.face(F.STRIPE, [...across(low, before), ...across(y, z).reverse()]);
     }
   });
 }
@@ -277,7 +277,7 @@ export function mudguard(b, center, radius, width, finish = F.SHADED) {
     ]);
   const angles = [-1.3, -0.45, 0.45, 1.3];
   for (let index = 1; index < angles.length; index++)
-    b.face(finish, [...edge(angles[index - 1]), ...edge(angles[index]).reverse()], center);
+    b.face(finish, [...edge(angles[index - 1]), ...edge(angles[index]).reverse()]);
 }
 
 /** A turret with a gun, which stands on the point `base`. Returns its roof's height. */

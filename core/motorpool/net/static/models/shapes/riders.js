@@ -72,7 +72,7 @@ export function bike(b, kind) {
         [1, 0.8, 0.16],
         [1.28, 0.66, 0.12],
       ].map(([y, z, x]) => SIDES.map((side) => at(y, z, side * x)));
-      b.face(F.glazed(F.PAINT, 0.02 * size), [...low, ...high.reverse()], at(1, 0));
+      b.face(F.glazed(F.PAINT, 0.02 * size), [...low, ...high.reverse()]);
     }
     if (!isQuad && !isPedalled) fit.mudguard(b, hub, 0.9 * radius, 1.1 * tire, F.PAINT);
   });
