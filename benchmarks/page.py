@@ -36,6 +36,8 @@ armor_multiplier = 0
 [zones.main]
 bounds = [-400, -100, 400, 500]
 heightmap = { file = "hills.png", high = 1 }
+boxes = [{ name = "Hall", center = [30, 5, 280], size = [40, 10, 20] }]
+tracks = [{ points = [[-200, 1, 260], [200, 1, 260]] }]
 """
 KINDS = {
     "van": "seats = 8\n[body]\nlength = 5.2\nheight = 2.1",

@@ -1,5 +1,4 @@
 // What the page may import from static/vendor/three.js, which the build makes from this file.
 
 export * from "three";
-export { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 export { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";

@@ -35,6 +35,7 @@ class _LimitReached(Exception):
 def read_asset_files(folder: Path) -> dict[str, bytes]:
     """The kinds and assets of the server in `folder`, keyed as `vehicles/...`. Never raises."""
     files: dict[Path, bytes] = {}
+    total = 0
 
     def skip(path: Path, problem: str) -> None:
         files[path] = _UNREAD + problem.encode()
@@ -66,7 +67,7 @@ def read_asset_files(folder: Path) -> dict[str, bytes]:
             read(path, MAX_MESH_BYTES, TOO_LARGE)
         return files.get(path, b"")
 
-    root, total = folder / ROOT, 0
+    root = folder / ROOT
     try:
         for path in _wanted_files(root, skip, skip_unreadable):
             read(path, MAX_FILE_BYTES, _FILE_TOO_LARGE)

@@ -103,7 +103,7 @@ def _seats(container: Container, scene: SceneReader) -> list[Array]:
     numbered = {}
     for index, origin in scene.origins():
         if (number := _seat_number(container.document.nodes[index])) is not None:
-            numbered[number] = np.nan_to_num(origin) * _MIRROR
+            numbered[number] = np.nan_to_num(origin).clip(-MAX_COORDINATE, MAX_COORDINATE) * _MIRROR
     return [numbered[number] for number in sorted(numbered)]
 
 

@@ -102,13 +102,14 @@ export class Fleet {
   }
 
   #drawPassengers({ passengers }, { seats }, isInside) {
+    const lookedFrom = isInside ? Math.min(this.#mirror.me.seat, seats.length - 1) : -1;
     for (let index = 0; index < passengers.length && index < seats.length; index++) {
       const id = passengers[index];
       const seat = seats[index];
       if (id === null || !seat.posture) continue;
       const row = this.#add(SITTERS[seat.posture], true, this.#inFrame(seat.eye), this.#rotation);
       this.#batch.rows[row + AT.size] = seat.size;
-      if (isInside && id === this.#mirror.myId) this.#batch.rows[row + AT.ceiling] = OWN_SHOULDERS;
+      if (index === lookedFrom) this.#batch.rows[row + AT.ceiling] = OWN_SHOULDERS;
       this.#batch.rows[row + AT.paint] = this.#shirtOf(
         id,
         this.#mirror.players.get(id) ?? passengers,

@@ -72,7 +72,7 @@ class Materials:
     def colors(self, primitive: Primitive, places: Array) -> Array:
         """0xRRGGBB for the middle of each triangle. `places` are the vertices at their corners."""
         surface, given = self.of(primitive).surface, primitive.attributes
-        light = np.outer(surface.base_color_factor[:3], np.ones(len(places) // 3))
+        light = np.outer(np.clip(surface.base_color_factor[:3], 0, 1), np.ones(len(places) // 3))
         if given.color_0 is not None:
             shape = item(self._container.document.accessors, given.color_0, "accessors").type
             light *= self._middles(given.color_0, "VEC4" if shape == "VEC4" else "VEC3", places)[:3]

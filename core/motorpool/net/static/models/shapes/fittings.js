@@ -98,7 +98,9 @@ export function cabin(b, spec) {
     [inset - half * taper, y, behind + 1.5 * inset],
   ];
   const inset = Math.min(1.6 * (top - eaves), 0.2 * half, 0.2 * (ahead - behind));
-  b.loft((side, span) => (side < 0 && !span ? F.CHROME : roof), [edge(eaves, 0), edge(top, inset)]);
+  b.loft((side, span) => (side < 0 && !span ? null : roof), [edge(eaves, 0), edge(top, inset)]);
+  // The lining stops short of the roof's edge, where it would glint through.
+  if (!roof.alpha) b.detail(() => b.face(F.CHROME, edge(eaves, 0.3 * inset)));
 }
 
 /** Fills rows from `front` back to `rear` with the kind's seats. Those left over are not shown. */
