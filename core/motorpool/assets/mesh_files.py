@@ -15,8 +15,6 @@ MAX_MESH_BYTES = 8 << 20
 TOO_LARGE = f"the mesh is over {MAX_MESH_BYTES >> 20} MiB. Simplify it, or shrink its textures."
 MISSING = "the file is missing. Add it, or correct the kind's mesh."
 
-Reader = Callable[[str], bytes]
-
 
 @dataclass(frozen=True, eq=False)
 class KindMesh:
@@ -41,7 +39,7 @@ def mesh_path(file: TomlFile, folder: str, root: str) -> str | None:
     raise file.error(["mesh"], f'mesh: "{excerpt(name)}" {problem}')
 
 
-def load_mesh(read: Reader, path: str, previous: KindMesh | None) -> KindMesh:
+def load_mesh(read: Callable[[str], bytes], path: str, previous: KindMesh | None) -> KindMesh:
     """Raises `FileError`. While its files are unchanged, the result is `previous` itself."""
     files: dict[str, bytes] = {}
 
@@ -57,4 +55,4 @@ def load_mesh(read: Reader, path: str, previous: KindMesh | None) -> KindMesh:
     from motorpool.assets.mesh_parts import convert_mesh
 
     files.clear()
-    return KindMesh(convert_mesh(remember, path), files)
+    return KindMesh(convert_mesh(remember, path, MAX_MESH_BYTES), files)

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from motorpool.assets.mesh_files import MAX_MESH_BYTES, Reader
 from motorpool.common.errors import FileError
 from motorpool.sim.record_arrays import Array
-from motorpool.sim.world.files import MAX_COORDINATE
+from motorpool.sim.world.files import MAX_COORDINATE, Reader
 from motorpool.sim.world.gltf.container import Container
 from motorpool.sim.world.gltf.materials import Material, Materials
 from motorpool.sim.world.gltf.scene import SceneReader
@@ -53,10 +52,10 @@ class _Piece(NamedTuple):
     colors: Array
 
 
-def convert_mesh(read: Reader, path: str) -> bytes:
+def convert_mesh(read: Reader, path: str, max_bytes: int) -> bytes:
     """The JSON that docs/protocol.md describes. Raises `FileError`."""
     try:
-        container = Container(read, path, MAX_MESH_BYTES)
+        container = Container(read, path, max_bytes)
         scene = SceneReader(container, MAX_TRIANGLES, MAX_COORDINATE)
         pieces = list(_pieces(container, scene))
         seats = _seats(container, scene)
