@@ -4,6 +4,7 @@ from pathlib import Path
 from motorpool.assets.catalog import Catalog
 from motorpool.assets.kind import Battery, Invulnerable, Kind
 from motorpool.sim.specs import Chassis
+from support.gltf import toy_car
 
 PAGE = (Path(__file__).parents[2] / "docs" / "vehicles.md").read_text(encoding="utf-8")
 
@@ -11,6 +12,7 @@ PAGE = (Path(__file__).parents[2] / "docs" / "vehicles.md").read_text(encoding="
 def test_the_examples_load():
     examples = re.findall(r"```toml\n# (\S+\.toml)(?:.*)\n([^`]*)```", PAGE)
     files = {path: text.encode() for path, text in examples}
+    files["vehicles/camper.glb"] = toy_car().glb()
     catalog = Catalog({**files, "vehicles/Police/Police.dat": b"Type Vehicle\nID 33"})
     assert (catalog.resolve("van").kind.seats, catalog.resolve(33).kind.seats) == (6, 2)
     assert catalog.problems == []

@@ -30,7 +30,8 @@ from motorpool.sim.dynamics.api.host_interface import NoVehicle
 from motorpool.sim.dynamics.api.vehicle_base import VehicleBase
 from motorpool.sim.simulation import Simulation
 
-log = logging.getLogger("motorpool.host")
+# `motorpool check` reports what this logger is told.
+log = logging.getLogger("motorpool.server")
 
 
 @dataclass(eq=False, slots=True)
