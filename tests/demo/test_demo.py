@@ -132,6 +132,25 @@ def test_a_car_flies_off_the_ramp_and_lands_on_its_wheels(demo, kind):
     assert car.health == car.kind.max_health and car.speed > 10 and abs(car.position.x) < 5
 
 
+@pytest.mark.parametrize("speed", [2, 7])
+def test_a_slow_car_comes_off_the_ramp_upright(demo, speed):
+    car = demo.vehicles.spawn("coupe", position=(0, 0, 112))
+    for _ in range(500):
+        if car.position.z < 155:
+            take(demo, car, 0.05, drive=float(car.speed < speed))
+    assert car.position.z >= 155 and car.health == car.kind.max_health
+
+
+def test_whoever_is_stranded_is_fetched_and_finds_a_car_with_fuel(demo):
+    ada = demo.players.join("ada", position=(-170, -0.5, -50))
+    demo.advance(1.1)
+    assert demo.ui.press(ada, "Back to the square")
+    demo.advance(1.1)
+
+    assert not [item for item in ada.screen if item.type == "prompt"]
+    assert min(car.fuel for car in demo.vehicles.near(ada.position, 8)) >= 750
+
+
 def test_the_hill_road_leads_over_the_top_and_back_to_town(demo):
     car = demo.vehicles.spawn("sedan", position=plan.HILL_ROAD.line[0])
     surfaces, highest = set(), 0
@@ -207,7 +226,7 @@ def test_the_trailer_follows_its_truck_and_a_new_one_is_hitched_too(demo):
     demo.advance(22)
     trailer = parked(demo, "trailer")
     take(demo, trailer.towed_by, 4, drive=1)
-    assert trailer.position.z > 25
+    assert trailer.position.x > 59
 
 
 def test_a_visitor_may_borrow_rosas_truck(demo):

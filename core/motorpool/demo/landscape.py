@@ -15,7 +15,7 @@ from motorpool.demo.png import grey_png, indexed_png
 _HALF_SIDE = plan.ZONE["bounds"][2]
 _LOWEST, _HIGHEST = plan.ZONE["heightmap"]["low"], plan.ZONE["heightmap"]["high"]
 _HEIGHT_STEP = 4
-_PALETTE = bytes.fromhex("5a5a60 bee1f0 608c50 dec894 927252 9e9e9c 808080")
+_PALETTE = bytes.fromhex("5a5a60 bee1f0 608c50 dec894 927252 9e9e9c 808080 eeeee8 d8524a")
 # Beside a road the ground is level, and then meets the hillside over the width of the bank.
 _VERGE, _BANK = 4, 22
 _TREE_SPACING, _TREE_REACH = 12, 330
@@ -41,7 +41,6 @@ def ramp_obj() -> bytes:
     for near, far in pairwise(ribs):
         sides = ((0, 1), (1, 3), (3, 2))
         lines += [f"f {near + a} {far + a} {far + b} {near + b}" for a, b in sides]
-    lines.append("f " + " ".join(str(ribs[-1] + corner) for corner in (0, 2, 3, 1)))
     return "\n".join([*lines, ""]).encode()
 
 
@@ -112,8 +111,9 @@ def _surfaces() -> NDArray[np.uint8]:
     for x, z, radius in plan.BASINS:
         ids[(grid.distance_to(x, z) < radius) & (height < 0.3)] = plan.SAND
     ids[grid.distance_to(*plan.ICE_RINK[:2]) < plan.ICE_RINK[2]] = plan.ICE
-    run_off = plan.CIRCUIT.half_width + 3
-    ids[grid.nearest(plan.CIRCUIT.line, run_off)[0] < run_off] = plan.SAND
+    for width, surface in ((5, plan.SAND), (1.8, plan.KERB)):
+        edge = plan.CIRCUIT.half_width + width
+        ids[grid.nearest(plan.CIRCUIT.line, edge)[0] < edge] = surface
     from_street = np.minimum(abs(grid.x), abs(grid.z))
     ids[(from_street < plan.STREET_HALF_WIDTH + 4) & (from_middle < plan.RING_RADIUS)] = (
         plan.PAVEMENT
@@ -122,4 +122,15 @@ def _surfaces() -> NDArray[np.uint8]:
     for road in plan.ROADS:
         ids[grid.nearest(road.line, road.half_width)[0] < road.half_width] = road.surface
     ids[abs(from_middle - plan.RING_RADIUS) < plan.STREET_HALF_WIDTH] = plan.ROAD
+    ids[_markings(grid)] = plan.MARKING
     return ids
+
+
+def _markings(grid: Grid) -> NDArray[np.bool_]:
+    x, z = plan.START_LINE
+    start_line = (abs(grid.x - x) < 1) & (abs(grid.z - z) < plan.CIRCUIT.half_width)
+    (x, _, south), (_, _, north) = plan.RUNWAY.line
+    across, from_end = abs(grid.x - x), np.minimum(grid.z - south, north - grid.z)
+    centre_line = (across < 1) & (from_end > 24) & (grid.z % 24 < 12)
+    thresholds = (across < 10) & (across % 4 > 2) & (from_end > 0) & (from_end < 14)
+    return start_line | centre_line | thresholds

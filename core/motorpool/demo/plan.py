@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from motorpool.demo.fields import Points, curve
 
 FOLDER = Path(__file__).with_name("folder")
-ROAD, ICE, GRASS, SAND, DIRT, PAVEMENT, ROCK = range(7)
+ROAD, ICE, GRASS, SAND, DIRT, PAVEMENT, ROCK, MARKING, KERB = range(9)
 
 
 class Road(NamedTuple):
@@ -46,13 +46,15 @@ HILLS = (
     (290, 110, 85, 20),
     (270, -150, 95, 16),
 )
-# The ramp stands across the north road. Each pair is a z and the height there.
+# The ramp stands across the north road. Each pair is a z and the height there. A car takes off
+# only from an edge, but a slow one would tip onto its roof from a high one.
 RAMP_HALF_WIDTH = 5
-RAMP = ((116, 0), (120, 0.3), (124, 0.9), (128, 1.7), (133, 2.8))
+RAMP = ((116, 0), (120, 0.3), (124, 0.9), (128, 1.7), (133, 2.8), (133, 1.8), (147, 0))
 
 _CORNERS = [(ring["x"], ring["z"]) for ring in _read("config/race.toml")["checkpoints"]]
 # The circuit climbs from its start straight to its far side.
 CIRCUIT = Road(curve([(x, max(-z - 130, 0) / 14, z) for x, z in _CORNERS], loop=True), 7)
+START_LINE = _CORNERS[0]
 # From the jump's landing strip, over the top and down to the west road.
 _HILL_BENDS = (
     *((0, 0, 215), (-4, 0, 245), (-28, 1, 264), (-60, 4, 254), (-76, 9, 222), (-82, 15, 188)),
