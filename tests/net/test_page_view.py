@@ -43,6 +43,11 @@ LOSE = """(canvas) => {
   window.loser = canvas.getContext("webgl2").getExtension("WEBGL_lose_context");
   loser.loseContext();
 }"""
+WATCH_WIDTH = """(canvas) => {
+  const note = () => (window.narrowest = Math.min(window.narrowest ?? Infinity, canvas.width));
+  new MutationObserver(note).observe(canvas, { attributes: true });
+  note();
+}"""
 COUNT_ALLOCATIONS = """() => {
   window.held = new Set();
   const gl = WebGL2RenderingContext.prototype;
@@ -117,6 +122,17 @@ def test_the_plain_view_loads_no_3d(join):
     loaded = bob.page.evaluate("performance.getEntriesByType('resource').map(({name}) => name)")
     assert any("plain_view" in name for name in loaded)
     assert not any("three" in name for name in loaded) and not bob["#world"].count()
+
+
+@pytest.mark.slow
+def test_slow_frames_lower_the_resolution_and_drop_the_shadows_without_a_fault(join):
+    sam = join("sam", "")
+    sam.page.on(
+        "console", lambda message: "GL_INVALID" in message.text and sam.faults.append(message.text)
+    )
+    sam["#world"].evaluate(WATCH_WIDTH)
+    wait_until(lambda: sam.page.evaluate("narrowest") == 320, 120)
+    wait_until(lambda: share_of(sam, RED) > 0.2, 90)
 
 
 @pytest.mark.slow

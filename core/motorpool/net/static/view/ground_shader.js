@@ -56,10 +56,11 @@ export const COLORS = `
     );
     vec4 ids = vec4(3.1, 57.0, 911.0, 0.0) * texels;
     vec4 codes = round(vec4(0.0, 0.0, 0.0, 255.0) * texels), wild = step(${WILD}.0, codes);
-    if (ids == ids.xxxx) return vec4(texels[0].rgb, wild.x);
     vec4 lined = step(${LINED}.0, codes - ${WILD}.0 * wild);
+    vec4 gaps = (codes - ${WILD}.0 * wild - ${LINED}.0 * lined) / ${FARTHEST}.0;
+    if (ids == ids.xxxx && all(greaterThan(gaps, vec4(0.5)))) return vec4(texels[0].rgb, wild.x);
     vec4 weights = vec4(1.0 - share.x, share.x, 1.0 - share.x, share.x) * vec4(1.0 - share.yy, share.yy);
-    weights *= (codes - ${WILD}.0 * wild - ${LINED}.0 * lined) / ${FARTHEST}.0;
+    weights *= gaps;
     // The point is in the surface whose texels weigh most, and as far inside as they outweigh the rest.
     vec4 totals = weights + weights.yzwx * vec4(equal(ids, ids.yzwx))
       + weights.zwxy * vec4(equal(ids, ids.zwxy)) + weights.wxyz * vec4(equal(ids, ids.wxyz));
@@ -69,7 +70,7 @@ export const COLORS = `
     own /= dot(own, vec4(1.0));
     other /= dot(other, vec4(1.0));
     vec4 shares = mix(other, own, min(0.5 + inside / cells, 1.0));
-    float side = dot(own - other, lined), line = min(0.11 / cellMetres, 0.12);
+    float side = dot(own, lined) > 0.5 ? 1.0 : -dot(other, lined), line = min(0.11 / cellMetres, 0.12);
     float chalk = abs(side) * band(abs(sign(side) * inside - line), line, cells);
     return vec4(mix((texels * shares).rgb, CHALK, 0.85 * chalk), dot(wild, shares));
   }
