@@ -139,7 +139,8 @@ class Page:
         self.page, self.faults = self.context.new_page(), []
         self.page.on("pageerror", self.faults.append)
         listen(self.page)
-        self.page.goto(address)
+        # Or else the page would drop its shadows on a slow machine.
+        self.page.goto(f"{address}/?graphics=high")
         self.page.evaluate("probe.draws = false")
         self.tools = self.context.new_cdp_session(self.page)
         self.tools.send("Performance.enable", {"timeDomain": "threadTicks"})
@@ -256,10 +257,11 @@ def memory(player: Page, server: RunningServer, minutes: float) -> dict[str, flo
         samples.append(player.memory())
         if time.monotonic() > until and len(samples) >= 8:
             break
-    # The first quarter is left out, since the browser is still compiling the script.
+    # The first quarter is left out, since the browser is still compiling the script. The size
+    # of a growing table depends on the order of arrival, so each quarter counts by its most.
     quarter = len(samples) // 4
     early, late = (
-        [median(column) for column in zip(*part, strict=True)]
+        [max(column) for column in zip(*part, strict=True)]
         for part in (samples[quarter : 2 * quarter], samples[-quarter:])
     )
     return {

@@ -112,7 +112,7 @@ export class Effects {
     if (speed < 1) return false;
     const stern = -0.5 * Math.sign(pose.speed) * kind.length;
     for (let side = -1; side <= 1; side += 2) {
-      this.#at(pose, 0.3 * side * kind.width, 0, 0.9 * stern).y = this.#waterLevel + 0.04;
+      this.#at(pose, 0.3 * side * kind.width, 0, 0.4 * stern).y = this.#waterLevel + 0.04;
       this.#mark(WAKE, motion, side, 0.3 * kind.width);
       if (speed < DUSTY_SPEED) continue;
       this.#at(pose, 0.5 * side * kind.width, 0, -0.3 * stern).y = this.#waterLevel;

@@ -121,13 +121,20 @@ bool lookUp() {
 }
 `;
 
+// Faces that are turned to the sun cast shadows too, and would otherwise be striped by their own.
+const SHADOW_BIAS = /* glsl */ `
+#ifdef DEPTH_PACKING
+gl_Position = projectionMatrix * (mvPosition - vec4(0.0, 0.0, 0.1, 0.0));
+#endif`;
+
 function withLookup(material, uniforms, fragment = (source) => source) {
   material.onBeforeCompile = (shader) => {
     Object.assign(shader.uniforms, uniforms);
     shader.vertexShader = shader.vertexShader
       .replace("void main() {", `${LOOKUP}\nvoid main() {\nif (!lookUp()) place = vec3(0.0);`)
       .replace("#include <beginnormal_vertex>", "vec3 objectNormal = facing;")
-      .replace("#include <begin_vertex>", "vec3 transformed = place;");
+      .replace("#include <begin_vertex>", "vec3 transformed = place;")
+      .replace("#include <project_vertex>", `$&${SHADOW_BIAS}`);
     shader.fragmentShader = fragment(shader.fragmentShader);
   };
   return material;
