@@ -100,8 +100,8 @@ def test_a_newcomer_gets_in_and_drives_off(player):
 @everywhere
 def test_a_car_takes_the_jump_and_turns_and_stops(player):
     player.join("Ada")
-    player.photograph("square")
     player.get_in()
+    player.photograph("square")
     player.move(ahead=1)
     player.until(lambda me: me.z > 128)
     player.move()

@@ -15,10 +15,12 @@ from pathlib import Path
 
 from websockets.sync.client import connect
 
-from support.browser import FEW_FRAMES, PATIENCE_MS
+from support.browser import FEW_FRAMES
 from support.process import wait_until
 from support.programs import find_program
 
+# A busy machine with no graphics card has taken over a minute for its first picture.
+PATIENCE_SECONDS = 300
 # Without a graphics card, Firefox would turn WebGL off.
 FIREFOX_PREFERENCES = {"webgl.force-enabled": True}
 # 1 is a coarse pointer that can't hover.
@@ -113,7 +115,7 @@ class FirefoxWindow:
     def _send(self, method, **params):
         id = next(self._ids)
         self._socket.send(json.dumps({"id": id, "method": method, "params": params}))
-        while (message := json.loads(self._socket.recv(PATIENCE_MS / 1000))).get("id") != id:
+        while (message := json.loads(self._socket.recv(PATIENCE_SECONDS))).get("id") != id:
             if message["params"]["level"] == "error":
                 self.faults.append(message["params"]["text"])
         assert message["type"] == "success", message
@@ -135,7 +137,7 @@ def firefox_window(link, *, is_phone, **looks):
         log = profile / "stderr.log"
         stderr = stack.enter_context(log.open("w"))
         stack.enter_context(_running(command, env=display, stdout=stderr, stderr=stderr))
-        found = wait_until(lambda: re.search(r"ws://\S+(?=\n)", log.read_text()), 120)
+        found = wait_until(lambda: re.search(r"ws://\S+(?=\n)", log.read_text()), PATIENCE_SECONDS)
         options = {"max_size": None, "ping_interval": None, "proxy": None}
         socket = stack.enter_context(connect(f"{found[0]}/session", **options))
         window = FirefoxWindow(socket, link, **looks)
