@@ -95,7 +95,7 @@ bool lookUp() {
   facing = faceforward(facing, place, facing);
   if (role == STRIPE && coat.y == 0.0) isShown = false;
 
-  #ifndef DEPTH_PACKING
+  #ifndef IS_SHADOW
   vec4 cockpit = thing(${AT.glass});
   vFinish = vec4(colorOf(first.w), second.w);
   vGlowAndCut = vec2(0.0, height - cockpit.y);
@@ -123,7 +123,7 @@ bool lookUp() {
 
 // Faces that are turned to the sun cast shadows too, and would otherwise be striped by their own.
 const SHADOW_BIAS = /* glsl */ `
-#ifdef DEPTH_PACKING
+#ifdef IS_SHADOW
 gl_Position = projectionMatrix * (mvPosition - vec4(0.0, 0.0, 0.1, 0.0));
 #endif`;
 
@@ -158,4 +158,8 @@ export function batchMaterial(uniforms, isClear) {
   );
 }
 
-export const shadowMaterial = (uniforms) => withLookup(new THREE.MeshDepthMaterial(), uniforms);
+export const shadowMaterial = (uniforms) =>
+  withLookup(
+    Object.assign(new THREE.MeshDepthMaterial(), { defines: { IS_SHADOW: "" } }),
+    uniforms,
+  );
