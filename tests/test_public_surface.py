@@ -106,8 +106,8 @@ def routes(folder):
         run.attach(persistent, web, run.Stop(), exits, None)
         for route in web.app.router.routes():
             path = route.resource.canonical
-            # The page's own scripts and styles may come and go.
-            if route.method != "HEAD" and "." not in path:
+            # The page's own scripts and styles may come and go, and messages name downloads.
+            if route.method != "HEAD" and "." not in path and not path.startswith("/download/"):
                 yield f"{route.method} {path}"
 
 

@@ -46,10 +46,12 @@ for await (const line of createInterface({ input: process.stdin })) {
   await prediction.loading;
   inputs.update();
   mirror.advance(now);
-  prediction.apply(seconds);
+  prediction.apply(now, seconds);
   const entities = [...mirror.vehicles, ...mirror.figures];
   const { correction, isActive } = prediction;
   const poses = Object.fromEntries(entities.map(({ id, pose }) => [id, pose]));
-  console.log(JSON.stringify({ sent, poses, correction, isActive, time: inputs.time }));
+  console.log(
+    JSON.stringify({ sent, poses, correction, isActive, time: inputs.clock?.tickAt(now) }),
+  );
   sent = [];
 }

@@ -17,6 +17,7 @@ from motorpool.common.text import printable
 from motorpool.engine.engine import Engine
 from motorpool.manager.api.vehicle_and_player import Player
 from motorpool.net.game import older_predictors
+from motorpool.net.game.input_queue import InputQueue
 from motorpool.net.game.login import Login
 from motorpool.net.game.offers import offers_to
 from motorpool.net.game.operations import Verdict, accepted, refused
@@ -65,14 +66,12 @@ Deliver = Callable[[NetSnapshot | None, dict[int, Outbound]], None]
 @dataclass(eq=False)
 class Session:
     connected: Connected
+    inputs: InputQueue
     player: Player | None = None
     watching: Viewpoint | None = None
     close_reason: Reason | None = None
     joined: bytes | None = None
     outbox: list[bytes] = field(default_factory=list)
-    inputs: deque[Input | messages.Walk] = field(default_factory=deque)
-    walk: messages.Walk | None = None
-    walks_until: int = 0
     kind: Kind | None = None
     options: messages.Options = field(default_factory=messages.Options)
     offered: bytes = b""
@@ -116,7 +115,8 @@ class Sessions:
         closed = {number for number, item in inbound if item is None}
         for number, item in inbound:
             if isinstance(item, Connected):
-                self._sessions[number] = Session(item)
+                inputs = InputQueue(self._engine.settings.sim.input_stale_ticks)
+                self._sessions[number] = Session(item, inputs)
             elif (session := self._sessions.get(number)) is None:
                 continue
             elif item is None:
@@ -179,11 +179,9 @@ class Sessions:
 
     def _handle(self, session: Session, item: messages.Message | Input) -> None:
         clock = self._clock
-        if isinstance(item, messages.Walk) and not item.tick:
-            self._start_walk(session, item)
-        elif isinstance(item, Input | messages.Walk):
+        if isinstance(item, Input | messages.Walk):
             if session.player and item.tick <= clock.tick + clock.ticks_in(_AHEAD_SECONDS):
-                session.inputs.append(item)
+                session.inputs.add(item)
         elif isinstance(item, messages.Options):
             session.options = item
         elif isinstance(item, messages.Request):
@@ -248,24 +246,14 @@ class Sessions:
         session.watching = Viewpoint(zones.index(request.zone or zones[0]), request.x, request.z)
         return accepted()
 
-    def _start_walk(self, session: Session, walk: messages.Walk) -> None:
-        moves = self._engine.settings.sim.input_stale_ticks if walk.x or walk.z else 1
-        session.walk, session.walks_until = walk, self._clock.tick + moves
-
     def _move(self) -> None:
-        """Apply the inputs that are due. Each waits for its tick, which hides network jitter."""
-        inputs, walks, tick = [], [], self._clock.tick
+        inputs, walks = [], []
         for id, session in self._playing.items():
-            due = None
-            while session.inputs and session.inputs[0].tick <= tick + 1:
-                if isinstance(item := session.inputs.popleft(), Input):
-                    due = item
-                else:
-                    self._start_walk(session, item)
+            due, walk = session.inputs.take(self._clock.tick + 1)
             if due:
                 inputs.append([id, *due.fields])
-            if session.walk and tick < session.walks_until:
-                walks.append([id, session.walk.x, session.walk.z, session.walk.yaw])
+            if walk:
+                walks.append([id, walk.x, walk.z, walk.yaw])
         if inputs or walks:
             with _logging_errors("move"):
                 self._perform("client.move", inputs=inputs, walks=walks)

@@ -71,7 +71,7 @@ requestAnimationFrame(function frame(now) {
   gamepads.poll(seconds);
   inputs.update();
   mirror.advance(now);
-  prediction.apply(seconds);
+  prediction.apply(now, seconds);
   controls.lookAround(seconds);
   scene.draw(now / 1000, seconds, actions.target);
   waypoints.draw();

@@ -39,8 +39,13 @@ export class InputClock {
     this.#readings = [...recent, { at: now, offset }];
   }
 
-  /** It pings the server as it needs to. */
+  /** It is ahead of the server by the trip there, and a margin. */
   tickAt(now) {
+    return (now / 1000) * this.#hz + this.#offset;
+  }
+
+  /** Pings the server if that is due, and moves the estimate toward the answers. */
+  update(now) {
     if (now - this.#pingedAt >= PING_MS) {
       this.#sent.set(++this.#lastId, (this.#pingedAt = now));
       this.#connection.send("ping", { id: this.#lastId });
@@ -52,6 +57,5 @@ export class InputClock {
     const jumps = gap > SAFETY_SECONDS || gap < -JUMP_SECONDS;
     this.#offset += (jumps ? gap : clamp(gap, -most, most)) * this.#hz;
     this.#readAt = now;
-    return (now / 1000) * this.#hz + this.#offset;
   }
 }

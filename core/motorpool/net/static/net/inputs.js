@@ -13,8 +13,6 @@ const KEPT_SECONDS = 6;
 const AXES = ["steer", "drive", "handbrake", "pitch", "roll", "lift", "x", "z"];
 
 export class Inputs {
-  /** In the server's ticks. It runs ahead of the server by the trip there, and a margin. */
-  time = 0;
   /** Goes up whenever `at` may give something else. */
   revision = 0;
   /** Whether inputs name their ticks. Without prediction they are better applied on arrival. */
@@ -53,8 +51,9 @@ export class Inputs {
   update() {
     if (!this.#mirror.me) return;
     const axes = this.#read();
-    this.time = this.clock.tickAt(performance.now());
-    const periods = this.time / this.#ticksEach;
+    const now = performance.now();
+    this.clock.update(now);
+    const periods = this.clock.tickAt(now) / this.#ticksEach;
     const period = Math.floor(periods);
     if (period !== this.#period) {
       if (period !== this.#period + 1 || !this.#average) this.#average = axes;

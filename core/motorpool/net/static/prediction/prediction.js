@@ -41,11 +41,11 @@ export class Prediction {
   }
 
   /** Call it after `mirror.advance`, whose poses it replaces. */
-  apply(seconds) {
+  apply(now, seconds) {
     const [was, forecast] = [this.#shown, this.#currentForecast()];
     this.#inputs.isStamping = Boolean(forecast);
-    const poses = this.#posesBy(forecast);
-    const before = was.forecast === forecast ? poses : this.#posesBy(was.forecast);
+    const poses = this.#posesBy(forecast, now);
+    const before = was.forecast === forecast ? poses : this.#posesBy(was.forecast, now);
     if (was.forecast !== forecast) this.#judge(was.forecast, forecast, before, poses);
     const isTrusted = this.#wrongShare < (was.isTrusted ? GIVE_UP_SHARE : RESUME_SHARE);
     this.#shown = { forecast, isTrusted };
@@ -95,10 +95,10 @@ export class Prediction {
     return this.#forecast;
   }
 
-  #posesBy(forecast) {
+  #posesBy(forecast, now) {
     if (!forecast) return new Map();
     const furthest = forecast.tick + FURTHEST_SECONDS * this.#mirror.server.tick_hz;
-    const time = Math.max(Math.min(this.#inputs.time, furthest), forecast.tick);
+    const time = Math.max(Math.min(this.#inputs.clock.tickAt(now), furthest), forecast.tick);
     return forecast.posesAt(time, this.#inputs);
   }
 
