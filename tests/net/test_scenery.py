@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 from base64 import b64encode
 
 import numpy as np
@@ -12,6 +14,7 @@ from aiohttp.test_utils import TestClient, TestServer
 from motorpool.net.http.downloads import ROUTE, Downloads
 from motorpool.net.replication.scenery import pack_scenery
 from motorpool.server_dir.settings import Settings
+from motorpool.sim.compile.workers import wasm_module
 from support.gltf import Gltf
 from support.lan import FILES as TOWN_FILES
 from support.lan import TOWN, Lan, played
@@ -101,3 +104,36 @@ def test_a_download_is_made_once_and_ends_with_its_holder():
             assert (await client.get(url)).status == 404
 
     asyncio.run(scenario())
+
+
+def test_a_module_that_cannot_be_made_is_reported_once(tmp_path, monkeypatch, caplog):
+    async def scenario():
+        app, downloads = web.Application(), Downloads(Settings())
+        app.router.add_get(ROUTE, downloads.handle)
+        published = downloads.publish(wasm_module)
+        async with TestClient(TestServer(app)) as client:
+            return [(await client.get(published.url)).status for _ in range(2)]
+
+    monkeypatch.setenv("MOTORPOOL_CACHE", str(tmp_path))
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "no-python"))
+    assert asyncio.run(scenario()) == [503, 503]
+    assert caplog.text.count("couldn't be compiled") == 1 and "Traceback" not in caplog.text
+
+
+NEVER_MADE = """
+import asyncio, threading
+from motorpool.net.http.downloads import Published
+
+async def ask():
+    asking = asyncio.create_task(Published(threading.Event().wait, "").response_to(None))
+    await asyncio.sleep(0)
+    await asyncio.sleep(0)
+    assert not asking.done()
+
+asyncio.run(ask())
+"""
+
+
+@pytest.mark.slow
+def test_a_download_that_is_being_made_does_not_keep_the_process_from_ending():
+    subprocess.run([sys.executable, "-c", NEVER_MADE], check=True, timeout=120)

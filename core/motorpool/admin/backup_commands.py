@@ -11,8 +11,8 @@ from functools import partial
 
 from motorpool.admin.backup import BACKUPS, Backup
 from motorpool.admin.backup_retention import list_backups, make_expiring_backup
-from motorpool.admin.side_jobs import on_a_thread
 from motorpool.common.errors import CommandError, MotorpoolError
+from motorpool.common.side_jobs import on_a_thread
 from motorpool.engine.persistent_engine import PersistentEngine
 from motorpool.engine.upkeep_commands import add_upkeep_command
 

@@ -21,9 +21,9 @@ import msgspec
 from motorpool.admin.install_commands import InstallCommands
 from motorpool.admin.plugin_config import PluginSettings
 from motorpool.admin.plugin_install import TRIAL_SECONDS, Installer
-from motorpool.admin.side_jobs import on_a_thread
 from motorpool.common.audit import Actor
 from motorpool.common.errors import CommandError, MotorpoolError
+from motorpool.common.side_jobs import on_a_thread
 from motorpool.engine.operation_queue import OperationQueue
 from motorpool.engine.persistent_engine import PersistentEngine
 from motorpool.engine.upkeep_commands import add_upkeep_command

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from motorpool.admin.backup_commands import BackupCommands
-from motorpool.admin.side_jobs import on_a_thread
 from motorpool.admin.start_check import Listening, ask_a_new_process
 from motorpool.common.errors import CommandError
+from motorpool.common.side_jobs import on_a_thread
 from motorpool.engine.persistent_engine import PersistentEngine
 from motorpool.engine.upkeep_commands import add_upkeep_command
 from motorpool.plugin_api.ui.server_timer import ServerTimer

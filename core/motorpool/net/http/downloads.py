@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 import secrets
 import threading
 from collections.abc import Callable
@@ -10,9 +11,13 @@ from weakref import WeakValueDictionary
 
 from aiohttp import web
 
+from motorpool.common.errors import MotorpoolError
+from motorpool.common.side_jobs import on_a_thread
 from motorpool.net.http.origin_check import check_origin
 from motorpool.net.http.static_files import Download
 from motorpool.server_dir.settings import Settings
+
+log = logging.getLogger("motorpool.net")
 
 ROUTE = "/download/{token}"
 _TOKEN_BYTES = 18
@@ -26,16 +31,22 @@ class Published:
         # Relative, so that it works behind a proxy that serves the page under a path.
         self.url = ROUTE.format(token=self.token).lstrip("/")
         self._content, self._content_type = content, content_type
-        self._download: asyncio.Future[Download] | None = None
+        self._download: asyncio.Future[Download | None] | None = None
 
     async def response_to(self, request: web.Request) -> web.Response:
         if self._download is None:
-            self._download = asyncio.ensure_future(asyncio.to_thread(self._make))
+            self._download = asyncio.wrap_future(on_a_thread("download", self._make))
         # Shielded, because others may wait for what a client that hangs up has started.
-        return await (await asyncio.shield(self._download)).response_to(request)
+        if (download := await asyncio.shield(self._download)) is None:
+            raise web.HTTPServiceUnavailable(text="The server couldn't make it. Its log says why.")
+        return await download.response_to(request)
 
-    def _make(self) -> Download:
-        body = self._content if isinstance(self._content, bytes) else self._content()
+    def _make(self) -> Download | None:
+        try:
+            body = self._content if isinstance(self._content, bytes) else self._content()
+        except MotorpoolError as error:
+            log.warning("%s", error)
+            return None
         return Download(body, self._content_type)
 
 

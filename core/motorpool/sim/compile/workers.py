@@ -14,6 +14,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import Empty, Queue
 
+from motorpool.common.errors import MotorpoolError
 from motorpool.common.files import replace_file
 from motorpool.sim.compile.cache import open_cache
 
@@ -54,6 +55,11 @@ def wasm_module() -> bytes:
         if not (folder / WASM_FILE).exists():
             log.info("Compiling the simulation for the web page, once only.")
             _run_workers(folder, (WASM_FILE,), lambda name: None)
+        if not (folder / WASM_FILE).exists():
+            raise MotorpoolError(
+                "The simulation couldn't be compiled for the web page, so steering there will lag. "
+                f"Check the free memory and the free space in {folder}, and restart the server."
+            )
         return (folder / WASM_FILE).read_bytes()
 
 

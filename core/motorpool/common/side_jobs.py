@@ -1,4 +1,4 @@
-"""Slow work on a thread, whose result is taken up on the server's thread between ticks."""
+"""Slow work on a thread that the process doesn't wait for when it stops."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def on_a_thread(name: str, work: Callable[[], T]) -> Future[T]:
-    """Start `work`. Poll the future, since its callbacks would run on that thread."""
+    """Start `work`. The server's thread polls the future, as callbacks would run on this one."""
     future: Future[T] = Future()
 
     def run() -> None:
