@@ -10,9 +10,10 @@ from random import Random
 
 import pytest
 
-from support.lan import FILES, TOWN, Lan, played
+from support.lan import FILES, TOWN, Lan, eventually, played
 from support.plugins import run_plugin
 from support.programs import page_script
+from support.yard import png
 
 FRAME = 1 / 60
 YARD = """
@@ -218,6 +219,40 @@ async def test_walking_answers_at_once_and_stops_at_a_wall(tmp_path):
         await page.play(0.6)
         assert ada.position.y == pytest.approx(0.2) and min(z for *_, z in page.path_of(ada)) > -5.3
         assert max(page.all_of("correction")) < 0.02 and worst_miss(page, truth, ada) < 0.25
+
+
+@pytest.mark.slow
+@played
+async def test_walking_goes_up_a_slope_and_stops_at_a_cliff(tmp_path):
+    hill = png([[level] * 9 for level in (0, 0, 0, 0, 0, 10, 255, 255, 255)])
+    zone = 'bounds = [-16, -16, 16, 16]\nheightmap = { file = "hill.png", high = 25.5 }'
+    async with Lan(tmp_path, f"[zones.land]\n{zone}", {"hill.png": hill}) as lan:
+        page = await Page.open(lan)
+        ada = lan.players.get("ada")
+        await page.play(2, ahead=1)
+
+        assert ada.position.y == pytest.approx(1, abs=0.1)
+        assert max(y for _, y, _ in page.path_of(ada)) < ada.position.y + 0.05
+
+
+@pytest.mark.slow
+@played
+async def test_going_back_to_the_wheel_brings_back_no_old_forecast(tmp_path):
+    async with Lan(tmp_path, "[sim]\nstate_send_rate_hz = 2") as lan:
+        car = lan.vehicles.spawn("sedan")
+        page, ada = await Page.open(lan, car), lan.players.get("ada")
+        await page.play(1)
+        assert page.frames[-1]["isActive"] and lan.vehicles.swap(ada, 1)
+        lan.vehicles.teleport(car, (50, 0, 0))
+        await page.play(1)
+        page.frames.clear()
+        # The news of the seat then comes well before the next acknowledgement.
+        await eventually(lambda: lan.engine.clock.tick % 10 == 1)
+        assert lan.vehicles.swap(ada, 0)
+        await page.play(1)
+
+        assert page.frames[-1]["isActive"]
+        assert {round(x) for x, _, _ in page.path_of(car)} == {50}
 
 
 PYTHON = {

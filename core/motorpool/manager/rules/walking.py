@@ -34,9 +34,9 @@ _WAIST = KERB + RADIUS
 _STOOPED = KERB + 2 * THIN
 # A vehicle is in the way between these heights.
 _KNEE, _HEAD = 0.35, 1.5
-_STEEPEST = 1.2
+STEEPEST = 1.2
 # Over this length the steepest ground rises by a kerb. A longer stride is several steps.
-_LONGEST_STEP = KERB / _STEEPEST
+_LONGEST_STEP = KERB / STEEPEST
 _ROUNDING = 1e-9
 
 
@@ -107,7 +107,7 @@ def _step(sim: Simulation, zone: str, feet: Vec3, dx: float, dz: float) -> Vec3 
     if max(abs(x), abs(z)) > MAX_COMPONENT:
         return None
     ground = sim.ground_height(zone, x, y + KERB, z)
-    is_steep = ground is not None and ground - y > _STEEPEST * length(dx, dz)
+    is_steep = ground is not None and ground - y > STEEPEST * length(dx, dz)
     if is_steep and sim.ground_height(zone, x, -MAX_COMPONENT, z) == ground:
         return None
     level = y if ground is None else max(y, ground)

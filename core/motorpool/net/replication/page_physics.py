@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from motorpool.assets.kind import Kind
 from motorpool.common.vectors import ORIGIN
 from motorpool.manager.rules.footing import KERB
-from motorpool.manager.rules.walking import RADIUS
+from motorpool.manager.rules.walking import RADIUS, STEEPEST
 from motorpool.net.http.downloads import Downloads
 from motorpool.protocol.exact_state import MOST_NEIGHBOURS, proxy_chassis
 from motorpool.protocol.frames import message
@@ -77,7 +77,7 @@ class PagePhysics:
             "input_stale_ticks": sim.settings.input_stale_ticks,
             "most_neighbours": MOST_NEIGHBOURS,
             "proxies": {kind.name: _proxy_rows(sim, kind) for kind in kinds},
-            "walker": {"radius": RADIUS, "kerb": KERB},
+            "walker": {"radius": RADIUS, "kerb": KERB, "steepest": STEEPEST},
         }
 
 

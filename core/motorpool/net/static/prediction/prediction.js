@@ -86,7 +86,8 @@ export class Prediction {
   #currentForecast() {
     const [mirror, last] = [this.#mirror, this.#forecast];
     const { me, myBody } = mirror;
-    if (!this.#physics || !me?.alive || !myBody || me.seat > 0) return null;
+    // No acknowledgement comes meanwhile, so the last forecast would be old by your return.
+    if (!this.#physics || !me?.alive || !myBody || me.seat > 0) return (this.#forecast = null);
     if (myBody.isVehicle) return last?.body === myBody ? last : null;
     // Nothing is sent about a figure that stands still, so silence is news too.
     const tick = Math.max(mirror.tick, this.#inputs.clock.heardTick - mirror.ticksApart - 1);

@@ -4,6 +4,9 @@
 import { attitudeOf, distanceToBody, mixPoses } from "../maths.js";
 
 const NEAR_METRES = 5;
+// A walk is sent again and again, so an older one than this has been replaced.
+const LOOK_BACK_SECONDS = 2;
+const UNDER_ALL = -1e9;
 const [KNEE, HEAD] = [0.35, 1.5];
 
 export class WalkingForecast {
@@ -33,7 +36,8 @@ export class WalkingForecast {
   posesAt(time, inputs) {
     const [whole, { input_stale_ticks }] = [Math.floor(time), this.#physics];
     let [from, to, walk, until] = [this.start, this.start, null, 0];
-    for (let tick = this.tick - input_stale_ticks; tick <= whole + 1; tick++) {
+    const back = Math.min(input_stale_ticks, LOOK_BACK_SECONDS * this.#mirror.server.tick_hz);
+    for (let tick = this.tick - back; tick <= whole + 1; tick++) {
       const input = inputs.at(tick);
       if (input?.isWalk) [walk, until] = [input, tick + input_stale_ticks];
       from = to;
@@ -61,6 +65,9 @@ export class WalkingForecast {
     };
     if (!(dx || dz) || this.#obstacles.some(bumps)) return null;
     const ground = simulation.groundUnder(zone, [x, from.y + walker.kerb, z]);
+    // A kerb may be stepped onto, but not a hillside that rises as fast.
+    const isSteep = ground - from.y > walker.steepest * Math.hypot(dx, dz);
+    if (isSteep && simulation.groundUnder(zone, [x, UNDER_ALL, z]) === ground) return null;
     const waist = walker.kerb + walker.radius;
     const ends = [
       [from.x, from.y + waist, from.z],
