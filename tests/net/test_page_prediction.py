@@ -255,6 +255,19 @@ async def test_going_back_to_the_wheel_brings_back_no_old_forecast(tmp_path):
         assert {round(x) for x, _, _ in page.path_of(car)} == {50}
 
 
+@pytest.mark.slow
+@played
+async def test_time_in_a_hidden_tab_does_not_count_against_it(tmp_path):
+    async with Lan(tmp_path) as lan:
+        car = lan.vehicles.spawn("sedan")
+        page = await Page.open(lan, car)
+        await page.play(2, ahead=1)
+        await asyncio.sleep(6)
+        await page.play(0.5, ahead=1)
+
+        assert all(page.all_of("isActive"))
+
+
 PYTHON = {
     "controller": """
         from motorpool import VehicleBase

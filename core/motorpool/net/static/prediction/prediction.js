@@ -111,6 +111,8 @@ export class Prediction {
     }
     this.correction = Math.hypot(was.x - is.x, was.y - is.y, was.z - is.z);
     const seconds = (forecast.tick - old.tick) / this.#mirror.server.tick_hz;
+    // A hidden tab draws no frames, and the old forecast was never meant to last so long.
+    if (seconds > FURTHEST_SECONDS) return;
     const isWrong = this.correction > WRONG_SPEED * seconds;
     this.#wrongShare = mix(this.#wrongShare, Number(isWrong), easing(WRONG_RATE, seconds));
   }
