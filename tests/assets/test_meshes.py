@@ -5,10 +5,12 @@ import io
 import json
 import os
 import zipfile
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image
 
+from motorpool.assets import mesh_parts
 from motorpool.assets.catalog import Catalog
 from motorpool.assets.files import read_asset_files
 from support.gltf import Gltf, block, toy_car
@@ -177,6 +179,16 @@ def test_a_plugin_ships_a_mesh_and_a_new_one_reloads_it(server, sandbox, caplog)
     assert roof_after(toy_car(roof=(0, 0, 1)).glb()) == 0x0000FF
     assert roof_after(b"glTF") == 0x0000FF
     assert "plugins/toys/kinds/toy.glb: it is cut short" in caplog.text
+
+
+def test_a_plugins_kinds_share_one_reading_of_a_mesh(server, monkeypatch):
+    convert = Mock(wraps=mesh_parts.convert_mesh)
+    monkeypatch.setattr(mesh_parts, "convert_mesh", convert)
+    code = f"{ADDS_TOY}; ctx.add_kind('heir', based_on='toy')"
+    home = write_plugin(server.folder, "toys", code, files={"kinds/toy.toml": TOML.decode()})
+    (home / "kinds/toy.glb").write_bytes(toy_car().glb())
+    server.plugins.scan()
+    assert sent(server._engine.manager.catalog, "heir") and convert.call_count == 1
 
 
 def test_a_zipped_plugin_ships_a_mesh(server):

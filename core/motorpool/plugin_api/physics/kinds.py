@@ -95,7 +95,10 @@ class Kinds:
         # A path in the file is relative to the file, and one in the call to the plugin.
         beside = "" if file is None or "mesh" in map(fold_key, keys) else posixpath.dirname(file)
         kind = kind_from(toml, lambda base: bases.resolve(base).kind, f"{root}/{beside}", root)
-        mesh = _own_mesh(load.source, kind, root, self._manager.catalog.mesh_of(kind))
+        # Reading a mesh takes from the plugin's time, so kinds that share one read it once.
+        shared = (other.mesh for other in others if other.kind.mesh == kind.mesh)
+        previous = next(shared, None) or self._manager.catalog.mesh_of(kind)
+        mesh = _own_mesh(load.source, kind, root, previous)
         added = AddedKind(load, kind, controller, mesh)
         if controller is not None:
             if added.kind.model != "dynamics":
