@@ -11,7 +11,7 @@ from random import Random
 import pytest
 
 from support.lan import FILES, TOWN, Lan, eventually, played
-from support.plugins import run_plugin
+from support.plugins import run_plugin, write
 from support.programs import page_script
 from support.yard import png
 
@@ -266,6 +266,20 @@ async def test_time_in_a_hidden_tab_does_not_count_against_it(tmp_path):
         await page.play(0.5, ahead=1)
 
         assert all(page.all_of("isActive"))
+
+
+@pytest.mark.slow
+@played
+async def test_physics_that_failed_to_arrive_is_fetched_again_when_next_offered(tmp_path):
+    async with Lan(tmp_path) as lan:
+        page = await Page.open(lan, lan.vehicles.spawn("sedan"), abilities="first-fetch-fails")
+        await page.play(0.2)
+        assert not any(page.all_of("isActive"))
+
+        write(tmp_path / "vehicles/new.toml", "seats = 1")
+        lan.server.plugins.scan()
+        await page.play(1)
+        assert page.frames[-1]["isActive"]
 
 
 PYTHON = {

@@ -9,10 +9,12 @@ import { Prediction } from "./prediction/prediction.js";
 
 const [address, abilities] = process.argv.slice(2);
 const realFetch = fetch;
+let outages = Number(abilities === "first-fetch-fails");
 let [now, held, socket, sent] = [0, {}, null, []];
 Object.assign(globalThis, {
   document: { baseURI: address },
-  fetch: (path) => realFetch(new URL(path, address)),
+  fetch: (path) =>
+    outages-- > 0 ? Promise.reject(new Error("offline")) : realFetch(new URL(path, address)),
   WebSocket: class {
     static OPEN = 1;
     readyState = 1;

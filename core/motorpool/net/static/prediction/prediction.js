@@ -61,7 +61,12 @@ export class Prediction {
       this.#download = { address: message.terrain, simulation: download(message) };
     this.#download.message = message;
     const simulation = await this.#download.simulation;
-    if (!simulation || this.#download.message !== message) return;
+    if (this.#download?.message !== message) return;
+    if (!simulation) {
+      // The network may have failed, so the next connection tries again.
+      this.#download = null;
+      return;
+    }
     const proxies = Object.entries(message.proxies);
     const rows = new Map(proxies.map(([kind, parts]) => [kind, parts.map(fromBase64)]));
     this.#physics = { ...message, simulation, proxies: rows };
