@@ -200,7 +200,8 @@ async def test_a_car_alongside_is_drawn_alongside(tmp_path):
         truth = watch(lan, rival)
         await page.play(2, ahead=0.6, across=-0.04)
 
-        assert rival.speed > 10 and worst_miss(page, truth, rival) < 0.3
+        # Drawn in the past, as far vehicles are, it would trail by over 5 m.
+        assert rival.speed > 15 and worst_miss(page, truth, rival) < 0.5
         assert worst_jerk(page.path_of(rival)) < 0.03
 
 

@@ -45,7 +45,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   [now, held] = [frame.seconds * 1000, frame.held];
   for (const data of frame.arrived)
     socket.onmessage({ data: new Uint8Array(Buffer.from(data, "base64")).buffer });
-  await prediction.loading;
+  if (mirror.myId) await prediction.loading;
   inputs.update();
   mirror.advance(now);
   prediction.apply(now, seconds);

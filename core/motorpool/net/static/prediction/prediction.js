@@ -23,6 +23,7 @@ export class Prediction {
   #smoothing = new Smoothing();
   #physics = null;
   #download = null;
+  #joined;
   #forecast = null;
   #shown = { forecast: null, isTrusted: true };
   /** The share of recent time in which the forecast was wrong. */
@@ -31,6 +32,7 @@ export class Prediction {
   constructor(connection, mirror, inputs) {
     this.#mirror = mirror;
     this.#inputs = inputs;
+    this.#joined = new Promise((resolve) => connection.on("joined", resolve));
     connection.on("welcome", () => (this.#physics = this.#forecast = this.#shown.forecast = null));
     connection.on("physics", (physics) => (this.loading = this.#load(physics)));
     connection.on("acknowledgement", (acknowledgement) => this.#acknowledge(acknowledgement));
@@ -58,7 +60,7 @@ export class Prediction {
 
   async #load(message) {
     if (this.#download?.address !== message.terrain)
-      this.#download = { address: message.terrain, simulation: download(message) };
+      this.#download = { address: message.terrain, simulation: download(message, this.#joined) };
     this.#download.message = message;
     const simulation = await this.#download.simulation;
     if (this.#download?.message !== message) return;
@@ -124,11 +126,14 @@ export class Prediction {
 }
 
 /** Resolves to null if the browser or the server can't provide it. */
-async function download(physics) {
+async function download(physics, joined) {
   try {
     const [module, terrain] = await Promise.all([
       WebAssembly.compileStreaming(fetch(physics.module)),
-      fetch(physics.terrain).then((response) => response.ok && response.arrayBuffer()),
+      // It may be large, and one who only watches has no use for it.
+      joined
+        .then(() => fetch(physics.terrain))
+        .then((response) => response.ok && response.arrayBuffer()),
     ]);
     return terrain ? await Simulation.create(physics, module, new Uint8Array(terrain)) : null;
   } catch (error) {
