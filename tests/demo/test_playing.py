@@ -248,5 +248,5 @@ def test_two_players_buy_fuel_and_race_in_the_plain_view_and_their_times_last(fo
         with RunningServer(folder, "--port", server.port, command="demo") as server:
             pages[0].page.reload()
             ada.server = server
-            ada.wait_for(lambda: ada.sees("#minimap"))
+            ada.wait_for(lambda: ada.sees("#chat-input"))
             assert best_laps(ada) == times

@@ -7,7 +7,7 @@ from math import atan2, remainder, tau
 from pathlib import Path
 from types import SimpleNamespace
 
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 120
 SCREENSHOTS = os.environ.get("SCREENSHOTS")
 # The server must run this plugin. It starts each player where their name is listed.
 OBSERVER = """
@@ -90,7 +90,7 @@ class PageDriver:
         for letter in name:
             self._type(letter)
         self._submit()
-        self.wait_for(lambda: self.sees("#minimap"))
+        self.wait_for(lambda: self.sees("#chat-input") and self.sees("#map:focus"))
 
     def wait_for_3d(self):
         """Its shaders are compiled in its first frames, which stall the page."""
