@@ -28,14 +28,13 @@ class Grid:
         return np.full((len(self._places),) * 2, float(value))
 
     def distance_to(self, x: float, z: float) -> Field:
-        east, north = self.x - x, self.z - z
-        return np.sqrt(east * east + north * north)
+        return _length(self.x - x, self.z - z)
 
     def outside(self, west: float, south: float, east: float, north: float) -> Field:
         """The distance to a rectangle, which is 0 inside it."""
         across = np.maximum(np.maximum(west - self.x, self.x - east), 0)
         along = np.maximum(np.maximum(south - self.z, self.z - north), 0)
-        return np.sqrt(across * across + along * along)
+        return _length(across, along)
 
     def nearest(self, line: Points, reach: float) -> tuple[Field, Field]:
         """The distance to a line, up to `reach`, and the line's height at its nearest point."""
@@ -44,8 +43,7 @@ class Grid:
             rows, columns = self._span(z0, z1, reach), self._span(x0, x1, reach)
             x, z, dx, dz = self.x[:, columns] - x0, self.z[rows] - z0, x1 - x0, z1 - z0
             along = np.clip((x * dx + z * dz) / (dx * dx + dz * dz), 0, 1)
-            east, north = x - along * dx, z - along * dz
-            gap = np.sqrt(east * east + north * north)
+            gap = _length(x - along * dx, z - along * dz)
             nearer = gap < distance[rows, columns]
             distance[rows, columns][nearer] = gap[nearer]
             height[rows, columns][nearer] = (y0 + along * (y1 - y0))[nearer]
@@ -89,4 +87,8 @@ def scatter(column: Field, row: Field) -> Field:
     """A number from 0 to 1 that looks random, for each pair of whole numbers."""
     bits = (column.astype(np.int64) * 374_761_393 + row.astype(np.int64) * 668_265_263) % 2**31
     bits = (bits ^ bits >> 13) * 1_274_126_177 % 2**31
-    return (bits ^ bits >> 16) % 2**16 / 2**16
+    return np.asarray((bits ^ bits >> 16) % 2**16 / 2**16)
+
+
+def _length(east: Field, north: Field) -> Field:
+    return np.sqrt(east * east + north * north)

@@ -133,4 +133,4 @@ def _markings(grid: Grid) -> NDArray[np.bool_]:
     across, from_end = abs(grid.x - x), np.minimum(grid.z - south, north - grid.z)
     centre_line = (across < 1) & (from_end > 24) & (grid.z % 24 < 12)
     thresholds = (across < 10) & (across % 4 > 2) & (from_end > 0) & (from_end < 14)
-    return start_line | centre_line | thresholds
+    return np.asarray(start_line | centre_line | thresholds)
