@@ -6,14 +6,18 @@ import { IS_HANDHELD } from "./device.js";
 import { toastRefusal } from "./toasts.js";
 
 const FRESH_MS = 20000;
-const HINT = IS_HANDHELD
-  ? "Drag to walk up to a vehicle."
-  : "Walk with W A S D, and press E at a vehicle. ? lists all keys.";
+const [WALKING_HINT, DRIVING_HINT] = IS_HANDHELD
+  ? ["Drag to walk up to a vehicle.", "Drag to steer."]
+  : [
+      "Walk with W A S D, and press E at a vehicle. ? lists all keys.",
+      "Drive with W A S D. C changes the camera.",
+    ];
 
 export class Chat {
   #mirror;
   #input = byId("chat-input");
   #log = byId("chat-log");
+  #hint = null;
 
   constructor(connection, mirror) {
     this.#mirror = mirror;
@@ -23,7 +27,9 @@ export class Chat {
     connection.on("message", ({ text, color }) =>
       setTone(this.#add({ "data-tone": "cool" }, text), color),
     );
-    connection.on("joined", ({ key }) => key && this.#add({ class: "muted" }, HINT));
+    connection.on("joined", ({ key }) => {
+      if (key) this.#hint = this.#add({ class: "muted" }, WALKING_HINT);
+    });
     this.#input.onfocus = this.#input.onblur = () => this.#showLatest();
     byId("chat-form").onsubmit = async (event) => {
       event.preventDefault();
@@ -44,6 +50,8 @@ export class Chat {
   }
 
   refresh() {
+    if (this.#hint && this.#mirror.me?.seat === 0)
+      [this.#hint.textContent, this.#hint] = [DRIVING_HINT, null];
     byId("chat").hidden = !this.#mirror.map;
     // Hiding it while the page reconnects would take the focus from a draft.
     this.#input.hidden = !this.#mirror.me && document.activeElement !== this.#input;
