@@ -5,7 +5,7 @@ Chromium reaches a real server through a proxy on loopback, which adds 65 to 85 
 the wheels have turned. The peer is the same page without WebAssembly, which follows the server.
 `largest_correction_m` is over a minute of random keys in a lone dynamics car, among hills.
 
-With `--webgl` the page draws in 3D, which is slow without a graphics card.
+With `--webgl` the page draws in 3D, at its lowest quality.
 """
 
 from __future__ import annotations
@@ -113,7 +113,7 @@ def measure() -> dict[str, float]:
         for name, data in {**FILES, "motorpool.toml": settings}.items():
             Path(scratch, name).write_bytes(data if isinstance(data, bytes) else data.encode())
         with RunningServer(scratch) as server:
-            link = far_address(server.port)
+            link = f"{far_address(server.port)}/?graphics=low"
             follower = seated(browser, server, link, predicts=False)
             _, following_ms = answers(follower)
             follower.context.close()

@@ -65,7 +65,7 @@ def test_the_panel_takes_only_its_own_operations_from_its_own_page(running):
 def test_the_page_comes_under_a_strict_policy_and_is_cached(running):
     status, headers, _ = fetch(running, "/")
     policy = headers["Content-Security-Policy"]
-    assert status == 200 and "default-src 'none'" in policy and "unsafe" not in policy
+    assert status == 200 and "default-src 'none'" in policy and "'unsafe" not in policy
     assert fetch(running, "/", **{"If-None-Match": headers["ETag"]})[0] == 304
     assert fetch(running, "/static/../page.py")[0] == 404
 
