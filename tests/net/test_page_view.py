@@ -84,7 +84,8 @@ def running(tmp_path_factory):
 @pytest.fixture
 def join(browser, running):
     def join(name, graphics="low"):
-        visitor = visit(f"{running.address}?graphics={graphics}", webgl=True, width=640, height=400)
+        query = "" if graphics is None else f"?graphics={graphics}"
+        visitor = visit(running.address + query, webgl=True, width=640, height=400)
         visitor.join(name)
         return visitor
 
@@ -104,8 +105,11 @@ def share_of(visitor, hue):
 
 
 def test_a_mesh_is_seen_from_before_the_wall_behind_you_even_after_losing_webgl(join):
-    ada = join("ada")
+    ada = join("ada", None)
     wait_until(lambda: share_of(ada, RED) > 0.2, 90)
+    # With no graphics card it starts at the lowest quality, the only one that isn't antialiased.
+    context = "(canvas) => canvas.getContext('webgl2').getContextAttributes()"
+    assert ada["#world"].evaluate(context)["antialias"] is False
 
     ada["#world"].evaluate(LOSE)
     expect(ada["#world"]).to_be_hidden()

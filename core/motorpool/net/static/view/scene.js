@@ -141,13 +141,9 @@ export class Scene {
   async #load3D(connection, graphics) {
     const canvas = make("canvas", { id: "world" });
     if (graphics === "plain") return;
-    // Without a graphics card, the first call fails, and the second asks for less.
+    graphics ??= drawsInSoftware() ? "low" : null;
     const options = { antialias: graphics !== "low", powerPreference: "high-performance" };
-    let context = canvas.getContext("webgl2", {
-      ...options,
-      failIfMajorPerformanceCaveat: !graphics,
-    });
-    if (!context) [context, graphics] = [canvas.getContext("webgl2", { antialias: false }), "low"];
+    const context = canvas.getContext("webgl2", options);
     if (!context) return;
     const { WorldView } = await import("./world_view.js");
     if (context.isContextLost()) return;
@@ -163,4 +159,13 @@ export class Scene {
     byId("map").before(canvas);
     show(world);
   }
+}
+
+/** By the renderer's name, as Chromium doesn't always honour `failIfMajorPerformanceCaveat`. */
+function drawsInSoftware() {
+  const gl = make("canvas").getContext("webgl2");
+  const names = gl?.getExtension("WEBGL_debug_renderer_info");
+  const name = gl?.getParameter(names?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER) ?? "";
+  gl?.getExtension("WEBGL_lose_context")?.loseContext();
+  return /swiftshader|llvmpipe|software|basic render/i.test(name);
 }
