@@ -84,7 +84,7 @@ def running(tmp_path_factory):
 @pytest.fixture
 def join(browser, running):
     def join(name, graphics="low"):
-        query = "" if graphics is None else f"?graphics={graphics}"
+        query = "?" if graphics is None else f"?graphics={graphics}"
         visitor = visit(running.address + query, webgl=True, width=640, height=400)
         visitor.join(name)
         return visitor
