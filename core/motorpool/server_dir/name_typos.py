@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from motorpool.common.errors import FileError, closest
 from motorpool.common.toml_read import TomlFile
@@ -15,6 +16,8 @@ _CONFIG_FILE = re.compile(config_file("([^/]+)"))
 _EDITION = re.compile(
     r"([-_ .]?v?\d+(\.\d+)+.*|[-_ .](v\d+|main|master|old|new|bak|backup|orig)| \(?\d+\)?)$"
 )
+# Each save of a plugin asks again, and a map of some hundred boxes takes over a tick to parse.
+_parsed = lru_cache(maxsize=2)(parse_settings)
 
 
 def misspelt_names(files: OwnerFiles, plugins: Collection[str]) -> list[str]:
@@ -26,7 +29,7 @@ def misspelt_names(files: OwnerFiles, plugins: Collection[str]) -> list[str]:
     ]
     try:
         data = files.get(SETTINGS_FILE)
-        settings = parse_settings(data).plugins
+        settings = _parsed(data).plugins
     except FileError:
         return list(map(str, typos))  # That mistake is reported by itself.
     for key, effect in (("disabled", "is still on"), ("sandboxed", "runs outside the sandbox")):
