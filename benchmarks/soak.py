@@ -31,6 +31,7 @@ from soak_plugins import BROKEN_PREFIX, WARDEN, break_plugins, reload_each_secon
 from motorpool.admin.route import ask
 from motorpool.demo.writing import write_demo
 from motorpool.server_dir.control_file import read_control_file
+from motorpool.server_dir.owner_token import owner_token
 from motorpool.sim.compile import loader
 
 CLIENTS = 64
@@ -89,11 +90,14 @@ class Soak:
                 async with http.get("/healthz") as health, http.get("/metrics") as metrics:
                     if health.status != 200 or metrics.status != 200:
                         self.problems.append(f"It is unhealthy: {await health.text()}")
-                await self._sample()
+                await self._sample(http)
                 await asyncio.sleep(SAMPLE_SECONDS)
 
-    async def _sample(self) -> None:
-        state = await self._perform("panel.state", after=sys.maxsize)
+    async def _sample(self, http: aiohttp.ClientSession) -> None:
+        owner = {"Authorization": f"Bearer {owner_token(self._folder / 'data')}"}
+        async with http.post("/panel/state", json={"after": 2**53}, headers=owner) as response:
+            response.raise_for_status()
+            state = (await response.json())["result"]
         recent, data, process = state["recent_tick_seconds"], self._folder / "data", self._process
         self.ticks.update(enumerate(recent, state["ticks"] - len(recent) + 1))
         self.samples.append(
