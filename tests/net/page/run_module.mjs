@@ -2,7 +2,8 @@
 // test_page_physics.py runs this beside a copy of the page's files.
 
 import { json } from "node:stream/consumers";
-import { fromBase64, Simulation } from "./prediction/simulation.js";
+import { fromBase64 } from "./net/frames.js";
+import { Simulation } from "./prediction/simulation.js";
 
 const { address, physics, state, ticks, every, tables } = await json(process.stdin);
 const module = await WebAssembly.compileStreaming(fetch(`${address}/${physics.module}`));

@@ -2,6 +2,9 @@ export const TURN = 2 * Math.PI;
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const mix = (from, to, share) => from + (to - from) * share;
 
+/** The shorter turn from one angle to another. */
+export const turnBetween = (from, to) => to - from - TURN * Math.round((to - from) / TURN);
+
 /** A rotation as a unit quaternion and as angles. Positive pitch is nose up, and bank right down. */
 export function attitudeOf(x, y, z, w, into = /** @type {any} */ ({})) {
   const size = Math.sqrt(x * x + y * y + z * z + w * w) || 1;

@@ -1,6 +1,6 @@
 // What the page works out about one vehicle from frame to frame: wheels, rotors, lean and lights.
 
-import { clamp, hash, TURN } from "../maths.js";
+import { clamp, hash, TURN, turnBetween } from "../maths.js";
 import { Color } from "../vendor/three.js";
 import { rgbOf } from "../zone/colors.js";
 import { AT, NO_TIRE } from "./shader.js";
@@ -63,7 +63,7 @@ export class Motion {
     const ease = Math.min(6 * seconds, 1);
     const isCarried = vehicle.towed_by !== null && !kind.hitch;
     if (seconds > 0 && dx * dx + dz * dz < JUMP_METRES * JUMP_METRES) {
-      const turn = pose.yaw - this.#yaw - TURN * Math.round((pose.yaw - this.#yaw) / TURN);
+      const turn = turnBetween(this.#yaw, pose.yaw);
       const rightX = 1 - 2 * (pose.qy * pose.qy + pose.qz * pose.qz);
       const rightZ = 2 * (pose.qx * pose.qz - pose.qw * pose.qy);
       this.slide = (dx * rightX + dz * rightZ) / seconds;

@@ -9,6 +9,8 @@ export const [BATCH, ACKNOWLEDGEMENT, INPUT, MESSAGE] = [1, 2, 3, "{".charCodeAt
 
 const [TRENDED, WIDTH, IS_NEW] = [8, 48, 2];
 
+export const fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+
 export function readBatchHeader(view) {
   return {
     sequence: view.getUint32(1, true),

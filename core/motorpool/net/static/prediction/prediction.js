@@ -2,8 +2,9 @@
 // Where that can't be done, or keeps going wrong, it leaves them where the server last saw them.
 
 import { easing, mix } from "../maths.js";
+import { fromBase64 } from "../net/frames.js";
 import { DrivingForecast } from "./driving.js";
-import { fromBase64, Simulation } from "./simulation.js";
+import { Simulation } from "./simulation.js";
 import { Smoothing } from "./smoothing.js";
 import { WalkingForecast } from "./walking.js";
 

@@ -1,13 +1,13 @@
 // The server's own kernels as WebAssembly, and the tables that they work on.
 // sim/wasm/linking.py says how they are called, and sim/wasm/kernels.py what each does.
 
+import { fromBase64 } from "../net/frames.js";
+
 const PAGE_BYTES = 65536;
 // The module's constants lie at the start of memory, and its stack grows down toward them.
 const STACK_TOP = 16 * PAGE_BYTES;
 const [RESULT, ERROR, FIRST_FREE] = [STACK_TOP, STACK_TOP + 8, STACK_TOP + 16];
 const [MOST_READ_NUMBERS, ALL_STAGES] = [128, 15n];
-
-export const fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 
 /** The parts of `bytes`, each of which follows its length. */
 function* partsOf(bytes) {

@@ -1,6 +1,6 @@
 // Where the 3D view looks from, in the server's coordinates: chase, cockpit, orbit and overhead.
 
-import { clamp, easing, mix, TURN } from "../maths.js";
+import { clamp, easing, mix, TURN, turnBetween } from "../maths.js";
 import { seatOf } from "../models/seats.js";
 import { Euler, Quaternion, Vector3 } from "../vendor/three.js";
 
@@ -24,8 +24,6 @@ const [BUMP_RATE, BUMP_METRES] = [10, 0.35];
 const MOST_TOWED = 8;
 const JUMP_METRES = 30;
 const SKY = 1e5;
-
-const turnBetween = (from, to) => to - from - TURN * Math.round((to - from) / TURN);
 
 export class Cameras {
   /** The place that is looked at. A watcher moves it. */

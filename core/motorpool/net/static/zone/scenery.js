@@ -1,5 +1,7 @@
 // A zone's heights, surfaces and mesh: roughly from the map message, or whole from its download.
 
+import { fromBase64 } from "../net/frames.js";
+
 /**
  * @typedef {{area: number[], columns: number, rows: number}} Placing
  * @typedef {Placing & {levels: Uint16Array, low: number, metres_per_level: number}} Heights
@@ -13,14 +15,13 @@
  * @returns {Scenery}
  */
 export function roughScenery({ heights, surfaces }) {
-  const bytesOf = ({ data }) => Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0));
   return {
     heights: heights && {
       ...heights,
-      levels: new Uint16Array(bytesOf(heights)),
+      levels: new Uint16Array(fromBase64(heights.data)),
       metres_per_level: (heights.high - heights.low) / 255,
     },
-    surfaces: surfaces && { ...surfaces, ids: bytesOf(surfaces) },
+    surfaces: surfaces && { ...surfaces, ids: fromBase64(surfaces.data) },
     mesh: null,
   };
 }
