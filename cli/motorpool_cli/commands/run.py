@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from motorpool_cli.common import named_folder, say, server_folder
+from motorpool_cli.common import named_folder, say, server_folder, warn
 
 # Each becomes the field of RunOptions that has its name.
 _OPTIONS = [
@@ -41,10 +41,18 @@ def serve(folder: Path, options: dict[str, Any], *, with_link: bool = False) -> 
                 link = owner_link(address, owner_token(Folder(folder).data))
                 say(f"To drive, with the owner's panel beside you, open {link}")
 
+    def announce_compile(address: str) -> None:
+        # Not on stdout, where an address tells scripts that the server is ticking.
+        with contextlib.suppress(OSError):
+            # Anywhere but on a terminal, stderr is a log, and the link is a secret.
+            if with_link and sys.stderr and sys.stderr.isatty():
+                address = owner_link(address, owner_token(Folder(folder).data))
+            warn(f"The first start takes a minute or two. You can open the page now: {address}")
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         # So that a plugin's print shows at once in a pipe or the journal too.
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
-    run(folder, RunOptions(**options), announce)
+    run(folder, RunOptions(**options), announce, announce_compile)
 
 
 @click.command(params=_OPTIONS)

@@ -27,6 +27,7 @@ Code = Literal[
     "kicked",
     "replaced",
     "stopping",
+    "starting",
     "timed_out",
     "too_slow",
     "malformed",
@@ -41,3 +42,6 @@ class Reason(NamedTuple):
 REPLACED = Reason("replaced", "You joined from somewhere else.")
 STOPPING = Reason("stopping", "The server has stopped.")
 RESTARTING = Reason("stopping", "The server is restarting.")
+STARTING = Reason(
+    "starting", "The server is starting, and has to compile its simulation. Try again in a minute."
+)

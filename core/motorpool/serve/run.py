@@ -17,10 +17,11 @@ from motorpool.logs import censor_logs, server_logs
 from motorpool.net.admin.control_api import control_endpoint
 from motorpool.net.admin.metrics import serve_metrics
 from motorpool.net.admin.panel_api import Panel
-from motorpool.net.admin.rcon import rcon_endpoint
+from motorpool.net.admin.rcon import check_rcon_port, rcon_endpoint
 from motorpool.net.admin.stats import ServerStats
 from motorpool.net.game.websocket import play_endpoint, socket_limits_for
 from motorpool.net.http.server import WebServer, address_of
+from motorpool.net.http.starting import starting_app
 from motorpool.net.http.static_files import serve_page
 from motorpool.recording.recorder import Recorder
 from motorpool.serve.crash_dump import dumping_crashes
@@ -52,7 +53,7 @@ class RunOptions:
 def attach(
     persistent: PersistentEngine, web: WebServer, stop: Stop, exits: ExitStack, record: Path | None
 ) -> ServerStats:
-    """Join the parts to the world. No plugin has run yet, and no socket is open.
+    """Join the parts to the world. No plugin has run yet, and `web.app` is not served yet.
 
     `exits` is unwound after the last tick, while the plugins and the web thread still run.
     """
@@ -81,8 +82,15 @@ def _watch_for_crashes(persistent: PersistentEngine, web: WebServer) -> None:
     watches.enter_context(monitoring_hangs(persistent.engine, data, dump, web.listening_sockets))
 
 
-def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> None:
+def run(
+    folder: Path,
+    options: RunOptions,
+    announce: Callable[[str], None],
+    announce_compile: Callable[[str], None] = lambda address: None,
+) -> None:
     """Serve until stopped. `announce` gets the server's address once it is ticking.
+
+    If the kernels have to be compiled first, `announce_compile` gets it once the page says so.
 
     After a `restart` this doesn't return, since the process starts its program again.
     """
@@ -95,17 +103,25 @@ def run(folder: Path, options: RunOptions, announce: Callable[[str], None]) -> N
         remove_control_file(persistent.folder.data)
         if stop.asked:
             return
-        with stop.at_once():
-            loader.warm_up()
-        # Compiling takes long enough for the owner to have edited or disabled a plugin.
-        engine.scan(["settings", "plugins"])
         web = WebServer(engine.inbox)
         exits.callback(web.close)
+        port = relaunch.port(settings.port if options.port is None else options.port)
+        limits = socket_limits_for(engine.settings.network)
+
+        def show_progress(progress: loader.Progress) -> None:
+            nonlocal port
+            port = web.serve(starting_app(engine.settings, progress), settings.host, port, limits)
+            check_rcon_port(web, engine.settings.rcon)
+            announce_compile(address_of(settings.host, port))
+
+        with stop.at_once():
+            loader.warm_up(show_progress)
+        # Compiling takes long enough for the owner to have edited or disabled a plugin.
+        engine.scan(["settings", "plugins"])
         # Closed first, so that requests which wait for a tick get their answer.
         exits.callback(engine.inbox.close)
         stats = attach(persistent, web, stop, exits, relaunch.recording(options.record))
-        port = relaunch.port(settings.port if options.port is None else options.port)
-        port = web.serve(web.app, settings.host, port, socket_limits_for(engine.settings.network))
+        port = web.serve(web.app, settings.host, port, limits)
         web.address = address_of(settings.host, port)
         backups = BackupCommands(persistent, ticking=True)
         Restarts(persistent, stop, backups, port=port, port_is_fixed=options.port is not None)

@@ -8,9 +8,9 @@ import logging
 import re
 import struct
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.text import printable
@@ -55,15 +55,31 @@ def rcon_endpoint(web: WebServer, settings: RconSettings) -> Iterator[None]:
         yield
         return
     listener = Listener(MAX_CONNECTIONS, SMALL_SHARE, _Rcon(web, settings.password).protocol_for)
-    try:
-        web.wait_for(listener.open(settings.host, settings.port))
-    except (OSError, UnicodeError) as error:
-        raise cannot_listen(settings.host, settings.port, error, "Change [rcon]") from None
+    _on_its_port(web, settings, listener.open)
     log.info("RCON is on %s, port %d.", settings.host, listener.port)
     try:
         yield
     finally:
         web.post(listener.close)
+
+
+def check_rcon_port(web: WebServer, settings: RconSettings) -> None:
+    """Raise now what `rcon_endpoint` would raise later."""
+
+    async def bind(host: str, port: int) -> None:
+        (await web.loop.create_server(asyncio.Protocol, host, port, start_serving=False)).close()
+
+    if settings.password:
+        _on_its_port(web, settings, bind)
+
+
+def _on_its_port(
+    web: WebServer, settings: RconSettings, bind: Callable[[str, int], Coroutine[Any, Any, None]]
+) -> None:
+    try:
+        web.wait_for(bind(settings.host, settings.port))
+    except (OSError, UnicodeError) as error:
+        raise cannot_listen(settings.host, settings.port, error, "Change [rcon]") from None
 
 
 class _Rcon:

@@ -66,7 +66,7 @@ class Listener:
         self.port = 0
         self.sockets: list[socket.socket] = []
         self._most, self._allowed = most, _sockets_allowed(most, share)
-        self._protocol_for = protocol_for
+        self.protocol_for = protocol_for
         self._tasks: list[asyncio.Task[None]] = []
         self._warned: set[str] = set()
 
@@ -105,7 +105,7 @@ class Listener:
         for gone in [one for one in self._accepted if not one.is_open]:
             gone.clear_deadline()
             self._accepted.remove(gone)
-        protocol = self._protocol_for(accepted) if len(self._accepted) < self._most else None
+        protocol = self.protocol_for(accepted) if len(self._accepted) < self._most else None
         if protocol is None or not self._make_room():
             accepted.clear_deadline()
             accepted.sock.close()

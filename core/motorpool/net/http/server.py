@@ -68,7 +68,10 @@ class WebServer:
         return asyncio.run_coroutine_threadsafe(work, self.loop).result()
 
     def serve(self, app: web.Application, host: str, port: int, limits: SocketLimits) -> int:
-        """Start listening, and return the port. Port 0 picks a free one."""
+        """Start listening, and return the port. Port 0 picks a free one.
+
+        On a port that is served already, `app` takes over for all new sockets.
+        """
         try:
             return self.wait_for(self._serve(app, host, port, limits))
         except (OSError, UnicodeError) as error:
@@ -90,6 +93,10 @@ class WebServer:
         self._runners.append(runner)
         assert runner.server is not None
         protocol_for = partial(limiter.protocol_for, runner.server)
+        for listener in self._listeners:
+            if port and listener.port == port:
+                listener.protocol_for = protocol_for
+                return port
         listener = Listener(limits.sockets, limits.share_of_descriptors, protocol_for)
         self._listeners.append(listener)
         await listener.open(host, port)

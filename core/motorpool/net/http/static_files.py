@@ -14,7 +14,7 @@ from aiohttp.typedefs import Handler
 from motorpool.net.http.origin_check import check_origin
 from motorpool.server_dir.settings import Settings
 
-_FILES = Path(__file__).parents[1] / "static"
+PAGE_FILES = Path(__file__).parents[1] / "static"
 # Not from `mimetypes`: a Windows registry can call scripts plain text, and modules then don't run.
 _TYPES = {
     ".html": "text/html",
@@ -37,7 +37,7 @@ _POLICY = (
     "require-trusted-types-for 'script'",
     "trusted-types 'none'",
 )
-_HEADERS = {
+PAGE_HEADERS = {
     "Content-Security-Policy": "; ".join(_POLICY),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
@@ -51,7 +51,7 @@ class Download:
     def __init__(self, body: bytes, content_type: str) -> None:
         self._body = body
         self._headers = {
-            **_HEADERS,
+            **PAGE_HEADERS,
             "Content-Type": content_type,
             "ETag": f'"{hashlib.sha256(body).hexdigest()[:32]}"',
             "Vary": "Accept-Encoding",
@@ -71,14 +71,19 @@ class Download:
         return web.Response(body=body, headers={**self._headers, "Content-Encoding": "gzip"})
 
 
-def serve_page(app: web.Application, settings: Settings) -> None:
-    """Add a route for each of the page's files, so that no request is ever used as a path."""
-    for file in sorted(_FILES.rglob("*")):
+def serve_page(app: web.Application, settings: Settings, front: Handler | None = None) -> None:
+    """Add a route for each of the page's files, so that no request is ever used as a path.
+
+    `front` answers at "/" in place of the game.
+    """
+    for file in sorted(PAGE_FILES.rglob("*")):
         if file.suffix in _TYPES and not file.name.startswith("."):
-            name = file.relative_to(_FILES).as_posix()
+            name = file.relative_to(PAGE_FILES).as_posix()
             route = "/" if name == "index.html" else f"/static/{name}"
             download = Download(file.read_bytes(), f"{_TYPES[file.suffix]}; charset=utf-8")
-            app.router.add_get(route, _sender(download, settings))
+            app.router.add_get(
+                route, front if front and route == "/" else _sender(download, settings)
+            )
 
 
 def _sender(download: Download, settings: Settings) -> Handler:

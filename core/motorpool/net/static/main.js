@@ -11,6 +11,7 @@ import { Help } from "./hud/help.js";
 import { listenToKeys } from "./hud/keys.js";
 import { Lobby } from "./hud/lobby.js";
 import { Pad } from "./hud/pad.js";
+import { PhysicsNotice } from "./hud/physics_notice.js";
 import { listenToPointers } from "./hud/pointers.js";
 import { Connection } from "./net/connection.js";
 import { Inputs } from "./net/inputs.js";
@@ -49,6 +50,7 @@ const hud = [
   new VehicleCard(mirror, actions),
   new Dashboard(mirror, (vehicle) => scene.heightOf(vehicle)),
   new Pad(mirror, controls),
+  new PhysicsNotice(mirror, prediction),
   new Panels(screen),
   waypoints,
   tags,

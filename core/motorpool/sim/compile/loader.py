@@ -7,8 +7,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from motorpool.sim.compile import markers
 from motorpool.sim.compile.cache import empty_cache, open_cache
@@ -24,6 +25,30 @@ _lock = threading.Lock()
 _compiled: dict[Callable[..., Any], Any] = {}
 
 
+@dataclass
+class Progress:
+    """How far a compile has come. Any thread may read it."""
+
+    # "waiting" is for another process, which compiles into the same cache.
+    step: Literal["waiting", "compiling"] = "compiling"
+    begun: set[str] = field(default_factory=set)
+    since: float = field(default_factory=time.monotonic)
+
+    @property
+    def parts(self) -> tuple[int, int]:
+        """How many kernels have been started, and how many there are."""
+        return len(self.begun), len(markers.MARKED)
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.since
+
+    def __str__(self) -> str:
+        if self.step == "waiting":
+            return "Waiting for another process to compile the simulation"
+        return "Compiling the simulation, once only: {} of {} parts".format(*self.parts)
+
+
 def is_loaded() -> bool:
     return bool(_compiled)
 
@@ -34,8 +59,11 @@ def compiled(function: markers.Function) -> markers.Function:
     return dispatcher
 
 
-def warm_up() -> None:
-    """Compile or load every kernel. After this, nothing is ever compiled."""
+def warm_up(before_compiling: Callable[[Progress], None] = lambda progress: None) -> None:
+    """Compile or load every kernel. After this, nothing is ever compiled.
+
+    `before_compiling` is called only if the cache doesn't hold them all.
+    """
     with _lock:
         if _compiled:
             return
@@ -45,11 +73,13 @@ def warm_up() -> None:
         kernels = CompiledKernels(folder)
         if folder is None:
             log.warning("Set MOTORPOOL_CACHE to a writable folder, or every start has to compile.")
-        if folder is None or not (_loads(kernels) or _fills(kernels, folder)):
-            # Without the cache, which may be what failed: its disk can be full.
-            kernels = CompiledKernels(None)
-            with _compiling() as starting:
-                kernels.make(kernels.entries, starting)
+        if folder is None or not _loads(kernels):
+            before_compiling(progress := Progress())
+            if folder is None or not _fills(kernels, folder, progress):
+                # Without the cache, which may be what failed: its disk can be full.
+                kernels = CompiledKernels(None)
+                with _compiling(progress) as starting:
+                    kernels.make(kernels.entries, starting)
         _compiled.update(kernels.ready)
 
 
@@ -61,45 +91,42 @@ def _loads(kernels: CompiledKernels, damaged: Callable[[], None] = lambda: None)
         return False
 
 
-def _fills(kernels: CompiledKernels, folder: Path) -> bool:
+def _fills(kernels: CompiledKernels, folder: Path, progress: Progress) -> bool:
     """Of several processes that start at once, one compiles and the others load its work."""
     from filelock import FileLock
 
     # The lock's timeout is an OSError too: its holder may have been suspended.
     with suppress(OSError), ExitStack() as exits:
-        with _reporting(lambda: "Waiting for another process to compile the simulation"):
+        progress.step = "waiting"
+        with _reporting(progress):
             exits.enter_context(FileLock(folder / "lock", timeout=2 * STALL_SECONDS))
         if not _loads(kernels, damaged=lambda: empty_cache(folder)):
-            with _compiling() as starting:
+            with _compiling(progress) as starting:
                 fill_cache(folder, starting)
     return _loads(kernels)
 
 
 @contextmanager
-def _compiling() -> Iterator[Callable[[str], None]]:
+def _compiling(progress: Progress) -> Iterator[Callable[[str], None]]:
     """Gives what to call with each kernel's name as its turn comes."""
-    begun: set[str] = set()
-
-    def state() -> str:
-        return f"Compiling the simulation, once only: {len(begun)} of {len(markers.MARKED)} parts"
-
-    with _reporting(state, at_once=True):
-        yield begun.add
+    progress.step, progress.begun = "compiling", set()
+    with _reporting(progress, at_once=True):
+        yield progress.begun.add
 
 
 @contextmanager
-def _reporting(state: Callable[[], str], at_once: bool = False) -> Iterator[None]:
-    """Log the state every few seconds, from a thread, as the compiler is silent for long spells."""
+def _reporting(progress: Progress, at_once: bool = False) -> Iterator[None]:
+    """Log it every few seconds, from a thread, as the compiler is silent for long spells."""
     # A program that has not set up logging shows warnings alone.
     level = logging.INFO if log.hasHandlers() else logging.WARNING
-    began, over = time.monotonic(), threading.Event()
+    over = threading.Event()
 
     def keep_reporting() -> None:
         while not over.wait(_REPORT_SECONDS):
-            log.log(level, "%s (%.0f s).", state(), time.monotonic() - began)
+            log.log(level, "%s (%.0f s).", progress, progress.seconds)
 
     if at_once:
-        log.log(level, "%s.", state())
+        log.log(level, "%s.", progress)
     reporter = threading.Thread(target=keep_reporting, name="motorpool-progress", daemon=True)
     reporter.start()
     try:

@@ -39,6 +39,10 @@ export class Prediction {
     connection.on("acknowledgement", (acknowledgement) => this.#acknowledge(acknowledgement));
   }
 
+  get isLoading() {
+    return Boolean(this.#download) && !this.#physics;
+  }
+
   get isActive() {
     return Boolean(this.#shown.forecast) && this.#shown.isTrusted;
   }
