@@ -45,7 +45,7 @@ class Server:
         engine.clock.wall = lambda: max(time.time(), epoch + engine.clock.now)
         services = engine.services
         self.ui: PlayerInput = PlayerInput(services.screens, services.answers, engine.check_at_rest)
-        History(self._persistent)
+        self._history = History(self._persistent)
         try:
             engine.start()
         except BaseException:

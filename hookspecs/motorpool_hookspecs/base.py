@@ -7,23 +7,24 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
 
+from msgspec import Struct
+
 E = TypeVar("E", bound="Event")
 
 # For each field that plugins may change: its check, and the name that errors give it.
 FieldChecks = Mapping[str, tuple[Callable[[Any, str], Any], str]]
+# For each field that was changed: its values before and after.
+Changes = dict[str, tuple[Any, Any]]
 
 
-class Draft:
+class Draft(Struct, eq=False, gc=False):
     """The pending changes to an action. The host attaches it to the event during `before_*`."""
 
-    __slots__ = ("cancel_reason", "changes", "checks", "touched")
-
-    def __init__(self, checks: FieldChecks) -> None:
-        self.checks = checks
-        self.touched = False
-        # The running handler's, as (before, after).
-        self.changes: dict[str, tuple[Any, Any]] = {}
-        self.cancel_reason: str | None = None
+    checks: FieldChecks
+    touched: bool = False
+    # The running handler's.
+    changes: Changes = {}
+    cancel_reason: str | None = None
 
 
 class _Changeable(NamedTuple):
@@ -78,6 +79,7 @@ class ActionEvent(Event):
 
     # From the class's name: `TireDamageEvent` is the action "tire_damage".
     action: ClassVar[str]
+    _before_hook: ClassVar[str]
     # The docstrings of its hooks, `before_<action>` and `after_<action>`. An event that only asks
     # a question has no `_after`.
     _before: ClassVar[str]
@@ -91,6 +93,7 @@ class ActionEvent(Event):
 
     def __init_subclass__(cls) -> None:
         cls.action = re.sub(r"\B(?=[A-Z])", "_", cls.__name__.removesuffix("Event")).lower()
+        cls._before_hook = f"before_{cls.action}"
         checks = dict(cls._checks)
         for name, marker in list(vars(cls).items()):
             if isinstance(marker, _Changeable):
@@ -99,7 +102,7 @@ class ActionEvent(Event):
         cls._checks, cls.changeable = checks, tuple(checks)
         if cls._after:
             hook(f"after_{cls.action}", cls._after)(cls)
-        hook(f"before_{cls.action}", cls._before, cls._unturned)(cls)
+        hook(cls._before_hook, cls._before, cls._unturned)(cls)
 
     def cancel(self, reason: str = "") -> None:
         """Refuse the action. Players see `reason`. A cancel is final and ends the chain."""

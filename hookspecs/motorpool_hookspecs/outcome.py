@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
-from motorpool_hookspecs.base import Event
+from motorpool_hookspecs.base import Changes, Event
 
 E_co = TypeVar("E_co", bound=Event, covariant=True)
 
@@ -30,12 +30,13 @@ class Outcome(Generic[E_co]):
         event: E_co,
         reason: str | None = None,
         cancelled_by: str | None = None,
-        trace: list[TraceEntry] | None = None,
+        trace: list[TraceEntry] | dict[str, Changes] | None = None,
     ) -> None:
         self._event = event
         self._reason = reason
         self._cancelled_by = cancelled_by
-        self._trace = [] if trace is None else trace
+        # Where plugins only changed fields, it is their changes until someone wants the entries.
+        self._trace = {} if trace is None else trace
 
     @property
     def ok(self) -> bool:
@@ -60,6 +61,9 @@ class Outcome(Generic[E_co]):
     @property
     def trace(self) -> list[TraceEntry]:
         """One entry for each plugin that changed the event, cancelled it or failed on it."""
+        if isinstance(self._trace, dict):
+            # Copies, since the history holds the changes too.
+            self._trace = [TraceEntry(name, dict(each)) for name, each in self._trace.items()]
         return self._trace
 
     def __bool__(self) -> bool:

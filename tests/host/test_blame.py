@@ -83,15 +83,15 @@ def test_a_wait_that_no_signal_ends_counts_once_it_returns(strict):
         import signal, time
         @hookimpl
         def on_tick():
-            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
+            signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
             time.sleep(1)
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+            signal.pthread_sigmask(signal.SIG_SETMASK, [])
     """
     run_plugin(strict, "bad", code)
     try:
         strict.tick()
     finally:
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])
     assert listed(strict, "quarantined") == ["bad"]
 
 

@@ -1,6 +1,7 @@
 import contextlib
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -8,10 +9,12 @@ import time
 import pytest
 
 from motorpool import CommandError, Server
+from motorpool.host.guard import posix_timer
 from support.plugins import drop_in, hit, listed, run_plugin, sets_amount, write, write_plugin
 from support.process import RunningServer, wait_until
 
 needs_a_timer = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs setitimer")
+needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs timer_create")
 
 LOOP, SLEEP = "while True: pass", "__import__('time').sleep(600)"
 PLACES = {
@@ -148,18 +151,71 @@ def test_a_loop_is_stopped_where_there_is_no_timer_signal(tmp_path, monkeypatch)
     wait_until(lambda: "motorpool-budget" not in [each.name for each in threading.enumerate()])
 
 
+@pytest.fixture(params=["timer_create", "setitimer"])
+def each_timer(request, monkeypatch):
+    if request.param == "setitimer":
+        monkeypatch.setattr(posix_timer, "process_timer", lambda: None)
+
+
 @needs_a_timer
-def test_the_callers_alarm_is_left_as_it_was(strict):
+def test_the_callers_alarm_is_left_as_it_was(each_timer, strict):
     run_plugin(strict, "bad", f"@hookimpl\ndef on_tick():\n {LOOP}")
     handler = signal.signal(signal.SIGALRM, mine := lambda *_: None)
     timer = signal.setitimer(signal.ITIMER_REAL, 900)
     try:
         strict.tick()
+        assert listed(strict, "quarantined") == ["bad"]
         assert signal.getsignal(signal.SIGALRM) is mine
         assert 0 < signal.getitimer(signal.ITIMER_REAL)[0] < 900
     finally:
         signal.setitimer(signal.ITIMER_REAL, *timer)
         signal.signal(signal.SIGALRM, handler)
+
+
+@needs_linux
+def test_the_timers_signal_is_given_back_soon_after_a_call_and_at_once_on_closing(strict):
+    run_plugin(strict, "armour", sets_amount(1))
+    hit(strict)
+    wait_until(lambda: signal.getsignal(posix_timer.SIGNAL) == signal.SIG_DFL)
+    hit(strict)
+    strict.close()
+    assert signal.getsignal(posix_timer.SIGNAL) == signal.SIG_DFL
+
+
+@needs_linux
+def test_a_program_that_uses_the_timers_signal_has_it_back_at_once(strict):
+    run_plugin(strict, "armour", sets_amount(1))
+    strict.tick()
+    signal.signal(posix_timer.SIGNAL, mine := lambda *_: None)
+    try:
+        hit(strict)
+        assert signal.getsignal(posix_timer.SIGNAL) is mine
+    finally:
+        signal.signal(posix_timer.SIGNAL, signal.SIG_DFL)
+
+
+@needs_a_timer
+def test_a_hang_is_stopped_straight_after_a_call_to_another_server(strict, tmp_path):
+    run_plugin(strict, "bad", f"@hookimpl\ndef before_damage():\n {SLEEP}")
+    car = strict.vehicles.spawn("sedan")
+    write_plugin(tmp_path / "other", "armour", sets_amount(1))
+    with Server(tmp_path / "other") as other:
+        hit(other)
+        strict.vehicles.damage(car, 1)
+    assert listed(strict, "quarantined") == ["bad"]
+
+
+@needs_linux
+@pytest.mark.slow
+def test_a_program_that_ends_straight_after_a_call_is_not_killed_by_the_timer(tmp_path):
+    write_plugin(tmp_path, "armour", sets_amount(1))
+    code = (
+        "import sys, time, motorpool\n"
+        "class Slow:\n def __del__(self, sleep=time.sleep): sleep(0.2)\n"
+        "slow, server = Slow(), motorpool.Server(sys.argv[1])\n"
+        "server.vehicles.damage(server.vehicles.spawn('sedan'), 5)"
+    )
+    assert subprocess.run([sys.executable, "-c", code, tmp_path]).returncode == 0
 
 
 NAP = "import time\n@hookimpl\ndef on_tick(): time.sleep(0.25)"

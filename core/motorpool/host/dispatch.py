@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Mapping
 from time import perf_counter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import pluggy
 
@@ -29,7 +29,7 @@ from motorpool.host.plugin_state import (
     PluginVersion,
 )
 from motorpool.host.registry import Impls, Registry, addressed
-from motorpool_hookspecs.base import ActionEvent, Draft, Event, FieldChecks
+from motorpool_hookspecs.base import ActionEvent, Event, FieldChecks
 from motorpool_hookspecs.outcome import Outcome, TraceEntry
 
 A = TypeVar("A", bound=ActionEvent)
@@ -37,18 +37,19 @@ Arguments = Mapping[str, Any]
 OpenWrappers = list[tuple[Handler, Generator[None, Any, Any]]]
 
 # Stands in for the trace of an event that can't be changed, so that the loop needs no branch.
-_UNTOUCHED = Draft({})
+_UNTOUCHED = EventTrace({}, event=ActionEvent())
 
 
-class Chain(NamedTuple):
+class Chain:
     """A hook's handlers in calling order. As in pluggy, wrappers enclose all the others."""
 
-    wrappers: tuple[Handler, ...]
-    handlers: tuple[Handler, ...]
+    __slots__ = ("handlers", "impls", "wrappers")
 
-    @classmethod
-    def of(cls, ordered: list[Handler]) -> Chain:
-        return cls(tuple(h for h in ordered if h.wraps), tuple(h for h in ordered if not h.wraps))
+    def __init__(self, impls: Impls, ordered: list[Handler]) -> None:
+        # What it was made from, which tells when it is out of date.
+        self.impls = list(impls)
+        self.wrappers = tuple(handler for handler in ordered if handler.wraps)
+        self.handlers = tuple(handler for handler in ordered if not handler.wraps)
 
 
 class LoadFailure(Exception):
@@ -69,31 +70,46 @@ class Dispatcher:
         self._gate = gate
         self._guard = guard
         self._budget = guard.budget
-        self._chains: dict[str, tuple[Impls, Chain]] = {}
+        # For calls that come through pluggy, and for the server's own.
+        self._chains: dict[str, Chain] = {}
+        self._own_chains: dict[str, Chain] = {}
         self._outsiders: dict[str, PluginVersion] = {}
 
     def forget_chains(self) -> None:
         """A plugin has gone, and the cached chains must not keep its code in memory."""
         self._chains.clear()
+        self._own_chains.clear()
 
     def ask(self, event: A, checks: FieldChecks) -> Outcome[A]:
         """Run `before_<action>`. `checks` validates each field that plugins may change."""
-        if event.action in self.blockers:
+        if self.blockers and event.action in self.blockers:
             plugin, state = self.blockers[event.action]
             reason = f"The {plugin} plugin guards this, and it is {state}. Tell the server's owner."
             return Outcome(event, reason, plugin, [TraceEntry(plugin, {}, True, f"It is {state}.")])
-        if not self.wanted(hook := f"before_{event.action}"):
+        if not self.wanted(hook := event._before_hook):
             return Outcome(event)
-        trace = EventTrace(event, checks)
+        fields = event.__dict__
+        trace = fields["_draft"] = EventTrace(checks, event=event)
         try:
-            self.registry.call(hook, {"event": event})
+            self.tell(hook, event, trace)
         finally:
             trace.seal()
-        return Outcome(event, trace.reason, trace.cancelled_by, list(trace.entries.values()))
+        if trace.reason is None and trace.errors is None:
+            return Outcome(event, None, None, trace.by_plugin)
+        return Outcome(event, trace.reason, trace.cancelled_by, trace.entries())
 
-    def tell(self, hook: str, event: Event) -> None:
-        """Run an `after_*` or `on_*` hook."""
-        self.registry.call(hook, {"event": event})
+    def tell(self, hook: str, event: Event, trace: EventTrace | None = None) -> None:
+        """Run one of the server's hooks. Unless someone monitors it, pluggy has no part to play."""
+        registry = self.registry
+        if registry.is_monitored():
+            registry.call(hook, {"event": event})
+            return
+        self._gate.check_thread(hook)
+        impls, chain = registry.core_impls[hook], self._own_chains.get(hook)
+        if chain is None or chain.impls != impls:
+            ours = addressed(hook, impls, event, False)[0] if hook in ADDED_SPECS else impls
+            chain = self._own_chains[hook] = Chain(impls, self._handlers_of(hook, ours))
+        self._run(chain, {"event": event}, event, trace, False)
 
     def tell_one(self, handlers: Iterable[Handler], hook: str, event: Event) -> None:
         """Run a lifecycle hook among one plugin's handlers. `on_load` raises its first failure."""
@@ -110,30 +126,22 @@ class Dispatcher:
             trace = event.__dict__.get("_draft")
             if trace is None:
                 return self._execute_traced(hook, impls, arguments)
-        known, chain = self._chains.get(hook, _NO_CHAIN)
-        if known != impls:
-            chain = Chain.of([self._handler_of(hook, impl) for impl in reversed(impls)])
-            self._chains[hook] = list(impls), chain
-        if self._guard.bars_until:
-            chain = self._without_barred(chain, trace)
-        outer = self._budget.open()
-        try:
-            wrappers = self._begin(chain.wrappers, arguments, trace) if chain.wrappers else None
-            results = []
-            if trace is None or trace.reason is None:
-                results = self._run_handlers(chain.handlers, arguments, trace, first_result)
-            result = next(iter(results), None) if first_result else results
-            return self._end(wrappers, result, trace) if wrappers else result
-        finally:
-            self._guard.close(outer)
+        chain = self._chains.get(hook)
+        if chain is None or chain.impls != impls:
+            chain = self._chains[hook] = Chain(impls, self._handlers_of(hook, impls))
+        return self._run(chain, arguments, event, trace, first_result)
 
     def _execute_traced(self, hook: str, impls: Impls, arguments: Arguments) -> Any:
         """Someone has called a `before_*` hook directly, with an event of their own."""
-        trace = EventTrace(arguments["event"], arguments["event"]._checks)
+        event = arguments["event"]
+        trace = event.__dict__["_draft"] = EventTrace(event._checks, event=event)
         try:
             return self._execute(hook, impls, arguments, False)
         finally:
             trace.seal()
+
+    def _handlers_of(self, hook: str, impls: Impls) -> list[Handler]:
+        return [self._handler_of(hook, impl) for impl in reversed(impls)]
 
     def _handler_of(self, hook: str, impl: pluggy.HookImpl) -> Handler:
         """What `register` or `call_extra` added is guarded too, though it can't be quarantined."""
@@ -150,18 +158,42 @@ class Dispatcher:
         if barred and trace is not None:
             # Only to skip the handler would let the player past its rule.
             trace.cancel(barred[0].load.name, barred_because(barred[0]))
-        return Chain.of([handler for handler in every if handler not in barred])
+        return Chain(chain.impls, [handler for handler in every if handler not in barred])
+
+    def _run(
+        self,
+        chain: Chain,
+        arguments: Arguments,
+        event: object,
+        trace: EventTrace | None,
+        first_result: bool,
+    ) -> Any:
+        guard, budget = self._guard, self._budget
+        if guard.bars_until:
+            chain = self._without_barred(chain, trace)
+        outer = budget.open()
+        try:
+            wrappers = self._begin(chain.wrappers, arguments, trace) if chain.wrappers else None
+            results = []
+            if trace is None or trace.reason is None:
+                results = self._run_handlers(chain.handlers, arguments, event, trace, first_result)
+            result = next(iter(results), None) if first_result else results
+            return self._end(wrappers, result, trace) if wrappers else result
+        finally:
+            guard.close(outer)
 
     @call_site
     def _run_handlers(
         self,
         handlers: tuple[Handler, ...],
         arguments: Arguments,
+        event: object,
         trace: EventTrace | None,
         first_result: bool,
     ) -> list[Any]:
-        """The hot loop. It spells out what `Guard.attempt` does, to save three calls a handler."""
-        budget, event, draft = self._budget, arguments.get("event"), trace or _UNTOUCHED
+        """The hot loop. It spells out `Guard.attempt`, and the usual `EventTrace.accept`."""
+        budget, draft = self._budget, _UNTOUCHED if trace is None else trace
+        by_plugin = draft.by_plugin
         results: list[Any] = []
         error = None
         began = perf_counter()
@@ -169,13 +201,13 @@ class Dispatcher:
             budget.started = began
             budget.running = handler
             try:
-                shape = handler.shape
+                shape, function = handler.shape, handler.function
                 if shape == EVENT:
-                    value = handler.function(event)
+                    value = function(event)
                 elif shape == EVENT_AND_CTX:
-                    value = handler.function(event, handler.ctx)
+                    value = function(event, handler.ctx)
                 elif shape == CTX:
-                    value = handler.function(handler.ctx)
+                    value = function(handler.ctx)
                 else:
                     function, args = handler.bound(arguments)
                     value = function(*args)
@@ -194,6 +226,11 @@ class Dispatcher:
                 error = None
                 began = perf_counter()
             elif value is None and not draft.touched:
+                continue
+            elif value is None and draft.cancel_reason is None and handler.plugin not in by_plugin:
+                draft.touched = False
+                if changes := draft.changes:
+                    by_plugin[handler.plugin], draft.changes = changes, {}
                 continue
             else:
                 if trace is not None:
@@ -261,6 +298,3 @@ class Dispatcher:
             problem = self._guard.blame(handler, error)
             if trace is not None:
                 trace.reject(handler, problem)
-
-
-_NO_CHAIN: tuple[Impls, Chain] = ([], Chain((), ()))

@@ -85,7 +85,7 @@ class Host:
     def shut_down(self) -> None:
         """Unload everything, dependents first."""
         self._when_idle(self._shut_down)
-        self.guard.budget.end_thread()
+        self.guard.budget.shut_down()
 
     def crash(self, load: PluginVersion, problem: str) -> None:
         """A running version's process has ended. Its guards hold until it is started again."""

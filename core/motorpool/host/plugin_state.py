@@ -181,11 +181,12 @@ class CallSite:
 class Handler(CallSite):
     """One `@hookimpl`, with the way that it takes its arguments worked out ahead."""
 
-    __slots__ = ("ctx", "function", "impl", "names", "place", "shape", "wraps")
+    __slots__ = ("ctx", "function", "impl", "names", "place", "plugin", "shape", "wraps")
 
     def __init__(self, load: PluginVersion, hook: str, impl: pluggy.HookImpl, limit: float) -> None:
         super().__init__(load, hook, limit)
         self.impl = impl
+        self.plugin = load.name
         self.function: Callable[..., Any] = impl.function
         self.ctx: Any = load.scope.ctx if load.scope else None
         self.wraps = impl.wrapper or impl.hookwrapper

@@ -33,7 +33,7 @@ class Registry(pluggy.PluginManager):
         self._versions: dict[str, PluginVersion] = {}
         self.add_hookspecs(hooks)
         # pluggy changes each of these lists in place.
-        self._core = {name: self.caller(name)._hookimpls for name in CORE_SPECS}
+        self.core_impls = {name: self.caller(name)._hookimpls for name in CORE_SPECS}
 
     def add_hookspecs(self, module_or_class: Any) -> None:
         for hook in ADDED_SPECS:
@@ -65,15 +65,18 @@ class Registry(pluggy.PluginManager):
         """As pluggy lists handlers, with the first to be called last. No reload moves one."""
         return sorted(impls, key=_rank, reverse=True)
 
+    def is_monitored(self) -> bool:
+        return self._inner_hookexec is not self._execute
+
     def is_heard(self, hook: str) -> bool:
         """Whether a core hook has a handler, or anyone monitors the calls."""
-        impls = self._core.get(hook)
-        return bool(impls) or (impls is not None and self._inner_hookexec is not self._execute)
+        impls = self.core_impls.get(hook)
+        return bool(impls) or (impls is not None and self.is_monitored())
 
     def call(self, hook: str, arguments: dict[str, Any], impls: Impls | None = None) -> Any:
         """Call a hook's handlers, or only `impls`, without pluggy's check of the arguments."""
         caller: pluggy.HookCaller = vars(self.hook)[hook]
-        may_stop = hook not in self._core or hook in ADDED_SPECS
+        may_stop = hook not in self.core_impls or hook in ADDED_SPECS
         first = may_stop and bool(caller.spec and caller.spec.opts["firstresult"])
         impls = caller._hookimpls.copy() if impls is None else impls
         return self._inner_hookexec(hook, impls, arguments, first)

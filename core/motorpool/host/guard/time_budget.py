@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import os
 import signal
 import sys
 import threading
@@ -54,6 +56,8 @@ class Budget:
 
     Callers set `running` and `started` around each call into a plugin, between `open` and `close`.
     Each time that the timer rings, the time since the last look is charged to the running call.
+    Arming costs more than a whole dispatch, so where it may, the timer stays on after one, until
+    it rings while no dispatch is open.
     """
 
     def __init__(
@@ -86,7 +90,6 @@ class Budget:
         self._interval = max(often, _SHORTEST_INTERVAL)
         self._alarm = alarm = alarm_type()(self._interval)
         self._stopwatch = Stopwatch(self._interval, lambda: alarm.heartbeats)
-        self.end_thread = alarm.end_thread
         self._off_because = self._find_why_off()
 
     @property
@@ -108,29 +111,29 @@ class Budget:
         outer = (self.running, self.started, self.strikes)
         self.running = self._gate.pending_timeout = None
         self.strikes = 0
+        # First, and last in `close`, since a ring disarms the timer while this is 0.
+        self.depth += 1
         if outer[0] is not None:
             self._outer.append(outer)
         elif not self._armed:
             self._arm()
-        self.depth += 1
         return outer
 
     def close(self, outer: Outer) -> None:
         self.running = None
-        self.depth -= 1
         site, self.started, self.strikes = outer
         if site is not None:
             self._outer.pop()
             self.running = site
             if self.strikes or (self.overruns and self._is_overdue()):
                 self._gate.pending_timeout = self._stop_if_overdue
-        elif self.depth == 0:
-            if self._charges:
-                self._charges.clear()
-                self.overruns.clear()
-                self._look_every(self._interval)
-            if not self._holds:
-                self._disarm()
+        elif self._charges and self.depth == 1:
+            self._charges.clear()
+            self.overruns.clear()
+            self._look_every(self._interval)
+        self.depth -= 1
+        if not self._alarm.may_stay_on:
+            self.disarm_if_idle()
 
     def forgive(self, site: CallSite) -> Overrun | None:
         """End the running call. If it had been told to stop, this says why."""
@@ -151,8 +154,17 @@ class Budget:
 
     def release(self) -> None:
         self._holds -= 1
-        if not self._holds and self.depth == 0:
-            self._disarm()
+        self.disarm_if_idle()
+
+    def disarm_if_idle(self) -> None:
+        if self._armed and not self.depth and not self._holds:
+            self._armed = False
+            _armed.remove(self)
+            self._alarm.stop()
+
+    def shut_down(self) -> None:
+        self.disarm_if_idle()
+        self._alarm.end_thread()
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
@@ -170,21 +182,20 @@ class Budget:
         if self._gate.owner != threading.main_thread().ident:
             return "this server is not on the main thread"
         if signal.getsignal(self._alarm.number) is None:
-            return f"C code handles {self._alarm.number.name}, which the budget needs"
+            names = {each.value: each.name for each in signal.Signals}
+            name = names.get(self._alarm.number, f"signal {self._alarm.number}")
+            return f"C code handles {name}, which the budget needs"
         return None
 
     def _arm(self) -> None:
         if self._off_because is not None:
             self._say_off(self._off_because)
             return
+        _disarm_idle_budgets()
+        _armed.append(self)
         self._armed = True
         self._alarm.start(self._on_ring)
         self._stopwatch.start()
-
-    def _disarm(self) -> None:
-        if self._armed:
-            self._armed = False
-            self._alarm.stop()
 
     def _look_every(self, seconds: float) -> None:
         if self._armed:
@@ -194,7 +205,8 @@ class Budget:
         return not self._paused and (self.running, self.started) in self.overruns
 
     def _on_ring(self, signal_number: int, frame: FrameType | None) -> None:
-        if self._looking or self._paused:
+        self.disarm_if_idle()
+        if self._looking or self._paused or not self._armed:
             return
         self._looking = True
         try:
@@ -293,3 +305,18 @@ class Budget:
         for frame in frames:
             frame.f_trace = trace
         sys.settrace(stack.trace_nothing)
+
+
+# The budgets that have borrowed the process's one signal. Each gives it back to the one before.
+_armed: list[Budget] = []
+
+
+def _disarm_idle_budgets() -> None:
+    for budget in _armed[::-1]:
+        budget.disarm_if_idle()
+
+
+# Python drops its signal handlers as it exits, and a ring would then kill the process.
+atexit.register(_disarm_idle_budgets)
+if sys.platform == "linux":
+    os.register_at_fork(after_in_child=_disarm_idle_budgets)

@@ -12,6 +12,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from motorpool.host.guard import posix_timer
+
 Ring = Callable[[int, FrameType | None], None]
 
 # The public wrappers turn each handler into an enum, at ten times the cost of the call.
@@ -27,7 +29,9 @@ class ThreadAlarm:
     Its thread counts `heartbeats`, which show that the process was running and the GIL was free.
     """
 
-    number = signal.SIGABRT
+    number: int = signal.SIGABRT
+    # Whether it may be left on for a while after the last call, with no harm to the program.
+    may_stay_on = False
 
     def __init__(self, interval: float) -> None:
         self.heartbeats = 0
@@ -90,10 +94,10 @@ class TimerAlarm(ThreadAlarm):
     def start(self, ring: Ring) -> None:
         self._handler = _signals.signal(self.number, ring)
         self._on, self._started = True, time.perf_counter()
-        # No lock, as every hook call pays for this. At worst one call goes without heartbeats.
+        # No lock, as many hook calls pay for this. At worst one call goes without heartbeats.
         if self._thread is None:
             self._start_thread()
-        self._timer = signal.setitimer(signal.ITIMER_REAL, self._interval, self._interval)
+        self._timer = self._set_timer(self._interval, self._interval)
 
     def maybe_paused(self) -> bool:
         """It listens from the first time that it is asked, which most dispatches never do."""
@@ -107,10 +111,10 @@ class TimerAlarm(ThreadAlarm):
         self._continued = time.perf_counter()
 
     def repeat_every(self, seconds: float) -> None:
-        signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+        self._set_timer(seconds, seconds)
 
     def stop(self) -> None:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        self._set_timer(0, 0)
         self._on, elapsed = False, time.perf_counter() - self._started
         if elapsed >= self._interval:
             # This discards a signal that another thread has yet to take, which would be fatal.
@@ -118,14 +122,35 @@ class TimerAlarm(ThreadAlarm):
         _signals.signal(self.number, self._handler)
         if self._listens:
             self._listens = False
-            signal.signal(signal.SIGCONT, signal.SIG_DFL)
+            if signal.getsignal(signal.SIGCONT) == self._on_continue:
+                signal.signal(signal.SIGCONT, signal.SIG_DFL)
         left, interval = self._timer
         if left:
-            signal.setitimer(signal.ITIMER_REAL, max(left - elapsed, 1e-6), interval)
+            self._set_timer(max(left - elapsed, 1e-6), interval)
+
+    def _set_timer(self, seconds: float, interval: float) -> tuple[float, float]:
+        return signal.setitimer(signal.ITIMER_REAL, seconds, interval)
 
     def _ring(self) -> None:
         """The timer rings."""
 
 
+class PosixAlarm(TimerAlarm):
+    """For Linux. It leaves SIGALRM and its timer to the program, so it needn't stop at once."""
+
+    number = posix_timer.SIGNAL
+
+    def start(self, ring: Ring) -> None:
+        super().start(ring)
+        self.may_stay_on = self._handler == _signals.SIG_DFL
+
+    def _set_timer(self, seconds: float, interval: float) -> tuple[float, float]:
+        timer = posix_timer.process_timer()
+        return timer.set(seconds, interval) if timer else (0.0, 0.0)
+
+
 def alarm_type() -> type[ThreadAlarm]:
-    return TimerAlarm if hasattr(signal, "setitimer") else ThreadAlarm
+    if not hasattr(signal, "setitimer"):
+        return ThreadAlarm
+    is_main = threading.current_thread() is threading.main_thread()
+    return PosixAlarm if is_main and posix_timer.process_timer() else TimerAlarm
