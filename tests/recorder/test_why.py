@@ -161,3 +161,28 @@ def test_the_history_and_the_log_hide_the_owners_secrets(tmp_path):
     assert "Is it [hidden]?" in told and "I use [hidden]." in log
     assert "fish" not in told + log + stderr
     assert rows(tmp_path, "--hook", "damage")[0]["values"]["times"] == 0.123456
+
+
+def test_an_entry_holds_what_was_so_when_its_action_ended(tmp_path):
+    code = """
+        @hookimpl
+        def before_damage(event, ctx):
+            event.amount = 7
+            ctx.vehicles.paint(event.vehicle, "#ff0000")
+            event.amount = 9
+
+        @hookimpl
+        def before_trunk_change(event):
+            event.items = [{"id": 6}]
+    """
+    write_plugin(tmp_path, "fickle", code)
+    with Server(tmp_path) as server:
+        car = server.vehicles.spawn("sedan")
+        outcome = server.vehicles.damage(car, 100)
+        outcome.trace[0].changes.clear()
+        server.vehicles.set_trunk(car, [{"id": 5}])
+    found = {row["action"]: row for row in rows(tmp_path, "--vehicle", car.id)}
+    assert found["paint"]["causes"][0]["values"]["amount"] == 7
+    assert found["damage"]["trace"][0]["changes"] == {"amount": [100, 9]}
+    assert found["damage"]["result"] == {"amount": 9}
+    assert "fickle changed items: ({" in found["trunk_change"]["details"][0]

@@ -53,7 +53,14 @@ _EXPIRY_SECONDS = 3600
 
 
 def is_archived(entry: HistoryEntry) -> bool:
-    return bool(entry.owner or entry.players or any(cause.player for cause in entry.causes))
+    """Whether it names a player. Most don't, so this finds out without making `entry.players`."""
+    if entry.owner or entry.player or entry.damaged_by:
+        return True
+    for cause in entry.causes:
+        if cause.player:
+            return True
+    values = entry.values
+    return isinstance(values.get("owner"), str) or isinstance(values.get("previous"), str)
 
 
 class ArchiveWriter:

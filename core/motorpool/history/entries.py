@@ -15,8 +15,8 @@ class PluginEffect(Struct, array_like=True, gc=False):
 
     plugin: str
     changes: dict[str, list[Any]]
-    cancelled: bool
-    error: str | None
+    cancelled: bool = False
+    error: str | None = None
 
 
 class Cause(Struct, array_like=True, gc=False):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice, takewhile
+from itertools import compress, islice, takewhile
 from typing import Any
 
 from msgspec import to_builtins
@@ -64,6 +64,7 @@ class History:
     def after(self, after: int = 0, limit: int = 100) -> Rows:
         """The latest `limit` actions of this run with a number above `after`, oldest first."""
         after, limit = validation.whole(after, "after"), validation.whole(limit, "limit")
+        self.audit.complete()
         newer = takewhile(lambda action: action.number > after, reversed(self._feed))
         return [row_of(action) for action in islice(newer, limit)][::-1]
 
@@ -86,15 +87,18 @@ class History:
         )
 
     def _write(self, actions: list[HistoryEntry | None]) -> None:
-        hide = self.secret_filter.json
-        lines = [(each, hide(encode(each))) for each in actions if each is not None]
+        self.audit.complete()
+        entries = list(filter(None, actions))
+        lines = self.secret_filter.json_lines(list(map(encode, entries)))
         if self._archives and self._catching_up:
             self._catching_up = False
             earlier = filter(is_archived, HistoryReader(self._data).newest_first())
             self._archive.write([(each, encode(each)) for each in earlier][::-1])
-        self._writer.write([line for _, line in lines])
+        self._writer.write(lines)
         if self._archives:
-            self._archive.write([line for line in lines if is_archived(line[0])])
+            self._archive.write(
+                list(compress(zip(entries, lines, strict=True), map(is_archived, entries)))
+            )
 
     def close(self) -> None:
         self._searches.shutdown()

@@ -35,17 +35,21 @@ class SecretFilter:
             text = text.replace(secret, HIDDEN)
         return text
 
-    def json(self, line: bytes) -> bytes:
-        """Filter the strings in a line of JSON. A secret's digits may be part of a number."""
-        if not any(secret.encode() in line for secret in ("#invite=", *self._secrets())):
-            return line
-        return _JSON_TEXT.sub(lambda found: json.encode(self.text(json.decode(found[0]))), line)
+    def json_lines(self, lines: list[bytes]) -> list[bytes]:
+        """Filter the strings in lines of JSON. A secret's digits may be part of a number."""
+        text, secrets = b"\n".join(lines), map(str.encode, ("#invite=", *self._secrets()))
+        if not (found := [secret for secret in secrets if secret in text]):
+            return lines
+        return [self._json(line) if any(map(line.__contains__, found)) else line for line in lines]
 
     def declared(self) -> Declared:
         """The settings that any plugin calls secret."""
         with self._lock:
             self._secrets()
             return frozenset().union(*self._redactor.declared.values())
+
+    def _json(self, line: bytes) -> bytes:
+        return _JSON_TEXT.sub(lambda found: json.encode(self.text(json.decode(found[0]))), line)
 
     def _secrets(self) -> list[str]:
         with self._lock:

@@ -38,7 +38,7 @@ from motorpool.recording.schema import (
 )
 from motorpool.recording.snapshot import take_snapshot
 from motorpool.recording.tick_digest import TickDigest
-from motorpool.recording.writers import Keyframe, RecordingWriters, TickChunk
+from motorpool.recording.writers import Keyframe, RecordingWriters
 from motorpool.server_dir.settings import SETTINGS_FILE
 from motorpool.sim.snapshots import SIM_VERSION
 from motorpool.storage.rows import DataRow
@@ -58,7 +58,7 @@ class Recorder:
     def __init__(
         self, engine: Engine, collector: ActionCollector, data: Path, file: Path | None = None
     ) -> None:
-        self._engine = engine
+        self._engine, self._collector = engine, collector
         settings = engine.settings.recorder
         self._rolls = settings.rolling_mb > 0
         self._recording = self._rolls or file is not None
@@ -87,7 +87,7 @@ class Recorder:
         self._writers = RecordingWriters(
             head, engine.map_files, self._redactor.wipe, data, room, file
         )
-        self._write_queue = WriteQueue("recorder", self._writers.write, _GATHER_SECONDS)
+        self._write_queue = WriteQueue("recorder", self._write, _GATHER_SECONDS)
         self._tick_digest = TickDigest(engine, collector)
         self._ticks_a_snapshot = engine.clock.ticks_in(settings.snapshot_seconds)
         self._next_check = engine.clock.tick + 1
@@ -149,17 +149,23 @@ class Recorder:
             check = self._tick_digest.check(self._redactor.wipe)
             ticks = int((time.thread_time() - began) / _CHECK_SECONDS_A_TICK)
             self._next_check = tick + max(_TICKS_A_CHECK, ticks)
-        seen = self._tick_digest.take()
-        record = Tick(tick, ran, self._steps, self._interruptions, *seen, check, self._losses)
-        record.player_data = self._player_data
+        actions, calls, motion = self._tick_digest.take()
         progress = self._engine.sandboxes.progress
-        record.ends, progress.ends = progress.ends, []
-        record.time, self._time = self._time, None
-        self._write_queue.put(TickChunk(tick - ran, tick, encode(record)))
+        self._write_queue.put(
+            Tick(
+                *(tick, ran, self._steps, self._interruptions, actions, calls, motion, check),
+                *(self._losses, self._player_data.copy(), self._time, progress.ends),
+            )
+        )
         self._player_data.clear()
         self._steps, self._interruptions, self._losses = [], [], []
+        self._time, progress.ends = None, []
         if ran and self._rolls and self._is_snapshot_due(tick):
             self._snapshot()
+
+    def _write(self, items: list[Keyframe | Tick | None]) -> None:
+        self._collector.complete()
+        self._writers.write(items)
 
     def _is_snapshot_due(self, tick: int) -> bool:
         """One that lacks tasks is followed by another as soon as no task is unfinished."""

@@ -62,7 +62,10 @@ class TickDigest:
             self.api_calls[site] = self.api_calls.get(site, 0) + 1
 
     def take(self) -> tuple[list[HistoryEntry], dict[str, int], int]:
-        """The actions and each plugin's API calls since the last time, and a checksum of motion."""
+        """The actions and each plugin's API calls since the last time, and a checksum of motion.
+
+        The collector has yet to `complete` the actions.
+        """
         actions = self.actions.copy()
         # How often a sandboxed plugin reads depends on what its process has cached.
         calls = self._progress.take_acts()

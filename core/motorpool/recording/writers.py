@@ -17,7 +17,7 @@ from motorpool.common.errors import FileError, MotorpoolError
 from motorpool.common.files import writing
 from motorpool.common.rotating_files import PARTS, RotatingFiles, create_private, write_all
 from motorpool.recording.file_format import FILE_SET, HEAD, SIGNATURE, SNAPSHOT, TICKS, framed
-from motorpool.recording.schema import FileSet, Head
+from motorpool.recording.schema import FileSet, Head, Tick
 
 log = logging.getLogger("motorpool.recorder")
 
@@ -31,14 +31,6 @@ class Keyframe(NamedTuple):
     tick: int
     file_set: FileSet
     snapshot: bytes
-
-
-class TickChunk(NamedTuple):
-    """An encoded `Tick`. Objects that waited for the disk would set off the garbage collector."""
-
-    first: int
-    last: int
-    record: bytes
 
 
 def rolling_series(data: Path) -> RotatingFiles:
@@ -68,11 +60,11 @@ class RecordingWriters:
         self._retry_at = 0.0
         self._failing = self._asked = False
 
-    def write(self, items: list[Keyframe | TickChunk | None]) -> None:
+    def write(self, items: list[Keyframe | Tick | None]) -> None:
         for _, group in groupby(items, type):
             run = list(group)
             try:
-                if ticks := [item for item in run if isinstance(item, TickChunk)]:
+                if ticks := [item for item in run if isinstance(item, Tick)]:
                     for start in range(0, len(ticks), _TICKS_A_FRAME):
                         self._write_ticks(ticks[start : start + _TICKS_A_FRAME])
                 elif run[0] is None:
@@ -89,8 +81,9 @@ class RecordingWriters:
         self._end_whole(None)
         self._end_part(None)
 
-    def _write_ticks(self, ticks: list[TickChunk]) -> None:
-        frame = self._frame(TICKS, ticks[0].first, ticks[-1].last, [tick.record for tick in ticks])
+    def _write_ticks(self, ticks: list[Tick]) -> None:
+        first, last = ticks[0].number - ticks[0].ran, ticks[-1].number
+        frame = self._frame(TICKS, first, last, list(map(encode, ticks)))
         self._append(self._whole, frame, self._end_whole)
         self._append(self._part, frame, self._end_part)
 

@@ -51,7 +51,8 @@ class Playback:
         self, engine: Engine, files: RecordedFiles, what_if: WhatIf, sim_version: int
     ) -> None:
         self.engine, self.sim_changed = engine, sim_version != SIM_VERSION
-        self.tick_digest = TickDigest(engine, ActionCollector(engine))
+        self.collector = ActionCollector(engine)
+        self.tick_digest = TickDigest(engine, self.collector)
         # What the owner should know about this run, each once.
         self.notes: dict[str, None] = {}
         self._files, self._what_if = files, what_if

@@ -76,6 +76,7 @@ def play(
         for tick in recording.ticks():
             player_data.take_from(tick)
             playback.play(tick)
+            playback.collector.complete()
             actions, calls, motion = playback.tick_digest.take()
             comparable = as_held_by(head.revision, actions)
             tick.actions = as_held_by(head.revision, tick.actions)
