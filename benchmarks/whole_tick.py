@@ -35,10 +35,10 @@ def run_round(persistent: PersistentEngine, ticks: int) -> dict[str, float]:
     def timed_advance(substeps: int, stages: int) -> None:
         nonlocal in_kernels
         start = thread_time()
-        type(sim)._advance(sim, substeps, stages)
+        type(sim.stepper).advance(sim.stepper, substeps, stages)
         in_kernels += thread_time() - start
 
-    sim._advance = timed_advance
+    sim.stepper.advance = timed_advance
     start = process_time()
     for _ in range(ticks):
         engine.tick()

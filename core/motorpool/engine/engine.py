@@ -84,7 +84,12 @@ class Engine:
             lambda name: self._settings_on_disk.plugins.sandbox_terms(name),
         )
         world = SimWorld(settings.zones, settings.surfaces, self._read_map)
-        self.sim = Simulation(settings.sim, world, while_compiling=self.host.guard.budget.paused)
+        self.sim = Simulation(
+            settings.sim,
+            world,
+            threads=settings.server.threads,
+            while_compiling=self.host.guard.budget.paused,
+        )
         self._asset_files = contents.vehicles
         self.manager = Manager(
             self.sim,
@@ -145,6 +150,7 @@ class Engine:
         self.host.shut_down()
         self.sandboxes.close()
         self.services.background.wait_for_cleanup()
+        self.sim.stepper.end_threads()
         self.started = False
 
     def tick(self) -> None:

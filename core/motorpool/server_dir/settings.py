@@ -29,6 +29,8 @@ class ServerSettings(Struct, frozen=True, kw_only=True):
     port: Annotated[int, Meta(ge=0, le=65535)] = 8640
     language: Annotated[str, Meta(min_length=2, max_length=35)] = "en"
     save_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 1.0
+    # Not in `[sim]`, which clients are sent. With 0, the number suits the machine.
+    threads: Annotated[int, Meta(ge=0, le=64)] = 0
 
 
 class RecorderSettings(Struct, frozen=True, kw_only=True):

@@ -23,6 +23,7 @@ _SETTINGS = """\
 # port = 8640
 # language = "en"           # for plugins' messages
 # save_seconds = 1.0
+# threads = 0               # for the physics of a large world; 0 suits the machine
 
 [network]
 # password = ""             # what players must give to get in; with none, anyone may

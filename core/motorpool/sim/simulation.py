@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from hashlib import sha256
 from math import inf, isfinite, sqrt
 from struct import Struct
@@ -14,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from motorpool.common.errors import MotorpoolError
-from motorpool.common.validation import bounded, non_negative, number
+from motorpool.common.validation import bounded, number
 from motorpool.common.vectors import Quat, Vec3
 from motorpool.sim import old_snapshots, snapshots, state, world_queries
 from motorpool.sim.areas.tracker import AreaTracker
@@ -26,24 +25,24 @@ from motorpool.sim.bodies.poses import hold_in_place, set_rotation
 from motorpool.sim.bodies.sleep import halt, mover_of, next_in_load, root_of, wake
 from motorpool.sim.bodies.slots import SlotAllocator
 from motorpool.sim.compile import loader
-from motorpool.sim.compile.markers import Function
 from motorpool.sim.contacts.grid import note_move
 from motorpool.sim.craft.model import moving_in
 from motorpool.sim.dynamics.gauges import Gauges, gauges_of
 from motorpool.sim.dynamics.model import DynamicsModel
-from motorpool.sim.events import Event, Submersion, VehicleContact, WallContact
-from motorpool.sim.held_inputs import HeldInputs
+from motorpool.sim.events import Event, VehicleContact
+from motorpool.sim.held_inputs import HeldInputs, Kernel
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import length
 from motorpool.sim.models import MotionModel
-from motorpool.sim.overrides import Seam, substep_with
+from motorpool.sim.overrides import Seam
 from motorpool.sim.rail.model import RailModel
 from motorpool.sim.record_arrays import Array, raw, row_bytes, views
 from motorpool.sim.settings import SimSettings
 from motorpool.sim.snapshots import BODY_BYTES
 from motorpool.sim.specs import Chassis, is_trailer
 from motorpool.sim.state import NOBODY
-from motorpool.sim.tick import SUBSTEP_ROUNDING, advance, move_load, take_substeps
+from motorpool.sim.stepping import Stepper
+from motorpool.sim.tick import move_load
 from motorpool.sim.trailers.model import Trailers
 from motorpool.sim.wheels import WheelState
 from motorpool.sim.world import SimWorld
@@ -74,6 +73,7 @@ class Simulation:
         settings: SimSettings,
         world: SimWorld,
         *,
+        threads: int = 1,
         while_compiling: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
         self.settings = settings
@@ -88,11 +88,11 @@ class Simulation:
         self._multipliers = multipliers.Multipliers(self._bodies)
         self._chassis: dict[int, Chassis] = {}
         self._slots = SlotAllocator(settings.max_vehicles)
-        self._notified: list[VehicleContact] = []
         car_cells = raw(self.arrays.nodes)["cell"][settings.max_vehicles :]
         self._trains = RailModel(self._views, world, car_cells)
         self.dynamics: DynamicsModel = DynamicsModel(self._views, self)
         self.crafts, self.trailers = self.dynamics.crafts, Trailers(self.dynamics)
+        self.stepper = Stepper(self.dynamics, threads, lambda kernel: self._compiled(kernel))
         inputs = HeldInputs(
             self.arrays, self._slots, self.crafts, lambda kernel: self._compiled(kernel)
         )
@@ -155,7 +155,7 @@ class Simulation:
         del self._chassis[slot]
         self._multipliers.modified.pop(slot, None)
         self._slots.free[slot] = None
-        self._notified = [contact for contact in self._notified if slot not in contact[:2]]
+        self.stepper.notified = [each for each in self.stepper.notified if slot not in each[:2]]
 
     def reshape(self, slot: int, chassis: Chassis) -> None:
         """Give a body another chassis. It keeps its pose, velocity and input."""
@@ -247,36 +247,26 @@ class Simulation:
 
     def step(self, seconds: float | None = None) -> Sequence[Event]:
         """Advance one tick, or by `seconds`, and return what happened in order."""
-        scripts = self.dynamics.scripts
-        self.dynamics.check_idle("step")
-        substeps = self._substeps_due(seconds)
-        if self._counters.awake and self.seams:
-            for _ in range(substeps):
-                substep_with(
-                    self.seams, self.arrays, self.dynamics.pools, partial(self._advance, 1)
-                )
-        elif self._counters.awake and substeps:
-            self._advance(substeps, state.WHOLE)
-        else:
-            self._counters.substep += substeps
+        scripts, stepper = self.dynamics.scripts, self.stepper
+        stepper.step(seconds, self.seams)
         if self.areas is not None:
             self.areas.follow_step(self._slots.end)
         if scripts.framed:
             scripts.end_frame()
-        return self._take_events() if self._counters.events or self._notified else ()
+        return stepper.take_events() if self._counters.events or stepper.notified else ()
 
     def single_step(self, slot: int) -> Sequence[Event]:
         """Advance one paused dynamics body by a substep, and return what happened."""
         if not self._bodies[slot].frozen:
             self.dynamics.single_step(slot, self.seams)
             self._note_jump(slot)
-        return self._take_events()
+        return self.stepper.take_events()
 
     def notify_contact(self, a: int, b: int, magnitude: float) -> None:
         """Report an outside contact in the next step. One with invalid values is dropped."""
         known = a != b and a in self._chassis and b in self._chassis
         if known and isfinite(magnitude) and magnitude >= 0:
-            self._notified.append(self._contact(a, b, magnitude))
+            self.stepper.notified.append(self.stepper.contact(a, b, magnitude))
 
     def set_seams(self, seams: Sequence[Seam]) -> None:
         """Let plugins supply handling, sweeps or ground. Bodies wake if their ground changes."""
@@ -505,7 +495,7 @@ class Simulation:
         return snapshots.encode_arrays(self.arrays, self.settings) | {
             "free": list(self._slots.free),
             "next_slot": self._slots.end,
-            "notified": [list(contact) for contact in self._notified],
+            "notified": [list(contact) for contact in self.stepper.notified],
             "modified": [[slot, *both] for slot, both in self._multipliers.modified.items()],
             "models": [self._model(slot).get_state(slot) for slot in sorted(self._chassis)],
         }
@@ -516,7 +506,7 @@ class Simulation:
         snapshot, new_crafts = old_snapshots.with_new_crafts(self.dynamics, snapshot)
         snapshots.restore_arrays(self.arrays, self.settings, self.world, slots, snapshot)
         self._slots.free, self._slots.end = dict.fromkeys(snapshot["free"]), snapshot["next_slot"]
-        self._notified = [VehicleContact(*contact) for contact in snapshot["notified"]]
+        self.stepper.notified = [VehicleContact(*contact) for contact in snapshot["notified"]]
         modified = snapshot.get("modified", ())
         self._multipliers.modified = {slot: (own, factors) for slot, own, factors in modified}
         for slot, data in zip(slots, snapshot["models"], strict=True):
@@ -634,44 +624,8 @@ class Simulation:
         if not self._bodies[slot].frozen:
             self._model(slot).kick(slot, velocity, spin)
 
-    def _compiled(self, function: Function) -> Function:
+    def _compiled(self, function: Kernel) -> Kernel:
         if not loader.is_loaded():
             with self._while_compiling():
                 loader.warm_up()
         return loader.compiled(function)
-
-    def _advance(self, substeps: int, stages: int) -> None:
-        arrays = (self.arrays, self.world.terrain, self.dynamics.pools.arrays)
-        self.dynamics.scripts.around(self._compiled(advance), *arrays, substeps, stages)
-
-    def _substeps_due(self, seconds: float | None) -> int:
-        settings, counters = self.settings, self._counters
-        hz = settings.substep_hz
-        seconds = None if seconds is None else non_negative(seconds, "seconds")
-        owed = counters.owed_substeps + (hz / settings.tick_hz if seconds is None else seconds * hz)
-        if owed + SUBSTEP_ROUNDING >= settings.max_substeps_per_tick + 1:
-            counters.dropped_seconds += (owed - settings.max_substeps_per_tick) / hz
-            owed = settings.max_substeps_per_tick
-        return take_substeps(counters, owed)
-
-    def _contact(self, a: int, b: int, magnitude: float) -> VehicleContact:
-        if self._bodies[a].entity_id > self._bodies[b].entity_id:
-            a, b = b, a
-        return VehicleContact(a, b, magnitude)
-
-    def _take_events(self) -> list[Event]:
-        events: list[Event] = [*self._notified]
-        names = self.world.obstacle_names
-        rows = raw(self.arrays.events)[: self._counters.events].tolist()
-        for kind, slot, other, speed, x, y, z, *normal in rows:
-            if kind == state.WALL_EVENT:
-                events.append(WallContact(slot, speed, Vec3(x, y, z), Vec3(*normal), names[other]))
-            elif kind == state.IMPACT_EVENT:
-                events.append(self.dynamics.take_impact(slot))
-            elif kind == state.WATER_EVENT:
-                events.append(Submersion(slot, bool(other)))
-            else:
-                events.append(self._contact(slot, other, speed))
-        self._notified.clear()
-        self._counters.events = 0
-        return events

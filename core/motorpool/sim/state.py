@@ -11,6 +11,8 @@ NOBODY = -1
 NO_TICK = -1
 PLANAR, RAIL, DYNAMICS, TRAIN_CAR = 0, 1, 2, 3
 WALL_EVENT, VEHICLE_EVENT, IMPACT_EVENT, WATER_EVENT = 0, 1, 2, 3
+# Among the events that `threads` logs: a body has changed its cell, or is yet to be stepped.
+CELL_ENTRY, DEFERRED_ENTRY = 4, 5
 POSE_FIELDS = 11
 MAX_MULTIPLIER = 100.0
 

@@ -48,34 +48,61 @@ def take_substeps(counters: SimCounters, owed: float) -> int:
 def advance(
     arrays: BodyArrays, terrain: Terrain, dynamics: DynamicsArrays, substeps: int, stages: int
 ) -> None:
-    counters, tuning = arrays.counters[0], arrays.tuning[0]
     pairs_are_stale = True
-    for done in range(substeps):
-        if stages & COLLIDE and tuning.vehicle_contacts:
-            if pairs_are_stale:
-                find_pairs(arrays, (substeps - done) * tuning.dt)
-            known = counters.events
-            pairs_are_stale = resolve_contacts(arrays, dynamics.rigs)
-            feel_vehicles(arrays, dynamics.rigs, known)
-        for index in range(counters.awake):
-            root = slot = arrays.awake[index]
-            body = arrays.bodies[root]
-            if body.carrier != NOBODY:
-                continue
-            # Each trailer is stepped after what tows it.
-            while slot != NOBODY:
-                step_body(arrays, terrain, dynamics, slot, stages)
-                if body.first_follower == NOBODY:
-                    break
-                if slot != root and stages & SETTLE:
-                    hold_back(arrays, dynamics.hitches[slot], slot, root)
-                slot = next_trailer(arrays.bodies, root, slot)
-            if body.first_follower != NOBODY and stages & SETTLE:
-                move_load(arrays, terrain, root)
-        if stages & SETTLE:
-            counters.substep += 1
+    for left in range(substeps, 0, -1):
+        pairs_are_stale = collide_bodies(arrays, dynamics, left, stages, pairs_are_stale)
+        step_bodies(arrays, terrain, dynamics, 0, arrays.counters[0].awake, stages)
+        end_substep(arrays, left, stages)
+
+
+@kernel
+def collide_bodies(
+    arrays: BodyArrays, dynamics: DynamicsArrays, left: int, stages: int, pairs_are_stale: bool
+) -> bool:
+    """Begin a substep, of which `left` remain. Returns whether the next must find pairs again."""
+    tuning = arrays.tuning[0]
+    if stages & COLLIDE and tuning.vehicle_contacts:
+        if pairs_are_stale:
+            find_pairs(arrays, left * tuning.dt)
+        known = arrays.counters[0].events
+        pairs_are_stale = resolve_contacts(arrays, dynamics.rigs)
+        feel_vehicles(arrays, dynamics.rigs, known)
+    return pairs_are_stale
+
+
+@kernel
+def step_bodies(
+    arrays: BodyArrays,
+    terrain: Terrain,
+    dynamics: DynamicsArrays,
+    first: int,
+    end: int,
+    stages: int,
+) -> None:
+    """Step these places of the awake list in turn. Threads do so at once: see `threads.plan`."""
+    for index in range(first, end):
+        root = slot = arrays.awake[index]
+        body = arrays.bodies[root]
+        if body.carrier != NOBODY:
+            continue
+        # Each trailer is stepped after what tows it.
+        while slot != NOBODY:
+            step_body(arrays, terrain, dynamics, slot, stages)
+            if body.first_follower == NOBODY:
+                break
+            if slot != root and stages & SETTLE:
+                hold_back(arrays, dynamics.hitches[slot], slot, root)
+            slot = next_trailer(arrays.bodies, root, slot)
+        if body.first_follower != NOBODY and stages & SETTLE:
+            move_load(arrays, terrain, root)
+
+
+@kernel
+def end_substep(arrays: BodyArrays, left: int, stages: int) -> None:
     if stages & SETTLE:
-        retire_resting(arrays)
+        arrays.counters[0].substep += 1
+        if left == 1:
+            retire_resting(arrays)
 
 
 @inlined

@@ -28,6 +28,8 @@ from motorpool.sim.dynamics.state import new_dynamics_arrays
 from motorpool.sim.record_arrays import numbers, table
 from motorpool.sim.settings import SimSettings
 from motorpool.sim.state import new_body_arrays
+from motorpool.sim.threads import batches, locks
+from motorpool.sim.threads.state import new_team
 from motorpool.sim.world import SimWorld, clear_path
 
 Kernel = Callable[..., Any]
@@ -37,6 +39,9 @@ Entries = dict[Kernel, tuple[Any, ...]]
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _OPTIONS["no_rewrites"] = True  # They are for array expressions.
 _NEVER_CALLED = 1
+
+LINKED: tuple[Kernel, ...] = (step_dynamics, tick.step_bodies, tick.collide_bodies)
+"""The large entry points that only kernels call, and by symbol."""
 
 
 class _NotCached(Exception):
@@ -68,8 +73,9 @@ class CompiledKernels:
         if folder is not None:
             for function in self.entries:
                 _cache_in(folder, self._dispatchers[function])
-        # For a process that compiles `advance` alone, and so never runs it.
-        binding.add_symbol(intrinsics.DYNAMICS_SYMBOL, _NEVER_CALLED)
+        # For a process that compiles a caller alone, and so never runs it.
+        for function in LINKED:
+            binding.add_symbol(intrinsics.symbol_of(function), _NEVER_CALLED)
 
     def load(self) -> bool:
         """Compile nothing, and return whether the cache held them all."""
@@ -87,10 +93,10 @@ class CompiledKernels:
                 dispatcher = self._dispatchers[function]
                 dispatcher.compile(tuple(map(numba.typeof, self.entries[function])))
                 dispatcher.disable_compile()
-                if function is step_dynamics:
+                if function in LINKED:
                     (code,) = dispatcher.overloads.values()
                     address = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
-                    binding.add_symbol(intrinsics.DYNAMICS_SYMBOL, address)
+                    binding.add_symbol(intrinsics.symbol_of(function), address)
                 self.ready[function] = dispatcher
 
 
@@ -102,13 +108,18 @@ def _entry_points() -> Entries:
     point = (0.0, 0.0, 0.0)
     sheet, copy = delta_codec.new_sheet(1), delta_codec.new_copy(1)
     view, data = table(delta_codec.View, 1), numbers(np.uint8, 1)
-    dynamics = new_dynamics_arrays(1)
+    dynamics, team = new_dynamics_arrays(1), new_team(arrays, 1)
     balls, listings = table(shapes.Shape, 1), table(search.CellEntry, 1)
     paths, crossings = table(search.Path, 1), table(search.Crossing, 1)
     return {
-        # First, because `advance` is bound to it as it loads.
+        # The linked ones are first, because a caller is bound to them as it loads.
         step_dynamics: (arrays, terrain, dynamics, 0),
+        tick.step_bodies: (arrays, terrain, dynamics, 0, 0, 0),
+        tick.collide_bodies: (arrays, dynamics, 0, 0, True),
         tick.advance: (arrays, terrain, dynamics, 0, 0),
+        batches.advance_together: (arrays, arrays, terrain, dynamics, team, 0, 0),
+        batches.work: (arrays, terrain, dynamics, team, 0),
+        batches.dismiss: (team,),
         delta_codec.encode: (sheet, view, sheet.listings, copy, slots, slots, data),
         delta_codec.decode: (data, view, copy),
         inputs.accept_inputs: (arrays, slots, floats, floats, flags, flags),
@@ -128,14 +139,15 @@ def _dispatchers(entries: Container[Kernel]) -> dict[Kernel, Any]:
         namespace = namespaces.setdefault(function.__module__, dict(function.__globals__))
         copy = FunctionType(function.__code__, namespace, None, function.__defaults__)
         options: dict[str, Any] = {"forceinline": inline, "pipeline_class": KernelCompiler}
+        options["no_cpython_wrapper"] = function in LINKED or function not in entries
         if function not in entries:
-            options |= {"no_cpython_wrapper": True, "pipeline_class": InnerCompiler}
+            options["pipeline_class"] = InnerCompiler
         kernels[function] = numba.njit(**_OPTIONS, **options)(copy)
         ignore_literals(kernels[function])
-    callees = kernels | {
-        function: numba.extending.intrinsic(getattr(intrinsics, function.__name__))
-        for function in (prefetch, call_back, step_dynamics)
-    }
+    replaced: dict[Kernel, Any] = {function: intrinsics.linked(function) for function in LINKED}
+    for function in (prefetch, call_back, locks.acquire, locks.release):
+        replaced[function] = getattr(intrinsics, function.__name__)
+    callees = kernels | {old: numba.extending.intrinsic(new) for old, new in replaced.items()}
     for namespace in namespaces.values():
         for name, value in namespace.items():
             if isinstance(value, FunctionType) and value in callees:

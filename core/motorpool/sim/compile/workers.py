@@ -14,6 +14,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import Empty, Queue
 
+from motorpool.common.cores import usable_cores
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.files import replace_file
 from motorpool.sim.compile.cache import open_cache
@@ -34,15 +35,15 @@ work(sys.argv[1], sys.argv[2])
 # The two halves take about as long as each other.
 _HALVES = (
     "step_dynamics decode accept_inputs drive_toward file_shapes trace_bodies",
-    "advance encode path_is_clear find_crossings",
+    "step_bodies collide_bodies advance advance_together work dismiss"
+    " encode path_is_clear find_crossings",
 )
 WASM_FILE = "simulation.wasm"
 
 
 def fill_cache(folder: Path, starting: Callable[[str], None]) -> None:
     """Compile into `folder`, passing each kernel's name to `starting`. Failures are left out."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    _run_workers(folder, _HALVES if (cores or 1) > 1 else (" ".join(_HALVES),), starting)
+    _run_workers(folder, _HALVES if usable_cores() > 1 else (" ".join(_HALVES),), starting)
 
 
 def wasm_module() -> bytes:

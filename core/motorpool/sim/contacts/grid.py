@@ -5,8 +5,9 @@ from __future__ import annotations
 from math import floor
 
 from motorpool.sim.compile.markers import inlined, kernel
+from motorpool.sim.contacts.walls import report
 from motorpool.sim.maths.scalars import clamp
-from motorpool.sim.state import BodyArrays
+from motorpool.sim.state import CELL_ENTRY, BodyArrays
 
 CELL_METRES = 16.0
 _HALF_SPAN = 1 << 20
@@ -59,7 +60,11 @@ def note_move(arrays: BodyArrays, slot: int) -> None:
     node.x, node.z = body.x, body.z
     key = cell_key(body.zone, cell_index(body.x), cell_index(body.z))
     if key != node.cell:
-        refile(arrays, slot, key)
+        if len(arrays.buckets):
+            refile(arrays, slot, key)
+        else:
+            # A step that is out of turn has no grid, as the order of each list must not vary.
+            report(arrays, CELL_ENTRY, slot, key, 0.0, 0.0, 0.0)
 
 
 def slots_around(

@@ -46,7 +46,7 @@ from motorpool.sim.dynamics.state import (
 )
 from motorpool.sim.dynamics.suspension import find_contacts, share_loads
 from motorpool.sim.dynamics.tires import aim_tire, set_brakes
-from motorpool.sim.dynamics.vehicle_contacts import find_vehicles
+from motorpool.sim.dynamics.vehicle_contacts import find_vehicles, is_searching
 from motorpool.sim.maths.scalars import approach
 from motorpool.sim.maths.vectors import Frame, dot, frame_of, plus
 from motorpool.sim.planar.ground_contact import (
@@ -103,7 +103,7 @@ def step_dynamics(
     reach = min(reach, headroom_of(params) * max(frame[1][1], 0.0))
     find_contacts(terrain, body, rig, wheels, frame, reach, probes, first, dt)
     velocity, meetings, met, riding = (body.vx, body.vy, body.vz), dynamics.meetings, 0, 0
-    if arrays.nodes[slot].pushed_in > arrays.counters[0].substep:
+    if is_searching(arrays, slot):
         met = find_vehicles(arrays, dynamics, slot, wheels)
     if met:
         riding, under = follow_decks(arrays.bodies, dynamics.rigs, slot, wheels, meetings, dt)

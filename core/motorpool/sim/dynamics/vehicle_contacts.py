@@ -38,13 +38,26 @@ _RIM_METRES = 1e-6
 
 
 @inlined
+def is_searching(arrays: BodyArrays, slot: int) -> bool:
+    """Whether its step calls `find_vehicles`. No other step may touch a body outside its load."""
+    return arrays.nodes[slot].pushed_in > arrays.counters[0].substep
+
+
+@inlined
+def search_span(arrays: BodyArrays, slot: int, speed: float) -> float:
+    """It touches only the bodies in the cells within this of it. `threads.plan` relies on that."""
+    reach = arrays.params[slot].radius + arrays.counters[0].largest_radius
+    return reach + speed * arrays.tuning[0].dt
+
+
+@inlined
 def find_vehicles(
     arrays: BodyArrays, dynamics: DynamicsArrays, slot: int, wheels: Rows[WheelRecord]
 ) -> int:
     """Fill `meetings` in, and return how many rows are used, or 0 if it meets none."""
     bodies, params, rigs, meetings = arrays.bodies, arrays.params, dynamics.rigs, dynamics.meetings
     body, dt, count = bodies[slot], arrays.tuning[0].dt, 0
-    span = params[slot].radius + arrays.counters[0].largest_radius + length(body.vx, body.vz) * dt
+    span = search_span(arrays, slot, length(body.vx, body.vz))
     for index in range(len(wheels)):
         meetings[index].other = NOBODY
     for column in range(cell_index(body.x - span), cell_index(body.x + span) + 1):

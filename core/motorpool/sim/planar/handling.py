@@ -12,7 +12,7 @@ Scales = tuple[float, float, float, float]
 
 # Tires bite even in a slow slide, as if it were this much faster, so that the slide ends.
 _BITE_SPEED = 0.1
-_MAX_SPEED = 1000.0
+MAX_SPEED = 1000.0
 _MAX_YAW_RATE = 12.0
 _MAX_STEER_ANGLE = 1.4
 
@@ -98,7 +98,7 @@ def hold_envelope(
 ) -> None:
     """Cap the horizontal speed, whatever produced it."""
     limit = max(params.max_speed, params.max_reverse_speed) * scale * tuning.speed_envelope_slack
-    limit = min(limit, _MAX_SPEED)
+    limit = min(limit, MAX_SPEED)
     if body.vx * body.vx + body.vz * body.vz > limit * limit:
         share = limit / length(body.vx, body.vz)
         body.vx *= share

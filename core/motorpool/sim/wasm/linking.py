@@ -14,9 +14,8 @@ from typing import Any
 from llvmlite import binding
 
 from motorpool.sim import tick
-from motorpool.sim.compile.intrinsics import DYNAMICS_SYMBOL
-from motorpool.sim.compile.numba_build import CompiledKernels, Entries
-from motorpool.sim.dynamics.motion import step_dynamics
+from motorpool.sim.compile.intrinsics import symbol_of
+from motorpool.sim.compile.numba_build import LINKED, CompiledKernels, Entries
 from motorpool.sim.record_arrays import numbers
 from motorpool.sim.wasm import kernels
 from motorpool.sim.world.clear_path import path_is_clear
@@ -32,7 +31,7 @@ _EDITS = (
 def make_module(folder: Path, starting: Callable[[str], None]) -> bytes:
     """`folder` holds the server's compiled kernels, whose code is used as it is."""
     servers = CompiledKernels(folder)
-    servers.make((step_dynamics, tick.advance, path_is_clear), starting)
+    servers.make((*LINKED, tick.advance, path_is_clear), starting)
     pages = CompiledKernels(None, _page_entries(*servers.entries[tick.advance][:3]))
     pages.make(pages.entries, starting)
 
@@ -42,7 +41,7 @@ def make_module(folder: Path, starting: Callable[[str], None]) -> bytes:
     # Pointers keep their 64-bit alignment, so that the offsets in optimised code still hold.
     layout = str(machine.target_data).replace("p:32:32", "p:32:64")
     exports = {
-        DYNAMICS_SYMBOL if function is step_dynamics else function.__name__: dispatcher
+        symbol_of(function) if function in LINKED else function.__name__: dispatcher
         for function, dispatcher in (servers.ready | pages.ready).items()
     }
     module, *others = (_retargeted(name, each, layout) for name, each in exports.items())
