@@ -19,6 +19,7 @@ BENCHMARKS = {
     "planar_jolt": "culverin",
     "dynamics": "culverin",
     "craft": None,
+    "pile": None,
     "whole_tick": "psutil",
     "areas": None,
     "scaling": None,

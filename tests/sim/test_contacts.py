@@ -186,8 +186,10 @@ def test_vehicles_put_on_one_spot_part_without_gaining_speed():
 
 def test_more_pairs_than_fit_are_counted():
     sim = Yard(max_vehicles=400, max_train_cars=0)
+    # Heaps that are each too small to be parked, one above the other.
     for index in range(400):
-        sim.put((sqrt(index) / 20, 0, 0), CAR, velocity=(-index / 20, 0, 0))
+        level, place = divmod(index, 32)
+        sim.put((sqrt(place) / 20, 2 * level, 0), CAR, velocity=(-place, 0, 0))
     sim.step()
     assert sim.counters.dropped_pairs > 0
     assert sim.counters.dropped_events > 0

@@ -10,6 +10,8 @@ from msgspec.structs import force_setattr
 from motorpool.common.vectors import Vec3
 from motorpool.sim.specs import Distance, Fraction, Layers, PositiveRate, Speed
 
+MAX_ZONES = 256
+
 Coordinate = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Extent = Annotated[float, Meta(ge=0.001, le=2e6)]
 Multiplier = Annotated[float, Meta(ge=0, le=100)]

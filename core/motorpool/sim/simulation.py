@@ -273,6 +273,9 @@ class Simulation:
         changed = set(seams).symmetric_difference(self.seams)
         zones = {seam.zone for seam in changed if seam.name == "ground"}
         self.seams = tuple(seams)
+        replaced = {seam.zone for seam in seams if seam.name != "handling"}
+        for zone in range(len(self.world.zone_names)):
+            self._views.seam_zones[zone] = zone in replaced or None in replaced
         for slot in sorted(self._chassis) if zones else ():
             if None in zones or self._bodies[slot].zone in zones:
                 self.wake(slot)

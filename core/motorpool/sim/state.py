@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from motorpool.sim.record_arrays import Record, Rows, numbers, record, table
-from motorpool.sim.settings import SimSettings
+from motorpool.sim.settings import MAX_ZONES, SimSettings
 
 NOBODY = -1
 NO_TICK = -1
@@ -213,7 +213,7 @@ class Node(Record):
     following: int
     x: float
     z: float
-    reach: float  # How far from its middle it can touch during this tick, or zero if asleep.
+    reach: float  # How far from its middle it can touch in this tick: 0 if asleep, -1 in a pile.
     pushed_in: int  # The latest substep, plus one, in which a contact pushed or bore it.
     searches_in: int  # The substep in which it looks for its pairs anew.
 
@@ -232,6 +232,34 @@ class ContactPair(Record):
 
     key: int
     until: int  # The substep at which it counts as apart again.
+
+
+@record
+class PileEntry(Record):
+    """A vehicle in the pile that is being parted. It means nothing outside `part_pile`."""
+
+    root: int
+    width: float  # Of the bay that it needs.
+    length: float
+    is_waiting: bool
+    is_chosen: bool
+    is_listed: bool  # This one is about the body whose slot is the row's index.
+
+
+@record
+class Bay(Record):
+    """A place to park a vehicle of that pile. Links are indexes plus one."""
+
+    column: int
+    row: int
+    x: float
+    z: float
+    level: float
+    first: int  # The rows are also a hash table's buckets, and these two chain its bays.
+    following: int
+    is_wet: bool
+    is_done: bool
+    is_free: bool
 
 
 @record
@@ -306,6 +334,9 @@ class BodyArrays(NamedTuple):
     events: Rows[EventRecord]
     strides: Rows[Stride]
     seams: Rows[SeamRecord]
+    seam_zones: Rows[bool]  # Whether a seam stands in for a zone's walls or ground.
+    pile: Rows[PileEntry]
+    bays: Rows[Bay]
 
 
 def new_body_arrays(settings: SimSettings) -> BodyArrays:
@@ -326,6 +357,9 @@ def new_body_arrays(settings: SimSettings) -> BodyArrays:
         events=table(EventRecord, 8 * slots),
         strides=table(Stride, slots),
         seams=table(SeamRecord, slots),
+        seam_zones=numbers(bool, MAX_ZONES),
+        pile=table(PileEntry, slots),
+        bays=table(Bay, buckets),
     )
 
 

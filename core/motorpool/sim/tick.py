@@ -50,20 +50,25 @@ def advance(
 ) -> None:
     pairs_are_stale = True
     for left in range(substeps, 0, -1):
-        pairs_are_stale = collide_bodies(arrays, dynamics, left, stages, pairs_are_stale)
+        pairs_are_stale = collide_bodies(arrays, terrain, dynamics, left, stages, pairs_are_stale)
         step_bodies(arrays, terrain, dynamics, 0, arrays.counters[0].awake, stages)
         end_substep(arrays, left, stages)
 
 
 @kernel
 def collide_bodies(
-    arrays: BodyArrays, dynamics: DynamicsArrays, left: int, stages: int, pairs_are_stale: bool
+    arrays: BodyArrays,
+    terrain: Terrain,
+    dynamics: DynamicsArrays,
+    left: int,
+    stages: int,
+    pairs_are_stale: bool,
 ) -> bool:
     """Begin a substep, of which `left` remain. Returns whether the next must find pairs again."""
     tuning = arrays.tuning[0]
     if stages & COLLIDE and tuning.vehicle_contacts:
         if pairs_are_stale:
-            find_pairs(arrays, left * tuning.dt)
+            find_pairs(arrays, terrain, dynamics, left * tuning.dt)
         known = arrays.counters[0].events
         pairs_are_stale = resolve_contacts(arrays, dynamics.rigs)
         feel_vehicles(arrays, dynamics.rigs, known)

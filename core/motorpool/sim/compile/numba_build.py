@@ -23,6 +23,7 @@ from motorpool.sim.compile.numba_patches import (
     ignore_literals,
     rare_gc,
 )
+from motorpool.sim.contacts.stacks import wake_stacked
 from motorpool.sim.dynamics.motion import step_dynamics
 from motorpool.sim.dynamics.state import new_dynamics_arrays
 from motorpool.sim.record_arrays import numbers, table
@@ -115,11 +116,12 @@ def _entry_points() -> Entries:
         # The linked ones are first, because a caller is bound to them as it loads.
         step_dynamics: (arrays, terrain, dynamics, 0),
         tick.step_bodies: (arrays, terrain, dynamics, 0, 0, 0),
-        tick.collide_bodies: (arrays, dynamics, 0, 0, True),
+        tick.collide_bodies: (arrays, terrain, dynamics, 0, 0, True),
         tick.advance: (arrays, terrain, dynamics, 0, 0),
         batches.advance_together: (arrays, arrays, terrain, dynamics, team, 0, 0),
         batches.work: (arrays, terrain, dynamics, team, 0),
         batches.dismiss: (team,),
+        wake_stacked: (arrays, dynamics.rigs, 0),
         delta_codec.encode: (sheet, view, sheet.listings, copy, slots, slots, data),
         delta_codec.decode: (data, view, copy),
         inputs.accept_inputs: (arrays, slots, floats, floats, flags, flags),

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from math import inf
 
+from motorpool.sim.bodies.sleep import root_of
 from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.maths.scalars import clamp
+from motorpool.sim.record_arrays import Rows
 from motorpool.sim.state import BodyState, ChassisParams
 
 Meeting = tuple[float, float, float, float, bool]
@@ -14,6 +16,14 @@ from the first to the second, that normal's x and z, and whether it is a face of
 
 # Two faces count as flush while their ends are within this of being equally deep.
 _FLUSH_METRES = 0.04
+
+
+@kernel
+def may_touch(bodies: Rows[BodyState], params: Rows[ChassisParams], a: int, b: int) -> bool:
+    first, second = params[a], params[b]
+    if not (first.layer & second.contact_mask and second.layer & first.contact_mask):
+        return False
+    return root_of(bodies, a) != root_of(bodies, b)
 
 
 @kernel

@@ -68,12 +68,12 @@ def note_move(arrays: BodyArrays, slot: int) -> None:
 
 
 def slots_around(
-    arrays: BodyArrays, zone: int, x: float, z: float, radius: float, *, any_size: bool = False
+    arrays: BodyArrays, zone: int, x: float, z: float, radius: float
 ) -> list[int] | None:
     """The bodies in every cell that a circle touches, or None if that is very many cells."""
     columns = range(cell_index(x - radius), cell_index(x + radius) + 1)
     rows = range(cell_index(z - radius), cell_index(z + radius) + 1)
-    if len(columns) * len(rows) > 64 and not any_size:
+    if len(columns) * len(rows) > 64:
         return None
     found = []
     for column in columns:

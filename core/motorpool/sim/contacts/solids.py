@@ -74,8 +74,11 @@ def extent_along(solid: Solid, direction: Triple) -> float:
 
 
 @kernel
-def separation(a: Solid, b: Solid) -> tuple[float, Triple]:
-    """The widest gap along any axis, negative if they overlap, and that axis from `a` to `b`."""
+def separation(a: Solid, b: Solid, enough: float) -> tuple[float, Triple]:
+    """The widest gap along any axis, negative if they overlap, and that axis from `a` to `b`.
+
+    It stops at the first gap that is `enough`.
+    """
     apart, widest, normal = plus(b[0], a[0], -1.0), -inf, a[1][1]
     for index in range(15):
         axis = a[1][index % 3] if index < 3 else b[1][index % 3]
@@ -86,18 +89,24 @@ def separation(a: Solid, b: Solid) -> tuple[float, Triple]:
             gap = (abs(dot(apart, axis)) - extent_along(a, axis) - extent_along(b, axis)) / size
             if gap > widest:
                 widest, normal = gap, scaled(axis, (-1.0 if dot(apart, axis) < 0.0 else 1.0) / size)
+            if gap >= enough:
+                break
     return widest, normal
 
 
 @kernel
-def least_gap(
-    body: BodyState, params: ChassisParams, other: BodyState, other_params: ChassisParams
-) -> float:
-    """No more than the distance between two vehicles."""
-    least = inf
+def are_within(
+    body: BodyState,
+    params: ChassisParams,
+    other: BodyState,
+    other_params: ChassisParams,
+    gap: float,
+) -> bool:
+    """Whether two vehicles may be nearer than `gap`."""
     for pair in range(PARTS * PARTS):
         own, theirs = pair // PARTS, pair % PARTS
         if has_part(params, own) and has_part(other_params, theirs):
             a, b = solid_of(body, params, own, 0.0), solid_of(other, other_params, theirs, 0.0)
-            least = min(least, separation(a, b)[0])
-    return least
+            if separation(a, b, gap)[0] < gap:
+                return True
+    return False

@@ -8,8 +8,8 @@ from __future__ import annotations
 from motorpool.sim.bodies.sleep import mover_of, next_in_load, root_of, wake
 from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.contacts.boxes import height_above, sweep_boxes
-from motorpool.sim.contacts.grid import slots_around
-from motorpool.sim.contacts.solids import least_gap
+from motorpool.sim.contacts.grid import bucket_of, cell_index, cell_key
+from motorpool.sim.contacts.solids import are_within
 from motorpool.sim.contacts.tipping import LEVEL, centre_level, uprightness_of
 from motorpool.sim.dynamics.body import UPRIGHT
 from motorpool.sim.dynamics.state import Rig
@@ -112,7 +112,7 @@ def is_near(
     """Whether they may touch in this substep."""
     first, second = bodies[a], bodies[b]
     speed = length(length(first.vx - second.vx, first.vz - second.vz), first.vy - second.vy)
-    return least_gap(first, params[a], second, params[b]) < TOUCH_METRES + speed * dt
+    return are_within(first, params[a], second, params[b], TOUCH_METRES + speed * dt)
 
 
 @inlined
@@ -132,15 +132,30 @@ def couple(arrays: BodyArrays, slot: int, other: int) -> bool:
     return False
 
 
+@kernel
 def wake_stacked(arrays: BodyArrays, rigs: Rows[Rig], root: int) -> None:
     """Wake what rests on or under a body and its load, which are about to go."""
     bodies, params, slot = arrays.bodies, arrays.params, root
     while slot != NOBODY:
-        body, reach = bodies[slot], params[slot].radius + arrays.counters[0].largest_radius
-        around = slots_around(arrays, body.zone, body.x, body.z, reach, any_size=True) or ()
-        for other in around:
-            pairs = ((slot, other), (other, slot)) if root_of(bodies, other) != root else ()
-            stacked = any(makes_contact(bodies, params, rigs, *pair) for pair in pairs)
-            if stacked and is_near(bodies, params, slot, other, 0.0):
-                wake(arrays, other)
+        body, span = bodies[slot], params[slot].radius + arrays.counters[0].largest_radius
+        for column in range(cell_index(body.x - span), cell_index(body.x + span) + 1):
+            for row in range(cell_index(body.z - span), cell_index(body.z + span) + 1):
+                key = cell_key(body.zone, column, row)
+                link = arrays.buckets[bucket_of(key, len(arrays.buckets))]
+                while link:
+                    other, link = link - 1, arrays.nodes[link - 1].following
+                    if (
+                        arrays.nodes[other].cell == key
+                        and root_of(bodies, other) != root
+                        and are_stacked(bodies, params, rigs, slot, other)
+                    ):
+                        wake(arrays, other)
         slot = next_in_load(bodies, root, slot)
+
+
+@kernel
+def are_stacked(
+    bodies: Rows[BodyState], params: Rows[ChassisParams], rigs: Rows[Rig], a: int, b: int
+) -> bool:
+    meet = makes_contact(bodies, params, rigs, a, b) or makes_contact(bodies, params, rigs, b, a)
+    return meet and is_near(bodies, params, a, b, 0.0)

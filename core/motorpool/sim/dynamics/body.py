@@ -4,13 +4,24 @@ from __future__ import annotations
 
 from math import sqrt
 
+from motorpool.sim.bodies.sleep import halt
 from motorpool.sim.compile.markers import inlined, kernel
+from motorpool.sim.craft.state import Craft
 from motorpool.sim.dynamics.body_ground_contact import apply_impulse, hang_of
 from motorpool.sim.dynamics.part_records import WheelRecord
 from motorpool.sim.dynamics.state import Rig
 from motorpool.sim.maths.rotation import Quadruple, Triple, multiply
 from motorpool.sim.maths.scalars import clamp, length
-from motorpool.sim.maths.vectors import Frame, cross, dot, plus, scaled, to_local, velocity_at
+from motorpool.sim.maths.vectors import (
+    Frame,
+    cross,
+    dot,
+    frame_of,
+    plus,
+    scaled,
+    to_local,
+    velocity_at,
+)
 from motorpool.sim.record_arrays import Rows
 from motorpool.sim.state import BodyState, ChassisParams
 
@@ -95,6 +106,24 @@ def note_motion(body: BodyState, rig: Rig, frame: Frame, dt: float) -> None:
 def remember_velocity(body: BodyState, rig: Rig) -> None:
     rig.last_vx, rig.last_vy, rig.last_vz = body.vx, body.vy, body.vz
     rig.last_wx, rig.last_wy, rig.last_wz = body.wx, body.wy, body.wz
+
+
+@kernel
+def note_placed(
+    body: BodyState, params: ChassisParams, rig: Rig, craft: Craft, lowest: float
+) -> None:
+    """Take up a pose or velocity that was set from outside. `lowest` is the zone's."""
+    note_tilt(body, params, rig, frame_of(body))
+    # A planar body keeps its height where there is no geometry, but this one falls.
+    body.base_height = lowest
+    was = (0.0, 0.0, 0.0) if rig.paused else (rig.last_vx, rig.last_vy, rig.last_vz)
+    if body.just_placed or (body.vx, body.vy, body.vz) != was:
+        rig.resync, rig.parked = True, body.vx == 0.0 and body.vz == 0.0
+        remember_velocity(body, rig)
+    if rig.is_craft:
+        craft.held_height = body.y
+    if rig.paused:
+        halt(body)
 
 
 @kernel

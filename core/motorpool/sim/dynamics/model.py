@@ -11,6 +11,7 @@ import numpy as np
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.sim.bodies.sleep import halt, wake
+from motorpool.sim.compile import loader
 from motorpool.sim.contacts.grid import note_move
 from motorpool.sim.contacts.stacks import wake_stacked
 from motorpool.sim.craft.model import Crafts
@@ -19,7 +20,7 @@ from motorpool.sim.craft.state import Craft
 from motorpool.sim.dynamics.api.block import Wheel
 from motorpool.sim.dynamics.api.host_interface import Bodies, Owner
 from motorpool.sim.dynamics.api.python_callbacks import Scripts, assembled
-from motorpool.sim.dynamics.body import note_tilt, remember_velocity
+from motorpool.sim.dynamics.body import note_placed, remember_velocity
 from motorpool.sim.dynamics.build_rig import fit, set_substeps
 from motorpool.sim.dynamics.driveline.graph import Wiring
 from motorpool.sim.dynamics.gauges import wheel_states
@@ -28,7 +29,6 @@ from motorpool.sim.dynamics.pools import Image, Pools, parse_image
 from motorpool.sim.dynamics.state import MAX_WHEELS
 from motorpool.sim.events import Impact
 from motorpool.sim.maths.rotation import Triple
-from motorpool.sim.maths.vectors import frame_of
 from motorpool.sim.models import MotionModel
 from motorpool.sim.overrides import Seam, step_with
 from motorpool.sim.record_arrays import Array, raw, row_bytes
@@ -125,18 +125,9 @@ class DynamicsModel(MotionModel):
         del self.chassis[slot]
 
     def placed(self, slot: int) -> None:
-        body, rig = self.arrays.bodies[slot], self.pools.views.rigs[slot]
-        note_tilt(body, self.arrays.params[slot], rig, frame_of(body))
-        # A planar body keeps its height where there is no geometry, but this one falls.
-        body.base_height = self.sim.world.views.zones[body.zone].lowest
-        was = (0.0, 0.0, 0.0) if rig.paused else (rig.last_vx, rig.last_vy, rig.last_vz)
-        if body.just_placed or (body.vx, body.vy, body.vz) != was:
-            rig.resync, rig.parked = True, body.vx == body.vz == 0.0
-            remember_velocity(body, rig)
-        if rig.is_craft:
-            self.pools.views.crafts[slot].held_height = body.y
-        if rig.paused:
-            halt(body)
+        body, views = self.arrays.bodies[slot], self.pools.views
+        lowest = self.sim.world.views.zones[body.zone].lowest
+        note_placed(body, self.arrays.params[slot], views.rigs[slot], views.crafts[slot], lowest)
 
     def tires_changed(self, slot: int, waking: bool = True) -> None:
         mask = self.arrays.bodies[slot].tires
@@ -183,7 +174,10 @@ class DynamicsModel(MotionModel):
     def wake_stacked(self, slot: int) -> None:
         """Wake what rests on or under a body of any model, before it is moved or removed."""
         if self.chassis and self.arrays.tuning[0].vehicle_contacts:
-            wake_stacked(self.arrays, self.pools.views.rigs, slot)
+            if loader.is_loaded():
+                loader.compiled(wake_stacked)(self.sim.arrays, self.pools.arrays.rigs, slot)
+            else:
+                wake_stacked(self.arrays, self.pools.views.rigs, slot)
 
     def set_paused(self, slot: int, paused: bool) -> None:
         """A paused body stands as still as a wall, and later resumes at the speed that it had."""

@@ -5,10 +5,12 @@
 
 from __future__ import annotations
 
+from math import inf
+
 from motorpool.sim.bodies.sleep import root_of
 from motorpool.sim.compile.markers import inlined, kernel
+from motorpool.sim.contacts.boxes import may_touch
 from motorpool.sim.contacts.grid import bucket_of, cell_index, cell_key
-from motorpool.sim.contacts.pairs import may_touch
 from motorpool.sim.contacts.solids import (
     PARTS,
     RAMP,
@@ -180,7 +182,7 @@ def note(meetings: Rows[Meeting], index: int, arm: Triple, normal: Triple, gap: 
 @kernel
 def meet_solid(hull: Solid, solid: Solid, meetings: Rows[Meeting], count: int) -> int:
     """Add the points at which two boxes are nearest, over the face that most nearly parts them."""
-    least, normal = separation(solid, hull)
+    least, normal = separation(solid, hull, inf)
     face, other = facing_along(solid, normal), facing_along(hull, scaled(normal, -1.0))
     outward, first = face[1][1], count
     if -dot(other[1][1], normal) > dot(outward, normal):

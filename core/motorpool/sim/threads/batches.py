@@ -31,7 +31,7 @@ def advance_together(
     """`tick.advance`, with the team's help. No worker is at work while Python runs, or after."""
     share, pairs_are_stale = team.job[0].least_share, True
     for left in range(substeps, 0, -1):
-        pairs_are_stale = collide_bodies(arrays, dynamics, left, stages, pairs_are_stale)
+        pairs_are_stale = collide_bodies(arrays, terrain, dynamics, left, stages, pairs_are_stale)
         first, count = 0, arrays.counters[0].awake
         while first < count:
             # A script may have shortened the list.

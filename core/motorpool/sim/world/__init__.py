@@ -11,10 +11,8 @@ from motorpool.common.errors import MotorpoolError, did_you_mean
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.vectors import dot
 from motorpool.sim.record_arrays import Array, raw, views
-from motorpool.sim.settings import SpawnPoint, SurfaceSpec, ZoneSpec
+from motorpool.sim.settings import MAX_ZONES, SpawnPoint, SurfaceSpec, ZoneSpec
 from motorpool.sim.world.baking import TerrainBuilder
-
-MAX_ZONES = 256
 
 
 class SimWorld:
