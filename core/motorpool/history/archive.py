@@ -17,6 +17,7 @@ from motorpool.history.entries import HistoryEntry
 from motorpool.history.log_files import parsed
 from motorpool.history.query import Query
 from motorpool.storage.location import read_only_uri
+from motorpool.storage.sqlite import insert_rows, limit_journal
 
 log = logging.getLogger("motorpool.recorder")
 
@@ -26,7 +27,6 @@ _SETUP = """
     PRAGMA auto_vacuum = FULL;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
-    PRAGMA journal_size_limit = 4194304;
     CREATE TABLE IF NOT EXISTS actions (
         number INTEGER PRIMARY KEY,
         time REAL NOT NULL,
@@ -46,9 +46,7 @@ _SETUP = """
 # When room runs out, the class with the most rows loses its oldest.
 _CLASSES = _AUTOMATIC, _ROUTINE, _HARM, _LOSS = range(4)
 _HARMFUL = frozenset(("damage", "tire_damage", "siphon", "transfer", "trunk_change", "enter"))
-_INSERT = "INSERT OR REPLACE INTO actions VALUES "
-# Many rows to a statement, since each waits for the interpreter's lock.
-_ROWS_A_STATEMENT = 100
+_ROW = "(?, ?, ?, ?, ?, ?, ?, ?)"
 _EXPIRY_SECONDS = 3600
 
 
@@ -100,11 +98,9 @@ class ArchiveWriter:
                 create_private(self.path).close()
             self._db = sqlite3.connect(self.path, check_same_thread=False)
             self._db.executescript(_SETUP)
+            limit_journal(self._db)
         with self._db as db:
-            for start in range(0, len(rows), _ROWS_A_STATEMENT):
-                some = rows[start : start + _ROWS_A_STATEMENT]
-                marks = ", ".join(["(?, ?, ?, ?, ?, ?, ?, ?)"] * len(some))
-                db.execute(_INSERT + marks, [value for row in some for value in row])
+            insert_rows(db, "INSERT OR REPLACE INTO actions VALUES {}", _ROW, rows)
             if (now := time.time()) >= self._next_expiry:
                 self._next_expiry = now + _EXPIRY_SECONDS
                 expire = "DELETE FROM actions WHERE class = ? AND time < ?"

@@ -18,6 +18,7 @@ from motorpool.storage.location import is_on_network_share, read_only_uri
 from motorpool.storage.reading import read_player_data, read_world
 from motorpool.storage.rows import MOTION_BYTES, Batch, DataRow, SavedWorld
 from motorpool.storage.schema import APPLICATION_ID, FORMAT_VERSION, MIGRATIONS
+from motorpool.storage.sqlite import insert_rows, limit_journal
 
 log = logging.getLogger("motorpool.storage")
 
@@ -69,6 +70,7 @@ class Database:
                     self._db.execute("PRAGMA journal_mode = MEMORY")
                     self._db.execute("PRAGMA journal_mode = WAL")
                 self._db.execute("PRAGMA synchronous = FULL")
+                limit_journal(self._db)
                 _migrate(self._db)
                 self._reader = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
             except BaseException:
@@ -116,19 +118,20 @@ class Database:
         )
         for ids, rows in batch.motions:
             db.execute(_WRITE_MOTIONS, {"ids": msgspec.json.encode(ids).decode(), "rows": rows})
-        db.executemany(
-            "INSERT OR REPLACE INTO players VALUES (?, CAST(? AS TEXT))", batch.players.items()
-        )
-        db.executemany(
-            "INSERT OR REPLACE INTO vehicles VALUES (?, CAST(? AS TEXT))",
-            [row for row in batch.vehicles.items() if row[1] is not None],
-        )
+        for table, records in (("players", batch.players), ("vehicles", batch.vehicles)):
+            insert_rows(
+                db,
+                f"INSERT OR REPLACE INTO {table} VALUES {{}}",
+                "(?, CAST(? AS TEXT))",
+                [row for row in records.items() if row[1] is not None],
+            )
         for table, column, id_type in _DATA_TABLES:
             data = [(key, value) for key, value in batch.data.items() if type(key[1]) is id_type]
-            db.executemany(
-                f"INSERT INTO {table} (plugin, {column}, key, value)"
-                " VALUES (?, ?, ?, CAST(? AS TEXT))"
+            insert_rows(
+                db,
+                f"INSERT INTO {table} (plugin, {column}, key, value) VALUES {{}}"
                 f" ON CONFLICT ({column}, plugin, key) DO UPDATE SET value = excluded.value",
+                "(?, ?, ?, CAST(? AS TEXT))",
                 [(*key, value) for key, value in data if value is not None],
             )
             db.executemany(
