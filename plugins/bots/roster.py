@@ -83,25 +83,22 @@ def begin_round(ctx: Context, name: str) -> None:
 def look_after(ctx: Context, name: str, squad: Squad) -> bool:
     """Check, service or drop the squad's next few bots. Return whether more are left to check."""
     members, first = members_of(ctx, name), squad["next_check"]
-    turn, driven = members[first : first + CHECKS_A_TICK], set(squad["ids"])
+    turn = members[first : first + CHECKS_A_TICK]
+    undriven, upkeep = set(turn).difference(squad["ids"]), ctx.config["upkeep"]
     squad["next_check"] += len(turn)
     for id in turn:
         vehicle = ctx.vehicles.get(id)
+        if vehicle is not None and is_free(vehicle):
+            if id in undriven:
+                take_wheel(ctx, squad, id, vehicle.position.x, vehicle.position.z)
+            _service(ctx, vehicle, upkeep)
+            continue
         if vehicle is not None and _is_old_wreck(ctx, vehicle):
             ctx.vehicles.destroy(vehicle, reason="bot replaced")
         if vehicle is None or not vehicle.exists:
             members.remove(id)
             squad["next_check"] -= 1
-            let_go(squad, id)
-        elif not is_free(vehicle):
-            let_go(squad, id)
-        else:
-            if id not in driven:
-                take_wheel(ctx, squad, id, vehicle.position.x, vehicle.position.z)
-            if vehicle.kind.envelope and not vehicle.blimp:
-                ctx.vehicles.switch(vehicle, "blimp", True)
-            if ctx.config["upkeep"] and vehicle.exists:
-                _top_up(ctx, vehicle)
+        let_go(squad, id)
     return bool(squad["next_check"] < len(members))
 
 
@@ -110,11 +107,14 @@ def _is_old_wreck(ctx: Context, vehicle: Vehicle) -> bool:
     return since is not None and ctx.now >= since + ctx.config["replace_seconds"]
 
 
-def _top_up(ctx: Context, vehicle: Vehicle) -> None:
+def _service(ctx: Context, vehicle: Vehicle, upkeep: bool) -> None:
+    """A hook on any of these actions may destroy the vehicle."""
     kind = vehicle.kind
-    if vehicle.fuel < kind.max_fuel / 2:
+    if kind.envelope and not vehicle.blimp:
+        ctx.vehicles.switch(vehicle, "blimp", True)
+    if upkeep and vehicle.exists and vehicle.fuel < kind.max_fuel / 2:
         ctx.vehicles.refuel(vehicle, kind.max_fuel)
-    if vehicle.exists and 0 < vehicle.health < kind.max_health / 2:
+    if upkeep and vehicle.exists and 0 < vehicle.health < kind.max_health / 2:
         ctx.vehicles.repair(vehicle, kind.max_health)
 
 

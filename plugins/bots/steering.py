@@ -46,7 +46,8 @@ def somewhere_in(ctx: Context, area: tuple[float, ...]) -> tuple[float, float]:
 def steer(ctx: Context, squad: Squad) -> None:
     import numpy as np
 
-    ids, x, z = squad["ids"], np.array(squad["x"]), np.array(squad["z"])
+    ids = squad["ids"]
+    x, z = np.fromiter(squad["x"], float, len(ids)), np.fromiter(squad["z"], float, len(ids))
     pace, done = squad["pace"], np.zeros(len(ids), bool)
     if squad["route"] or squad["behaviour"] == "chase":
         here = ctx.vehicles.positions(ids)

@@ -15,8 +15,10 @@ def before_repair(event: RepairEvent, ctx: Context) -> None:
 
 
 def origin_factor(origin: str, ctx: Context) -> float:
-    factors = ctx.config["by_origin"]
-    return next((factor for name, factor in factors.items() if name.lower() == origin), 1.0)
+    for name, factor in ctx.config["by_origin"].items():
+        if name.lower() == origin:
+            return float(factor)
+    return 1.0
 
 
 def kind_factor(kind: Kind, ctx: Context) -> float:

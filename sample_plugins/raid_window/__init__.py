@@ -37,7 +37,7 @@ def follow_the_clock(reading: str, ctx: Context) -> None:
 
 
 def refusal(harm: Harm, ctx: Context) -> str | None:
-    is_raid = harm.action in ctx.config["actions"] and harm.vehicle.locked and harm.by_stranger
+    is_raid = harm.vehicle.locked and harm.by_stranger and harm.action in ctx.config["actions"]
     if is_raid and not ctx.state.get("open", False):
         return ctx.text(harm.player, "closed", **hours(ctx))
     return None

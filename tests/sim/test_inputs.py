@@ -76,7 +76,6 @@ def test_input_is_held_for_ten_ticks_and_then_the_vehicle_coasts_to_sleep(sim):
     assert sim.motion_state(0).drive == 1
     sim.run(1)
     assert sim.motion_state(0).drive < 1
-    assert list(sim.driven_slots()) == []
     sim.run(2)
     fast = sim.speed(0)
     sim.run(5)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from math import fsum, sqrt
 from random import Random
-from typing import Any
 
 from motorpool.assets.catalog import Catalog
 from motorpool.common.call_gate import CallGate
@@ -15,7 +14,7 @@ from motorpool.manager.action_pipeline import ActionPipeline, Hooks
 from motorpool.manager.api.dynamics import ManagedOwner
 from motorpool.manager.api.entities import Entities
 from motorpool.manager.api.players import Players
-from motorpool.manager.api.vehicle_and_player import Player
+from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.api.vehicles import Vehicles
 from motorpool.manager.api.world import World
 from motorpool.manager.rules import admission, kind_reload
@@ -72,33 +71,33 @@ class Manager:
     def step(self) -> None:
         """Move the world on by one tick. The clock has been advanced already."""
         vehicle_table = self.vehicle_table
-        changed, crossed = vehicle_table.energy.burn(self.sim, vehicle_table.clock.dt)
+        crossed = vehicle_table.energy.burn(self.sim, vehicle_table.clock.dt)
         contacts = self.sim.step()
-        if len(changed):
-            vehicle_table.note_moved(changed)
         if contacts or crossed or self.state.fuses:
             self.follow_step(contacts, crossed)
 
     def follow_step(self, contacts: Sequence[object], crossed: list[int]) -> None:
         """Report the sim's events, and update the `crossed` slots, which gained or lost power."""
-        vehicle_table = self.vehicle_table
+        vehicle_table, pipeline = self.vehicle_table, self.pipeline
         for listener in self.contact_listeners:
             listener(contacts)
-        with self.pipeline.one_action():
+        pipeline.begin("The server")
+        try:
             # Slots are turned into vehicles first, because a hook may destroy any of them.
-            reports = [report for contact in contacts if (report := self._report_of(contact))]
+            reports = self._reports_of(contacts)
             dips = [(vehicle_table.by_slot[e.slot], e) for e in contacts if type(e) is Submersion]
             for vehicle in [vehicle_table.by_slot[slot] for slot in crossed]:
                 vehicle_table.refresh(vehicle)
                 switch_off_if_flat(self.state, vehicle)
-            for hook, event in reports:
-                fields = vars(event)
-                if fields["vehicle"].exists and fields.get("other", fields["vehicle"]).exists:
-                    self.pipeline.tell(hook, event)
+            for hook, event, vehicle, other in reports:
+                if vehicle._listed and other._listed:
+                    pipeline.tell(hook, event)
             for vehicle, dip in dips:
                 if vehicle.exists:
                     follow_water(self.state, vehicle, dip.submerged)
             burn_fuses(self.state)
+        finally:
+            pipeline.end()
 
     def set_catalog(self, catalog: Catalog) -> None:
         """Use new kinds: update the vehicles whose kind changed, went missing or came back."""
@@ -141,21 +140,28 @@ class Manager:
         found = kind_reload.kind_of(self.state, saved.record)
         return kind_reload.why_dormant(self.state, saved, found) or "It wakes within a second."
 
-    def _report_of(self, contact: Any) -> tuple[str, Event] | None:
+    def _reports_of(self, contacts: Sequence[object]) -> list[tuple[str, Event, Vehicle, Vehicle]]:
+        """For each contact that a plugin wants: its hook, its event, and the vehicles in it."""
         by_slot, wanted = self.vehicle_table.by_slot, self.pipeline.hooks.wanted
-        if isinstance(contact, WallContact) and wanted("on_wall_contact"):
-            slot, speed, position, normal, what = contact
-            return "on_wall_contact", WallContactEvent(
-                vehicle=by_slot[slot], speed=speed, position=position, normal=normal, what=what
-            )
-        if isinstance(contact, VehicleContact) and wanted("on_vehicle_contact"):
-            first, second, magnitude = contact
-            return "on_vehicle_contact", VehicleContactEvent(
-                vehicle=by_slot[first], other=by_slot[second], magnitude=magnitude
-            )
-        if isinstance(contact, Impact) and wanted("on_impact"):
-            fields = contact._asdict()
-            vehicle = by_slot[fields.pop("slot")]
-            speed = sqrt(fsum(part * part for part in contact.velocity))
-            return "on_impact", ImpactEvent(vehicle=vehicle, speed=speed, **fields)
-        return None
+        reports: list[tuple[str, Event, Vehicle, Vehicle]] = []
+        event: Event
+        for contact in contacts:
+            if type(contact) is VehicleContact and wanted(hook := "on_vehicle_contact"):
+                first, second, magnitude = contact
+                vehicle, other = by_slot[first], by_slot[second]
+                event = VehicleContactEvent(vehicle=vehicle, other=other, magnitude=magnitude)
+            elif type(contact) is WallContact and wanted(hook := "on_wall_contact"):
+                slot, speed, position, normal, what = contact
+                vehicle = other = by_slot[slot]
+                event = WallContactEvent(
+                    vehicle=vehicle, speed=speed, position=position, normal=normal, what=what
+                )
+            elif type(contact) is Impact and wanted(hook := "on_impact"):
+                fields = contact._asdict()
+                vehicle = other = by_slot[fields.pop("slot")]
+                speed = sqrt(fsum(part * part for part in contact.velocity))
+                event = ImpactEvent(vehicle=vehicle, speed=speed, **fields)
+            else:
+                continue
+            reports.append((hook, event, vehicle, other))
+        return reports

@@ -14,7 +14,13 @@ from motorpool.host.plugin_state import CallSite, PluginVersion
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.manager import Manager
 from motorpool.manager.state.occupancy import Change, Mover
-from motorpool.plugin_api.callbacks import as_it_is, check_function, is_async, name_of, with_ctx
+from motorpool.plugin_api.callbacks import (
+    around_argument,
+    as_it_is,
+    check_function,
+    is_async,
+    name_of,
+)
 from motorpool.plugin_api.handles import may_change
 from motorpool.plugin_api.tasks import Tasks
 from motorpool.sim.areas.shapes import Shape
@@ -267,9 +273,8 @@ class Areas:
         if given is None:
             return None
         site = self.guard.site(load, f"area {name_of(given)}")
-        function, args = with_ctx(given, (None,), load)
-        place = args.index(None)
-        return _Callback(site, function, args[:place], args[place + 1 :], is_async(function))
+        function, before, after = around_argument(given, load)
+        return _Callback(site, function, before, after, is_async(function))
 
     def _shape_of(self, spec: AreaSpec) -> Shape:
         (x, y, z), zone = spec.center, self._state.sim.world.zone_index(spec.zone)

@@ -34,10 +34,10 @@ class Circle:
         return Vec3(self.x, height or 0.0, self.z)
 
     def __contains__(self, thing: Vehicle | Player) -> bool:
-        if not isinstance(thing, Vehicle | Player):
+        if not isinstance(thing, (Vehicle, Player)):
             raise validation.wrong("What is in a circle", "a vehicle or a player", thing)
         x, _, z = thing.position
-        return thing.zone == self.zone and hypot(x - self.x, z - self.z) <= self.radius
+        return hypot(x - self.x, z - self.z) <= self.radius and thing.zone == self.zone
 
 
 def circles_in(tables: Any, setting: str, world: World) -> list[Circle]:

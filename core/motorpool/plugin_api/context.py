@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
+from copy import deepcopy
 from functools import partial
 from random import Random
 from types import CoroutineType, MappingProxyType
@@ -49,6 +50,7 @@ class Context:
     """Whatever a plugin registers here ends when it unloads."""
 
     __slots__ = (
+        "_circles",
         "_scope",
         "_services",
         "config",
@@ -65,6 +67,8 @@ class Context:
     def __init__(self, scope: PluginScope) -> None:
         self._scope, scope.ctx = scope, self
         self._services = scope.services
+        # By setting: its value when it was last read, and the circles. Hooks ask for them often.
+        self._circles: dict[str, tuple[Any, list[Circle]]] = {}
         manager = scope.services.manager
         self.name: str = scope.load.name
         self.vehicles: Vehicles = manager.vehicles
@@ -100,6 +104,12 @@ class Context:
 
     def circles(self, setting: str) -> list[Circle]:
         """The places that a setting lists, as tables of `name`, `zone`, `x`, `z` and `radius`."""
+        tables, known = self.config[setting], self._circles.get(setting)
+        if known is None or known[0] != tables:
+            self._circles[setting] = known = deepcopy(tables), self._read_circles(setting)
+        return known[1].copy()
+
+    def _read_circles(self, setting: str) -> list[Circle]:
         found, zones = circles_in(self.config[setting], setting, self.world), self.world.zones
         for zone in sorted({circle.zone for circle in found}.difference(zones)):
             if (key := (f"missing zone in {setting}", zone)) not in self._scope.claimed:

@@ -12,10 +12,11 @@ from motorpool.host.plugin_state import PluginVersion
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.rules.admission import Admission, belongs_to
 from motorpool.manager.state.world_state import WorldState
-from motorpool.plugin_api.callbacks import with_ctx
+from motorpool.plugin_api.callbacks import around_argument
 from motorpool_hookspecs.markers import hookimpl
 
 HARMFUL = ("damage", "tire_damage", "lockpick", "siphon", "lock_toggle", "tow", "carjack")
+_SOMETIMES_HARMLESS = frozenset(("siphon", "tow", "carjack", "lock_toggle"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,28 +47,27 @@ def handlers_for(
 def _handler(
     action: str, rule: Callable[..., object], load: PluginVersion, state: WorldState
 ) -> Callable[..., None]:
+    function, before, after = around_argument(rule, load)
+
     @hookimpl(specname=f"before_{action}")
     def protect(event: Any) -> None:
         harm = Harm(action, event.target if action == "tow" else event.vehicle, event.player)
-        if _is_hostile(harm, state):
-            function, args = with_ctx(rule, (harm,), load)
-            if (reason := function(*args)) is not None:
-                event.cancel(validation.text(reason, "What ctx.protect's rule returns"))
+        if action in _SOMETIMES_HARMLESS and not _is_hostile(harm, state):
+            return
+        if (reason := function(*before, harm, *after)) is not None:
+            event.cancel(validation.text(reason, "What ctx.protect's rule returns"))
 
     return protect
 
 
 def _is_hostile(harm: Harm, state: WorldState) -> bool:
     vehicle, player = harm.vehicle, harm.player
-    match harm.action:
-        case "siphon":
-            return harm.by_stranger
-        case "tow" | "carjack":
-            return harm.by_stranger and (vehicle.locked or vehicle.owner is not None)
-        case "lock_toggle":
-            if player is None or vehicle.owner in (None, player):
-                return False
-            # The driver becomes the owner, unless their key is only lent.
-            lock = Admission(state, vehicle, player, None)
-            return belongs_to(vehicle, player) or lock.lacks_key() is not None
-    return True
+    if harm.action == "siphon":
+        return harm.by_stranger
+    if harm.action in ("tow", "carjack"):
+        return harm.by_stranger and (vehicle.locked or vehicle.owner is not None)
+    if player is None or vehicle.owner in (None, player):
+        return False
+    # The driver who locks it becomes the owner, unless their key is only lent.
+    lock = Admission(state, vehicle, player, None)
+    return belongs_to(vehicle, player) or lock.lacks_key() is not None

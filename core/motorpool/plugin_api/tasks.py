@@ -137,7 +137,8 @@ class Tasks:
     ) -> Attempt:
         """Call a plugin's callback, plain or async. If that has yet to end, the value is a Task."""
         guard = self.guard
-        site, ended = guard.site(load, label), list[Attempt]()
+        site = guard.site(load, label)
+        ended: list[Attempt] = []
 
         def on_end(attempt: Attempt) -> None:
             ended.append(attempt)

@@ -10,7 +10,7 @@ from motorpool.assets.kind import Resolved
 from motorpool.engine.engine import Engine
 from motorpool.host.guard.guard import Attempt
 from motorpool.host.plugin_state import CallSite, PluginVersion
-from motorpool.manager.api.vehicle_and_player import Entity, Player, Vehicle
+from motorpool.manager.api.vehicle_and_player import Entity, Player, Vehicle, invalidate
 from motorpool.packing.unpacker import Unpacker
 from motorpool.plugin_api.physics.step_callbacks import Subscription
 from motorpool.plugin_api.tasks import Task
@@ -102,4 +102,5 @@ class ObjectDecoder(Unpacker):
 def _gone(id: int) -> Vehicle:
     vehicle = Vehicle.__new__(Vehicle)
     vehicle._id, vehicle._listed = id, False
+    invalidate(vehicle)
     return vehicle

@@ -288,6 +288,10 @@ class Simulation:
     def awake_count(self) -> int:
         return self._counters.awake
 
+    @property
+    def substep(self) -> int:
+        return self._counters.substep
+
     # Reading bodies
 
     def position(self, slot: int) -> Vec3:
@@ -356,12 +360,6 @@ class Simulation:
         """Gear, rpm, steering and suspension, with a row for each slot."""
         checked = self._slots.checked(slots, self.arrays)
         return gauges_of(self.arrays, self.dynamics.pools.arrays, checked)
-
-    def driven_slots(self) -> Array:
-        """The slots whose fresh input, or whose data bus, asks for drive, in order."""
-        awake = raw(self.arrays.awake)[: self._counters.awake]
-        dynamics = self.dynamics.pools.arrays if self.dynamics.chassis else None
-        return read.driven_among(self.arrays, dynamics, awake, self._counters.substep)
 
     def take_moved(self) -> Array:
         """The slots that were added or changed pose since the last call, in order."""

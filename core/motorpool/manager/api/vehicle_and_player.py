@@ -30,6 +30,7 @@ NET_IDS_PER_VEHICLE = 21
 FULL_HEALTH = 100
 KEPT_MESSAGES = 100
 
+T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 
@@ -61,6 +62,26 @@ class Planted(NamedTuple):
 
 def planted_from(record: PlantedRecord) -> Planted:
     return Planted(record.id, record.car, record.offset, deepcopy(record.data))
+
+
+class _Gone:
+    """Takes the place of each part of a destroyed vehicle, and raises at any use.
+
+    So reads of a live one need no check, and no `__getattr__`, which would slow every one of them.
+    """
+
+    __slots__ = ("_id",)
+
+    def __init__(self, id: int) -> None:
+        self._id = id
+
+    def refuse(self, *_: object) -> Never:
+        raise MotorpoolError(
+            f"Vehicle {self._id} is gone: it was destroyed, or its kind was removed. "
+            "Check vehicle.exists, or keep its id and look it up with vehicles.get(id)."
+        )
+
+    __getattr__ = __getitem__ = __iter__ = __bool__ = __index__ = __hash__ = __mul__ = refuse
 
 
 class Vehicle:
@@ -108,18 +129,6 @@ class Vehicle:
     def __repr__(self) -> str:
         return f"<Vehicle {self._id} {self._kind.name if self._listed else '(gone)'}>"
 
-    # Hidden from type checkers, which would otherwise accept any misspelt attribute.
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name):
-            """Reached once `invalidate` has emptied a slot, so that live reads need no check."""
-            if name in Vehicle.__slots__:
-                raise MotorpoolError(
-                    f"Vehicle {self._id} is gone: it was destroyed, or its kind was removed. "
-                    "Check vehicle.exists, or keep its id and look it up with vehicles.get(id)."
-                )
-            raise AttributeError(f"a Vehicle has no attribute {name!r}", name=name, obj=self)
-
     @property
     def id(self) -> int:
         """Its number, which is never used again for another vehicle."""
@@ -137,7 +146,7 @@ class Vehicle:
 
     @property
     def kind(self) -> Kind:
-        return self._kind
+        return self._kind if self._listed else _unless_gone(self._kind)
 
     @property
     def zone(self) -> str:
@@ -267,7 +276,7 @@ class Vehicle:
     @property
     def entity(self) -> Entity | None:
         """The entity that is registered as this vehicle, if one is."""
-        return self._entity
+        return _unless_gone(self._entity)
 
     @property
     def turrets(self) -> tuple[bytes, ...]:
@@ -287,7 +296,7 @@ class Vehicle:
 
     @property
     def towing(self) -> Vehicle | None:
-        return self._towing
+        return _unless_gone(self._towing)
 
     @property
     def towed_by(self) -> Vehicle | None:
@@ -316,11 +325,16 @@ def _whole_units(level: float) -> int:
     return ceil(level - 1e-9)
 
 
+def _unless_gone(part: T) -> T:
+    return part.refuse() if type(part) is _Gone else part
+
+
 def invalidate(vehicle: Vehicle) -> None:
     """Make every attribute but `id` and `exists` raise."""
+    gone = _Gone(vehicle._id)
     for name in Vehicle.__slots__:
         if name not in ("_id", "_listed"):
-            delattr(vehicle, name)
+            setattr(vehicle, name, gone)
 
 
 class Entity:

@@ -64,6 +64,8 @@ def move(
         unseat(state, entity, "teleport")
     if entity.vehicle is None:
         entity._zone, entity._position, entity._yaw = zone, place, yaw
+    if isinstance(entity, Player):
+        state.player_table.touch(entity)
     state.note_zone(entity, previous)
 
 

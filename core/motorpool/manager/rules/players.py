@@ -89,7 +89,6 @@ def move(
 ) -> None:
     """Put a player somewhere. One who is seated is forced out first."""
     entities.move(state, state.check_player(player), position, yaw=yaw, zone=zone)
-    state.player_table.touch(player)
 
 
 def kill(state: WorldState, player: Player, *, cause: str = "unknown") -> None:

@@ -8,27 +8,28 @@ import numpy as np
 
 from motorpool.assets.kind import Kind
 from motorpool.manager.state.records import FLAT_BATTERY, FULL_BATTERY, VehicleRecord
-from motorpool.sim.record_arrays import Array
+from motorpool.sim.compile import loader
+from motorpool.sim.energy import Supply, burn_energy
+from motorpool.sim.record_arrays import Array, numbers, raw, table, view
 from motorpool.sim.simulation import Simulation
 
-_NO_SLOTS: Array = np.zeros(0, np.int64)
+_BATTERY_RANGE = float(FLAT_BATTERY), float(FULL_BATTERY)
 
 
 class Energy:
     """Each slot's fuel and charge. A powered engine runs while it has a driver or drive input."""
 
     def __init__(self, slots: int) -> None:
-        self._fuel: Array = np.zeros(slots)
-        self._battery: Array = np.zeros(slots)
-        self.fuel_rate: Array = np.zeros(slots)
-        self._charge_running: Array = np.zeros(slots)
-        self._charge_idle: Array = np.zeros(slots)
-        self._powered: Array = np.zeros(slots, bool)
+        self._supplies: Array = table(Supply, slots)
+        self._rows = view(self._supplies)
+        self._fuel, self._battery = self._supplies["fuel"], self._supplies["battery"]
         # Views, because they read one number twice as fast.
         self.fuel: Any = self._fuel.data
         self.battery: Any = self._battery.data
-        self._manned: set[int] = set()
-        self._idling: set[int] = set()
+        self._changed, self._crossed = numbers(bool, slots), numbers(int, slots)
+        # The slots that use energy even while asleep; and those as an array, until they change.
+        self._standing: set[int] = set()
+        self._standing_slots: Array | None = None
 
     def columns(self, slots: Array) -> tuple[Array, Array]:
         return self._fuel[slots], self._battery[slots]
@@ -39,7 +40,7 @@ class Energy:
 
     def configure(self, slot: int, kind: Kind, record: VehicleRecord, *, manned: bool) -> bool:
         """Follow a change in the vehicle, and return whether it has power."""
-        battery = float(self._battery[slot])
+        battery = self.battery[slot]
         burns_fuel = kind.power == "fuel" and kind.max_fuel > 0
         powered = (
             record.health > 0
@@ -51,40 +52,43 @@ class Energy:
         has_battery = battery >= FLAT_BATTERY and record.exploded_at is None
         idle = _charge_rate(kind, record, kind.battery.empty) if has_battery else 0.0
         running = _charge_rate(kind, record, kind.battery.driving) if has_battery else 0.0
-        self.fuel_rate[slot] = kind.fuel_burn_rate if burns_fuel else 0.0
-        self._charge_running[slot], self._charge_idle[slot] = running, idle
-        self._powered[slot] = powered
-        _mark(self._manned, slot, manned and powered)
-        _mark(self._idling, slot, idle != 0.0)
+        supply = self._rows[slot]
+        supply.fuel_rate = kind.fuel_burn_rate if burns_fuel else 0.0
+        supply.charge_running, supply.charge_idle = running, idle
+        supply.powered, supply.manned = powered, manned
+        self._set_standing(slot, (manned and powered) or idle != 0.0)
         return powered
 
     def release(self, slot: int) -> None:
-        self._manned.discard(slot)
-        self._idling.discard(slot)
+        self._set_standing(slot, False)
 
-    def burn(self, sim: Simulation, seconds: float) -> tuple[Array, list[int]]:
-        """Burn fuel and charge. Returns the slots that changed, and those whose power did."""
-        driven = sim.driven_slots()
-        if not (len(driven) or self._manned or self._idling):
-            return _NO_SLOTS, []
-        running = driven[self._powered[driven]]
-        if self._manned:
-            running = np.union1d(running, _as_array(self._manned))
-        slots, rates = running, self._charge_running[running]
-        if self._idling:
-            idle = np.setdiff1d(_as_array(self._idling), running, assume_unique=True)
-            slots = np.concatenate([running, idle])
-            rates = np.concatenate([rates, self._charge_idle[idle]])
-        before = self._battery[slots]
-        after = np.clip(before + rates * seconds, np.minimum(before, FLAT_BATTERY), FULL_BATTERY)
-        self._battery[slots] = after
-        crossed = (before > FLAT_BATTERY) != (after > FLAT_BATTERY)
-        changed = before != after
-        burnt = self.fuel_rate[running] * sim.dynamics.take_burn(running, seconds)
-        self._fuel[running] = fuel = np.maximum(self._fuel[running] - burnt, 0.0)
-        crossed[: len(running)] |= (fuel == 0.0) & (burnt > 0.0)
-        changed[: len(running)] |= burnt > 0.0
-        return slots[changed], sorted(slots[crossed].tolist())
+    def burn(self, sim: Simulation, seconds: float) -> list[int]:
+        """Burn fuel and charge. Returns the slots that gained or lost power, in order."""
+        awake = raw(sim.arrays.awake)[: sim.awake_count]
+        if not (len(awake) or self._standing):
+            return []
+        if self._standing_slots is None:
+            self._standing_slots = np.fromiter(self._standing, np.int64, len(self._standing))
+        dynamics = sim.dynamics.pools.arrays
+        rigs = dynamics.rigs if sim.dynamics.chassis else raw(dynamics.rigs)[:0]
+        count = loader.run(
+            burn_energy,
+            *(sim.arrays.bodies, rigs, dynamics.crafts, self._supplies),
+            *(awake, self._standing_slots, sim.substep, seconds, _BATTERY_RANGE),
+            *(self._changed, self._crossed),
+        )
+        return sorted(self._crossed[:count].tolist()) if count else []
+
+    def take_changed(self) -> Array:
+        """The slots in which `burn` has changed anything since the last call."""
+        slots: Array = self._changed.nonzero()[0]
+        self._changed[slots] = False
+        return slots
+
+    def _set_standing(self, slot: int, is_standing: bool) -> None:
+        if is_standing != (slot in self._standing):
+            self._standing ^= {slot}
+            self._standing_slots = None
 
 
 def _charge_rate(kind: Kind, record: VehicleRecord, engine_mode: str) -> float:
@@ -100,14 +104,3 @@ def _charge_rate(kind: Kind, record: VehicleRecord, engine_mode: str) -> float:
     if "charge" in modes:
         return battery.charge_rate
     return -battery.burn_rate if "burn" in modes else 0.0
-
-
-def _mark(slots: set[int], slot: int, member: bool) -> None:
-    if member:
-        slots.add(slot)
-    else:
-        slots.discard(slot)
-
-
-def _as_array(slots: set[int]) -> Array:
-    return np.fromiter(slots, np.int64, len(slots))

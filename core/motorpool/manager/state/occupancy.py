@@ -35,7 +35,7 @@ class Occupancy:
         self._new_shapes: dict[int, Shape | None] = {}
         # The zone and position at which each player on foot was last tested.
         self._tested: dict[str, tuple[str, Vec3]] = {}
-        self._tracked: set[str] = set()
+        self._unplaced = table.player_table.unplaced
         self._steps: dict[str, tuple[str, Vec3, Vec3]] = {}
         self._walked: list[Change] = []
         self._check_all = False
@@ -51,14 +51,14 @@ class Occupancy:
         self._new_shapes[number] = None
         if not self.inside:
             self._sim.areas = None
-            for kept in (self.areas_of, self._new_shapes, self._tested, self._tracked, self._steps):
+            for kept in (self.areas_of, self._new_shapes, self._tested, self._steps):
                 kept.clear()
 
     def restore(self, number: int, movers: Iterable[Mover]) -> None:
         for mover in movers:
             self.apply(True, number, mover)
             if isinstance(mover, str):
-                self._tracked.add(mover)
+                self._unplaced.add(mover)
         self._check_all = True
 
     def apply(self, entering: bool, number: int, mover: Mover) -> bool:
@@ -78,6 +78,7 @@ class Occupancy:
         """The player has just walked here from `start`. Any other move of theirs is a jump."""
         if self.inside:
             self._steps[player._id] = player._zone, start, player._position
+            self._unplaced.add(player._id)
 
     def before_step(self) -> list[Change]:
         """What has changed since the last step by other means than motion, in order."""
@@ -89,7 +90,9 @@ class Occupancy:
             wanted = {by_slot[slot]._id: set() for slot in slots}
             for _, _, number, id in tracker.holding_bodies(slots):
                 wanted[id].add(number)
-        if self._table.player_table.online or self._tracked:
+            drivers = (by_slot[slot]._seats[0] for slot in slots)
+            self._unplaced.update(driver._id for driver in drivers if driver)
+        if self._unplaced:
             self._place_players(tracker, wanted)
         if not wanted:
             return []
@@ -111,6 +114,8 @@ class Occupancy:
         everyone = sim.areas is None or self._check_all or len(new) > _MANY_SHAPES
         tracker = sim.areas = sim.areas or AreaTracker(sim.arrays, table.capacity)
         slots, tracker.jumped, self._check_all = tracker.jumped, set(), False
+        if everyone or new:
+            self._unplaced.update(table.player_table.online)
         for number, shape in new.items():
             if shape is None:
                 tracker.remove(number)
@@ -132,20 +137,20 @@ class Occupancy:
     def _place_players(self, tracker: AreaTracker, wanted: dict[Mover, set[int]]) -> None:
         """Add to `wanted` the areas of each player whose areas may have changed."""
         online, areas_of = self._table.player_table.online, self.areas_of
-        for id in self._tracked.difference(online):
-            wanted[id] = set()
-            self._tested.pop(id, None)
-        self._tracked = set(online)
         zone_index = self._sim.world.zone_index
         ids: list[str] = []
         points: list[Move] = []
         walks: list[Move] = []
-        for id, player in online.items():
+        for id in self._unplaced:
+            if (player := online.get(id)) is None:
+                self._tested.pop(id, None)
+                wanted[id] = set()
+                continue
             if (vehicle := player._vehicle) is not None:
                 self._tested.pop(id, None)
-                areas = set() if player._seat else wanted.get(vehicle._id, areas_of[vehicle._id])
-                if areas != areas_of[id]:
-                    wanted[id] = areas
+                wanted[id] = (
+                    set() if player._seat else wanted.get(vehicle._id, areas_of[vehicle._id])
+                )
                 continue
             zone, end = place = player._zone, player._position
             step = self._steps.get(id)
@@ -157,6 +162,7 @@ class Occupancy:
                 wanted[id] = set()
             self._tested[id] = place
             ids.append(id)
+        self._unplaced.clear()
         self._steps.clear()
         for _, _, number, index in tracker.search(points, swept=False) if points else ():
             wanted[ids[index]].add(number)

@@ -41,6 +41,8 @@ class PlayerTable:
         self.entities: dict[str, Entity] = {}
         self.last_entity_number = 0
         self.screen_of: Callable[[Player], list[ScreenItem]] = lambda player: []
+        # Those who were touched since the areas last looked.
+        self.unplaced: set[str] = set()
         self._home_zone = home_zone
         self._watchers = watchers
 
@@ -67,6 +69,7 @@ class PlayerTable:
         return player
 
     def touch(self, player: Player) -> None:
+        self.unplaced.add(player._id)
         for watcher in self._watchers:
             watcher.players.add(player._id)
 

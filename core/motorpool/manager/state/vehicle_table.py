@@ -26,6 +26,8 @@ class VehicleTable:
         self.energy = Energy(self.capacity)
         self.live: dict[int, Vehicle] = {}
         self.by_slot: dict[int, Vehicle] = {}
+        # Of those in `live`. A batch of ids is looked up here without touching each vehicle.
+        self.slots_by_id: dict[int, int] = {}
         self.ids_by_slot: Array = np.zeros(self.capacity, np.int64)
         # Saved vehicles that wait for their kind, their zone or a free slot.
         self.dormant: dict[int, SavedVehicle] = {}
@@ -73,6 +75,7 @@ class VehicleTable:
     def take_moved(self, changes: DirtySets) -> Array:
         """The slots of vehicles whose pose, fuel or charge changed since this reader last asked."""
         self.note_moved(self.sim.take_moved())
+        self.note_moved(self.energy.take_changed())
         slots = changes.moved.nonzero()[0]
         changes.moved[slots] = False
         occupied: Array = slots[self.ids_by_slot[slots] != 0]
@@ -96,7 +99,7 @@ class VehicleTable:
         vehicle = Vehicle(self, record, kind, slot)
         self._in_order &= not self.live or record.id > next(reversed(self.live))
         self.live[record.id] = self.by_slot[slot] = vehicle
-        self.ids_by_slot[slot] = record.id
+        self.ids_by_slot[slot], self.slots_by_id[record.id] = record.id, slot
         self.energy.fuel[slot], self.energy.battery[slot] = motion.fuel, motion.battery
         self._index_owner(record, member=True)
         self.fit(vehicle, kind)
@@ -154,7 +157,7 @@ class VehicleTable:
     def unlist(self, vehicle: Vehicle) -> None:
         """Hide a vehicle from every query. It can still be read until `release`."""
         vehicle._listed = False
-        del self.live[vehicle._id]
+        del self.live[vehicle._id], self.slots_by_id[vehicle._id]
         self.trains.pop(vehicle._id, None)
         self._index_owner(vehicle._record, member=False)
         self.touch(vehicle._id)

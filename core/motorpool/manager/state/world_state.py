@@ -75,7 +75,8 @@ class WorldState:
         if type(value) is not Vehicle:
             raise validation.wrong(name, "a Vehicle, such as vehicles.get(id) gives", value)
         if value._vehicle_table is not self.vehicle_table:
-            raise MotorpoolError(f"Vehicle {value.id} belongs to another server.")
+            # Read through its record, which raises another error for a vehicle that is gone.
+            raise MotorpoolError(f"Vehicle {value._record.id} belongs to another server.")
         return value
 
     def check_player(self, value: Any, name: str = "player") -> Player:

@@ -93,7 +93,7 @@ def proxy_classes(specs: Mapping[str, Any], server: Server) -> dict[str, Any]:
 
 
 def _no_such_attribute(vehicle: Proxy, name: str) -> Any:
-    raise AttributeError(f"a Vehicle has no attribute {name!r}", name=name, obj=vehicle)
+    raise AttributeError(f"'Vehicle' object has no attribute {name!r}", name=name, obj=vehicle)
 
 
 def _member(server: Server, name: str, sort: str) -> Any:

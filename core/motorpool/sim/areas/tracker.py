@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from motorpool.sim.areas.search import (
 )
 from motorpool.sim.areas.shapes import Shape
 from motorpool.sim.compile import loader
-from motorpool.sim.compile.markers import Function
 from motorpool.sim.maths.rotation import Triple, sin_cos
 from motorpool.sim.record_arrays import Array, numbers, raw, row_bytes, table, view
 from motorpool.sim.state import BodyArrays
@@ -95,7 +93,7 @@ class AreaTracker:
 
     def follow_step(self, end: int) -> None:
         """Find the crossings of the bodies in the slots below `end`."""
-        count = _run(trace_bodies, self._bodies, self._moved, end, self._seen, self._paths)
+        count = loader.run(trace_bodies, self._bodies, self._moved, end, self._seen, self._paths)
         self.crossings = self._search(self._paths, count, swept=True)
 
     def _search(self, paths: Array, count: int, *, swept: bool) -> list[Found]:
@@ -104,9 +102,9 @@ class AreaTracker:
         if self._levels is None:
             self._buckets[:] = 0
             filed = self._shapes, len(self._rows), self._buckets, self._listings
-            self._levels = _run(file_shapes, *filed)
+            self._levels = loader.run(file_shapes, *filed)
         asked = self._shapes, self._buckets, self._listings, self._levels, paths, count, swept
-        while (total := _run(find_crossings, *asked, self._found)) > len(self._found):
+        while (total := loader.run(find_crossings, *asked, self._found)) > len(self._found):
             self._found = table(Crossing, 2 * total)
         found: list[Found] = self._found[:total].tolist()
         return found
@@ -117,10 +115,3 @@ class AreaTracker:
         self._shape_view = view(self._shapes)
         self._listings = table(CellEntry, CELLS_A_SHAPE * count)
         self._buckets = numbers(int, 8 * count + 1)
-
-
-def _run(function: Function, *args: Any) -> int:
-    """Until something has moved, run it uncompiled, which spares a quiet server the compiler."""
-    if loader.is_loaded():
-        return int(loader.compiled(function)(*args))
-    return int(function(*(view(arg) if isinstance(arg, np.ndarray) else arg for arg in args)))

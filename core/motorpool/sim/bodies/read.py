@@ -1,18 +1,15 @@
-"""Queries of bodies: one body's motion, those being driven, and those near a point."""
+"""Queries of bodies: one body's motion, and those near a point."""
 
 from __future__ import annotations
 
 from math import sqrt
 from typing import NamedTuple
 
-import numpy as np
-
 from motorpool.common.vectors import Vec3
 from motorpool.sim.contacts.grid import slots_around
-from motorpool.sim.dynamics.state import DynamicsArrays
 from motorpool.sim.inputs import live_input
-from motorpool.sim.record_arrays import Array, raw
-from motorpool.sim.state import DYNAMICS, NO_TICK, BodyArrays, BodyState
+from motorpool.sim.record_arrays import Array
+from motorpool.sim.state import NO_TICK, BodyArrays, BodyState
 
 
 class MotionState(NamedTuple):
@@ -49,20 +46,6 @@ def motion_state(body: BodyState, substep: int) -> MotionState:
         airborne=body.airborne,
         input_tick=None if body.input_tick == NO_TICK else body.input_tick,
     )
-
-
-def driven_among(
-    arrays: BodyArrays, dynamics: DynamicsArrays | None, slots: Array, substep: int
-) -> Array:
-    if not len(slots):
-        return slots.copy()
-    bodies = raw(arrays.bodies)
-    driven = (bodies["input_expires"][slots] > substep) & (bodies["held_drive"][slots] != 0.0)
-    if dynamics is not None:
-        rigged = bodies["model"][slots] == DYNAMICS
-        driven[rigged] |= raw(dynamics.rigs)["throttle_input"][slots[rigged]] != 0.0
-        driven[rigged] |= raw(dynamics.crafts)["running"][slots[rigged]]
-    return np.sort(slots[driven])
 
 
 def near(views: BodyArrays, used: Array, zone: int, position: Vec3, radius: float) -> list[int]:

@@ -11,9 +11,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from motorpool.sim.compile import markers
 from motorpool.sim.compile.cache import empty_cache, open_cache
 from motorpool.sim.compile.workers import STALL_SECONDS, fill_cache
+from motorpool.sim.record_arrays import view
 
 if TYPE_CHECKING:
     from motorpool.sim.compile.numba_build import CompiledKernels
@@ -57,6 +60,14 @@ def compiled(function: markers.Function) -> markers.Function:
     """The compiled version of an entry point, once `warm_up` has run."""
     dispatcher: markers.Function = _compiled[function]
     return dispatcher
+
+
+def run(function: Callable[..., int], *args: Any) -> int:
+    """Until something has moved, run it uncompiled, which spares a quiet server the compiler."""
+    if _compiled:
+        count: int = _compiled[function](*args)
+        return count
+    return function(*(view(arg) if isinstance(arg, np.ndarray) else arg for arg in args))
 
 
 def warm_up(before_compiling: Callable[[Progress], None] = lambda progress: None) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import binding
 from numba.core import event
 
-from motorpool.sim import autopilot, delta_codec, inputs, tick
+from motorpool.sim import autopilot, delta_codec, energy, inputs, tick
 from motorpool.sim.areas import search, shapes
 from motorpool.sim.compile import intrinsics
 from motorpool.sim.compile.markers import MARKED, call_back, prefetch
@@ -130,6 +130,10 @@ def _entry_points() -> Entries:
         search.file_shapes: (balls, 0, slots, listings),
         search.trace_bodies: (arrays.bodies, flags, 0, floats, paths),
         search.find_crossings: (balls, slots, listings, 0, paths, 0, True, crossings),
+        energy.burn_energy: (
+            *(arrays.bodies, dynamics.rigs, dynamics.crafts, table(energy.Supply, 1)),
+            *(slots, slots, 0, 0.0, (0.0, 0.0), flags, slots),
+        ),
     }
 
 

@@ -225,13 +225,3 @@ class DynamicsModel(MotionModel):
         position = Vec3(rig.impact_x, rig.impact_y, rig.impact_z)
         velocity = Vec3(rig.impact_vx, rig.impact_vy, rig.impact_vz)
         return Impact(slot, position, velocity, rig.impact_hard, _STRUCK[rig.impact_with])
-
-    def take_burn(self, slots: Array, seconds: float) -> Array | float:
-        """`seconds` for each slot, less what a dynamics engine has saved by not working hard."""
-        if not self.chassis:
-            return seconds
-        rigs = raw(self.pools.arrays.rigs)
-        spared = np.maximum(seconds - rigs["fuel_used"][slots], 0.0) * rigs["load_burn"][slots]
-        rigs["fuel_used"][slots] = 0.0
-        burnt: Array = seconds - spared
-        return burnt
