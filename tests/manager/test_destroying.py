@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from motorpool import MotorpoolError
@@ -25,7 +27,9 @@ def test_a_destroyed_vehicle_keeps_only_its_id(server, car, ada):
     server.vehicles.destroy(car)
     assert (car.id, car.exists, car in server.vehicles) == (1, False, False)
     assert not server.vehicles.set_input(car, steer=0, drive=1)
-    for use in (lambda: car.health, lambda: car.position, lambda: server.vehicles.enter(car, ada)):
+    names = [name for name in dir(car) if name[0] != "_" and name not in ("id", "exists", "admits")]
+    reads = [partial(getattr, car, name) for name in names]
+    for use in (*reads, lambda: car.admits(ada), lambda: server.vehicles.enter(car, ada)):
         with pytest.raises(MotorpoolError, match="Vehicle 1 is gone"):
             use()
 

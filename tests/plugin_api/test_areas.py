@@ -210,6 +210,35 @@ def test_a_passenger_is_reported_only_on_foot(server, watch, log):
     assert log == [("in", car, ada), ("in", None, bob), ("out", None, bob)]
 
 
+def test_players_are_where_they_are_whatever_moved_them(server, ctx):
+    random, cars = Random(1), server.vehicles
+    area = ctx.area((0, 0, 0), radius=20)
+    players = [server.players.join(f"p{number}") for number in range(6)]
+    sedans = [cars.spawn("sedan", position=(8 * number, 0, 0)) for number in range(3)]
+    for _ in range(200):
+        player, car = random.choice(players), random.choice(sedans)
+        place = (random.uniform(-40, 40), 0, random.uniform(-9, 9))
+        match random.randrange(7) if player.online else None:
+            case None:
+                server.players.join(player.name, position=place)
+            case 0:
+                server.players.leave(player)
+            case 1:
+                server.entities.move(player, place)
+            case 2:
+                cars.teleport(car, place)
+            case 3:
+                cars.exit(player)
+            case 4:
+                area.update(center=place)
+            case _:
+                server.players.move(player, car.position)
+                cars.enter(car, player)
+        server.tick()
+        inside = [p for p in players if p.online and dist(p.position, area.center) < 20]
+        assert area.players == server.players.near(area.center, 20) == inside
+
+
 def test_a_towed_vehicle_crosses_and_jumps_with_its_tower(server, watch, log):
     tower, load = server.vehicles.spawn("truck"), server.vehicles.spawn("kart", position=(0, 0, -5))
     assert server.vehicles.tow(tower, load)

@@ -26,6 +26,8 @@ def test_circles_are_in_one_zone_each_and_a_missing_zone_is_named_once(tmp_path,
         town, island = ctx.circles("places")
         assert ada in island and ada not in town
         assert ctx.circles("places") == [town, island]
+        ctx.circles("places").clear()
+        assert ctx.circles("places") == [town, island]
         assert caplog.text.count('Did you mean "island"?') == 1
 
         ctx.ui.marker(town).update(position=island)
