@@ -9,6 +9,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from math import ceil, sqrt, tau
+from pathlib import Path
 from random import Random
 from statistics import mean, median
 from tempfile import TemporaryDirectory
@@ -120,9 +121,10 @@ def jam_tick_ms(world: SimWorld, kind: Chassis, count: int) -> list[float]:
     return times
 
 
-def on_a_server() -> dict[str, float]:
+def on_a_server(folder: Path) -> dict[str, float]:
     """Coupes that are thrown at each other, with the bundled plugins' crash damage."""
-    with TemporaryDirectory() as folder, Server(folder, seed=1) as server:
+    (folder / "motorpool.toml").write_text("[server]\nthreads = 1\n")
+    with Server(folder, seed=1) as server:
         for x, z, yaw in scattered(LARGE, SCATTERS["scattered"], 0):
             car = server.vehicles.spawn("coupe", position=(x, 0.0, z), yaw=yaw)
             server.vehicles.set_velocity(car, (-5 * x, 0.0, -5 * z))
@@ -158,7 +160,8 @@ def measure() -> dict[str, float]:
         figures[f"{name}_jam_mean_ms"], figures[f"{name}_jam_worst_ms"] = mean(large), max(large)
         figures[f"{name}_jam_mean_ratio"] = mean(large) / mean(small)
     figures |= {name: max(each[name] for each in endings) for name in endings[0]}
-    return figures | on_a_server()
+    with TemporaryDirectory() as folder:
+        return figures | on_a_server(Path(folder))
 
 
 if __name__ == "__main__":
