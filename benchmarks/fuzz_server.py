@@ -17,11 +17,12 @@ from motorpool.net.game import connection
 from motorpool.net.game.key_commands import KeyCommands
 from motorpool.net.game.operations import offer_client_operations
 from motorpool.net.game.player_keys import PlayerKeys
-from motorpool.net.game.sessions import Connected, Outbound, Sessions
+from motorpool.net.game.session import Connected, Outbound
+from motorpool.net.game.sessions import Sessions
 from motorpool.net.http.listener import AcceptedSocket
 from motorpool.net.http.rate_limits import THIS_MACHINE
 from motorpool.net.http.server import WebServer
-from motorpool.net.replication.client_view import ClientView
+from motorpool.net.replication.client_view import ClientView, SharedEncoding
 from motorpool.net.replication.snapshot import NetSnapshot
 from motorpool.protocol import frames as wire
 from motorpool.protocol import messages
@@ -85,7 +86,8 @@ class Visitor:
         server().tick()
 
     def arrive(self) -> None:
-        self._feed = ClientView(self.sessions.snapshots.slots, server()._engine.settings.network)
+        shared = SharedEncoding(self.sessions.snapshots.slots)
+        self._feed = ClientView(shared, server()._engine.settings.network, wire.REVISION)
         self.send(Connected(THIS_MACHINE, predicts=wire.REVISION))
 
     def _receive(self, scene: NetSnapshot | None, outbounds: dict[int, Outbound]) -> None:

@@ -1,64 +1,114 @@
-"""Bytes for each moving vehicle, and a full server in real time: `python benchmarks/network.py`.
+"""What clients cost a server, and how many it carries: `python benchmarks/network.py`.
 
-A real `motorpool run` drives 1,024 vehicles over hills. 64 clients of `motorpool.client` each drive
-one and are sent all the others, at Unturned's precision and rate.
+A real `motorpool run` drives 1,024 vehicles over hills. Each client drives one, and is sent all the
+others. Most are `light_clients`. A few are `motorpool.client`, and check what they are sent.
 """
 
 from __future__ import annotations
 
 import asyncio
+import json
 import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
+from typing import Any
 
 import msgspec
+import numpy as np
 import tomlkit
+from light_clients import LightClient, keep_driving
 from scenes import SPACING, SURFACES, report, run_command, side_of, zone_and_files
 
+from motorpool.admin.route import ask
 from motorpool.client import Client, connect
-from motorpool.protocol.frames import BATCH_HEAD
+from motorpool.net.http.server import new_event_loop
+from motorpool.protocol import frames
+from motorpool.server_dir.control_file import read_control_file
+from motorpool.server_dir.settings import NetworkSettings
+from motorpool.sim.compile import loader
 
-VEHICLES, CLIENTS = 1024, 64
-WARM_UP_TICKS, TICKS = 60, 300
-# Without detail, and with four wheels and gears.
-UNTURNED_BYTES, UNTURNED_DETAILED_BYTES = 20.6, 26.4
+VEHICLES, SOME, MANY, CHECKING = 1024, 64, 256, 4
+WARM_UP_SECONDS, ROUNDS, ROUND_SECONDS, FULL_SECONDS = 4, 3, 3, 15
+SEND_HZ, FAR_DISTANCE = NetworkSettings().send_hz, NetworkSettings().far_distance
 
 TRAFFIC = """
-import time
+import json, time
 import numpy as np
 from motorpool import hookimpl
 
-random, cars = np.random.default_rng(1), []
+random, cars, places = np.random.default_rng(1), [], {{}}
 goals = random.random((2, {count})) * {side}
+is_free = np.ones({count}, bool)
 
 @hookimpl
 def on_start(ctx):
-    ctx.command("cpu", lambda: time.process_time(), everyone=True)
+    ctx.command("clocks", lambda: json.dumps([time.process_time(), time.monotonic(), ctx.now]))
+    ctx.command("speeds", lambda: json.dumps([car.speed for car in cars]))
+    ctx.command("keep", keep)
+    ctx.command("kept", kept)
+
+def keep(ctx):
+    places.clear()
+    places[None] = None
+    return str(round(ctx.now * 20) + 1)
+
+def kept(tick: int):
+    return json.dumps(places[tick].tolist())
+
+def index_of(player):
+    return int(player.name) * 67 % {count}
 
 @hookimpl
-def before_join(event, ctx):
-    event.position = cars[int(event.player.name) * 16].position
+def before_join(event):
+    event.position = cars[index_of(event.player)].position
 
 @hookimpl
-def on_tick(ctx):
+def after_join(event, ctx):
+    assert ctx.vehicles.enter(cars[index_of(event.player)], event.player)
+    is_free[index_of(event.player)] = False
+
+@hookimpl
+def on_leave(event):
+    is_free[index_of(event.player)] = True
+
+@hookimpl
+def on_tick(event, ctx):
     for index in range(len(cars), min(len(cars) + 32, {count})):
         x, z = ((place + 0.5) * {spacing} for place in divmod(index, 32))
         cars.append(ctx.vehicles.spawn("{kind}", position=(x, ctx.world.ground_height(x, z), z)))
-    seated = {{player.vehicle for player in ctx.players}}
-    free = np.array([car not in seated for car in cars]).nonzero()[0]
+    free = is_free[: len(cars)].nonzero()[0]
     done = free[ctx.vehicles.drive_toward([cars[i] for i in free], *goals[:, free])]
     goals[:, done] = random.random((2, len(done))) * {side}
+    if 0 < len(places) < 100:
+        places[event.tick] = ctx.vehicles.positions(cars)
 """
 
 
+class BusyServer:
+    def __init__(self, folder: Path, address: str) -> None:
+        self.address, self._control_file = address, read_control_file(folder / "data")
+        self.visitors = 0
+
+    async def command(self, line: str) -> Any:
+        return json.loads(await asyncio.to_thread(ask, self._control_file, "exec", {"line": line}))
+
+    async def run_for(self, seconds: float) -> dict[str, float]:
+        """Cores are processor time over the time played, which a busy machine changes little."""
+        start, own = await self.command("clocks"), time.process_time()
+        await asyncio.sleep(seconds)
+        cpu, wall, played = np.subtract(await self.command("clocks"), start)
+        own = time.process_time() - own
+        return {"cores": cpu / played, "real_time": played / wall, "client_cores": own / played}
+
+
 @contextmanager
-def busy_server(kind: str) -> Iterator[str]:
+def busy_server(kind: str) -> Iterator[BusyServer]:
     zone, files = zone_and_files(VEHICLES)
     given = {name: getattr(zone, name) for name in ("bounds", "surfaces")}
     given["boxes"] = [{"center": b.center, "size": b.size, "yaw": b.yaw} for b in zone.boxes]
@@ -67,8 +117,8 @@ def busy_server(kind: str) -> Iterator[str]:
         "zones": {"main": given},
         "surfaces": msgspec.to_builtins(SURFACES),
         # Everyone sees everything, and no crash takes a vehicle off the road.
-        "network": {"view_distance": 2 * side_of(VEHICLES)},
-        "vehicles": {"armor_multiplier": 0, "enter_reach": 1000},
+        "network": {"view_distance": 2 * side_of(VEHICLES), "max_players": MANY},
+        "vehicles": {"armor_multiplier": 0},
     }
     plugin = TRAFFIC.format(count=VEHICLES, side=side_of(VEHICLES), spacing=SPACING, kind=kind)
     files |= {
@@ -84,91 +134,110 @@ def busy_server(kind: str) -> Iterator[str]:
         with subprocess.Popen(command, text=True, **pipes) as process:
             try:
                 found = (re.search(r"http://[\d.]+:\d+", line) for line in process.stdout)
-                yield next(filter(None, found))[0]
+                yield BusyServer(Path(folder), next(filter(None, found))[0])
             finally:
                 process.terminate()
 
 
-class Tally:
-    """Counts the batches that a client takes in, and their entries."""
-
-    def __init__(self, client: Client) -> None:
-        self.batches = self.entries = 0
-        self.client, self._start = client, client.bytes_received
-        self._apply, client.world._apply_batch = client.world._apply_batch, self._count
-
-    @property
-    def bytes(self) -> int:
-        """Of every frame: headers, events and acknowledgements too."""
-        return self.client.bytes_received - self._start
-
-    def _count(self, frame: bytes) -> None:
-        self.batches += 1
-        self.entries += BATCH_HEAD.unpack_from(frame)[-1]
-        self._apply(frame)
-
-
-async def server_cpu(client: Client) -> float:
-    await client.request("chat", text="/cpu")
-    return float([note for note in client.notices if note["type"] == "message"][-1]["text"])
-
-
-async def crowd(address: str) -> dict[str, float]:
-    async def drive(number: int) -> Client:
-        client = await stack.enter_async_context(connect(address))
-        assert await client.join(str(number))
-        assert await client.enter(client.world.vehicles[ids[number * VEHICLES // CLIENTS]])
-        client.drive(steer=0.6, drive=0.5)
-        return client
-
+@asynccontextmanager
+async def crowd(
+    server: BusyServer, count: int, *, revision: int = frames.REVISION, are_pages: bool = False
+) -> AsyncIterator[tuple[list[LightClient], list[Client]]]:
+    """`count` drivers, with a second to settle in. The light ones have counted nothing yet."""
+    names = map(str, range(server.visitors, server.visitors + count))
+    server.visitors += count
     async with AsyncExitStack() as stack:
-        async with connect(address) as watcher:
-            await watcher.request("watch")
-            await watcher.until(lambda: len(watcher.world.vehicles) == VEHICLES)
-            ids = sorted(watcher.world.vehicles)
-        clients = await asyncio.gather(*map(drive, range(CLIENTS)))
-        first = clients[0]
-        await wait_ticks(first, WARM_UP_TICKS)
+        real, light = [], []
+        driving = asyncio.create_task(keep_driving(light))
+        stack.callback(driving.cancel)
 
-        cpu, tick = await server_cpu(first), first.world.tick
-        began, own_cpu, tallies = time.monotonic(), time.process_time(), list(map(Tally, clients))
-        await wait_ticks(first, TICKS)
-        cpu = await server_cpu(first) - cpu
-        played = (first.world.tick - tick) / first.server["tick_hz"]
-        # Cores are CPU time over the time played, which a busy machine changes little.
-        return {
-            "bytes_per_update": sum(t.bytes for t in tallies) / sum(t.entries for t in tallies),
-            "vehicles_per_batch": mean(t.entries / t.batches for t in tallies),
-            "mean_speed": mean(car.speed for car in first.world.vehicles.values()),
-            "detailed_share": mean(v.detailed for c in clients for v in c.world.vehicles.values()),
-            "least_batches_per_s": min(t.batches for t in tallies) / played,
-            "real_time": played / (time.monotonic() - began),
-            "server_cores": cpu / played,
-            "client_cores": (time.process_time() - own_cpu) / played,
+        async def join_lightly(name: str) -> None:
+            client = await LightClient.join(
+                server.address, name, revision=revision, is_page=are_pages
+            )
+            stack.callback(client.close)
+            assert client.is_open
+            light.append(client)
+
+        for _ in range(CHECKING):
+            real.append(client := await stack.enter_async_context(connect(server.address)))
+            assert await client.join(next(names))
+            client.drive(steer=0.6, drive=0.5)
+        await asyncio.gather(*map(join_lightly, names))
+        await asyncio.sleep(1)
+        for client in light:
+            client.counts.clear()
+        yield light, real
+    await asyncio.sleep(1)
+
+
+async def errors_seen(server: BusyServer, client: Client) -> tuple[float, float]:
+    """The farthest that a near vehicle, and that any, is from where the server had it, in cm."""
+    world, since = client.world, await server.command("keep")
+    tick = await client.until(lambda: world._far_tick > since and world._far_tick)
+    seen = np.array(
+        [world.pose_at(car, tick).position for _, car in sorted(world.vehicles.items())]
+    )
+    own = world.pose_at(client.vehicle, tick).position
+    errors = 100 * abs(seen - await server.command(f"kept {tick}")).max(axis=1)
+    is_near = np.hypot(*(seen - own).T[::2]) < FAR_DISTANCE - 1
+    return errors[is_near].max(), errors.max()
+
+
+async def play(server: BusyServer, count: int, seconds: float, **options: Any) -> dict[str, float]:
+    async with crowd(server, count, **options) as (light, real):
+        figures = await server.run_for(seconds)
+        states = seconds * figures["real_time"] * SEND_HZ
+        sent, entries = (sum(one.counts[name] for one in light) for name in ("bytes", "entries"))
+        figures |= {
+            "bytes_per_update": sent / entries,
+            "kb_per_second": sent / len(light) / seconds / 1000,
+            "vehicles_per_state": entries / len(light) / states,
+            "least_share_of_states": min(one.counts[frames.BATCH] for one in light) / states,
+            "most_inputs_behind": max(one.inputs_behind for one in light),
         }
+        errors = [await errors_seen(server, client) for client in real]
+        figures["near_error_cm"], figures["far_error_cm"] = np.max(errors, axis=0)
+        figures["mean_speed"] = mean(await server.command("speeds"))
+        return figures
 
 
-async def wait_ticks(client: Client, ticks: int) -> None:
-    end = client.world.tick + ticks
-    await client.until(lambda: client.world.tick >= end)
+async def measure_on(server: BusyServer) -> dict[str, float]:
+    await asyncio.sleep(WARM_UP_SECONDS)
+    # They take turns, so that a busy spell on the machine weighs on both.
+    rounds = [
+        (await server.run_for(ROUND_SECONDS), await play(server, SOME, ROUND_SECONDS))
+        for _ in range(ROUNDS)
+    ]
+    runs = {
+        "none": {"cores": median(none["cores"] for none, _ in rounds)},
+        "64": {name: median(some[name] for _, some in rounds) for name in rounds[0][1]},
+        "64_released": await play(server, SOME, ROUND_SECONDS, revision=0),
+        "256_pages": await play(server, MANY, FULL_SECONDS, are_pages=True),
+    }
+    runs["64"]["times_none"] = median(some["cores"] / none["cores"] for none, some in rounds)
+    return {f"{run}_{name}": float(value) for run in runs for name, value in runs[run].items()}
 
 
 def measure() -> dict[str, float]:
+    loader.warm_up()
     figures = {}
-    for model, kind in (("planar", "sedan"), ("dynamics", "coupe")):
-        with busy_server(kind) as address:
-            found = asyncio.run(crowd(address))
-        share = found["detailed_share"]
-        theirs = UNTURNED_BYTES + share * (UNTURNED_DETAILED_BYTES - UNTURNED_BYTES)
-        found["bytes_to_unturned"] = found["bytes_per_update"] / theirs
+    for model, kind in MODELS.items():
+        with busy_server(kind) as server, asyncio.Runner(loop_factory=new_event_loop) as runner:
+            found = runner.run(measure_on(server))
         figures |= {f"{model}_{name}": value for name, value in found.items()}
     return figures
 
 
-MODELS = ("planar", "dynamics")
-_LEAST = {"real_time": 0.99, "least_batches_per_s": 12.0, "vehicles_per_batch": 1000.0}
-LEAST = {f"{model}_{name}": least for model in MODELS for name, least in _LEAST.items()}
-MOST = {f"{model}_bytes_per_update": 12.0 for model in MODELS}
+MODELS = {"planar": "sedan", "dynamics": "coupe"}
+RUNS = ("64", "64_released", "256_pages")
+# Positions come in steps of 1/256 m, or 1/16 m if they are far.
+_MOST = {"near_error_cm": 0.2, "far_error_cm": 3.4, "most_inputs_behind": 10}
+_LEAST = {"least_share_of_states": 0.9, "mean_speed": 5}
+_MOST, _LEAST = ({f"{run}_{k}": v for run in RUNS for k, v in d.items()} for d in (_MOST, _LEAST))
+_MOST |= {"64_times_none": 2.5, "64_bytes_per_update": 7, "64_released_bytes_per_update": 7}
+_LEAST |= {"256_pages_real_time": 0.99, "64_released_vehicles_per_state": 950}
+MOST, LEAST = ({f"{m}_{k}": v for m in MODELS for k, v in d.items()} for d in (_MOST, _LEAST))
 
 
 if __name__ == "__main__":

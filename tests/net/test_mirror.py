@@ -13,7 +13,7 @@ import pytest
 
 from motorpool.client import Mirror
 from motorpool.common.errors import MotorpoolError
-from motorpool.protocol.frames import BATCH, BATCH_HEAD
+from motorpool.protocol.frames import BATCH, BATCH_HEAD, FAR_BATCH, REVISION
 from support.lan import FILES, TOWN, Lan, eventually, played
 from support.programs import find_program, run_page_script
 
@@ -195,8 +195,8 @@ async def test_players_and_entities_on_foot_are_figures(tmp_path):
         assert (seated.name, seated.vehicle, seated.seat) == ("Ada", car.id, 0)
 
 
-async def recorded(lan):
-    line = await lan.raw("ada")
+async def recorded(lan, revision=0):
+    line = await lan.raw("ada", revision)
     await riot(lan, 9, 60)
     await lan.freeze()
     return await line.catch_up()
@@ -225,8 +225,9 @@ async def test_a_stale_batch_is_dropped_and_a_damaged_one_refused(tmp_path):
 @played
 async def test_the_documented_javascript_decoder_agrees(tmp_path):
     node = find_program("nodejs", "node")
-    async with Lan(tmp_path, TOWN, FILES) as lan:
-        frames = await recorded(lan)
+    async with Lan(tmp_path, "[network]\nfar_distance = 50" + TOWN, FILES) as lan:
+        frames = await recorded(lan, REVISION)
+    assert {frame[0] for frame in frames if isinstance(frame, bytes)} == {BATCH, FAR_BATCH}
     page = (Path(__file__).parents[2] / "docs/protocol.md").read_text()
     script = re.search(r"```js\n(.*?)```", page, re.DOTALL)[1] + (
         "const rows = new Map();"

@@ -138,12 +138,12 @@ class Lan(contextlib.AsyncExitStack):
         assert await client.enter(client.world.vehicles[car.id])
         return client
 
-    async def raw(self, name=None, **options):
+    async def raw(self, name=None, revision=0, **options):
         """A bare socket. With a name, it has joined."""
         line = Raw(await self.http.ws_connect(f"{self.address}/play", max_msg_size=0, **options))
         self.push_async_callback(line.socket.close)
         if name is not None:
-            await line.send("hello", version=1)
+            await line.send("hello", version=1, revision=revision)
             await line.send("join", name=name)
             assert (await line.until("outcome"))["ok"]
         return line

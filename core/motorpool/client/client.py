@@ -215,7 +215,7 @@ class Client:
             frame = await self._socket.receive()
             if isinstance(frame, dict):
                 self._take_message(frame)
-            elif frame[0] == frames.BATCH:
+            elif frame[0] in (frames.BATCH, frames.FAR_BATCH):
                 self.world._apply_batch(frame)
                 self._render_clock.note(self._now(), self.world.tick, self._now())
             elif frame[0] == frames.ACK:

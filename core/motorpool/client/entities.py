@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from motorpool.common.vectors import Quat, Vec3
 from motorpool.manager.api.vehicle_and_player import Planted
 from motorpool.manager.state.records import DEFAULTS, REPLICATED_FIELDS
-from motorpool.protocol import frames
-from motorpool.sim import delta_codec
+from motorpool.sim import sheet
 from motorpool.sim.maths.rotation import yaw_of
 from motorpool.sim.record_arrays import Array
 
@@ -32,9 +31,9 @@ class Pose(NamedTuple):
 
 
 def pose_from(row: Array) -> Pose:
-    values = row[: delta_codec.ROAD].tolist()
-    position = Vec3(*(value / frames.POSITION_SCALE for value in values[: delta_codec.ROTATION]))
-    return Pose(position, _unit(values[delta_codec.ROTATION :]))
+    values = row[: sheet.ROAD].tolist()
+    position = Vec3(*(value / sheet.POSITION_SCALE for value in values[: sheet.ROTATION]))
+    return Pose(position, _unit(values[sheet.ROTATION :]))
 
 
 def _unit(parts: list[float]) -> Quat:
@@ -142,11 +141,11 @@ class RemoteVehicle(Body):
     locomotion: int
     entity: str | None
 
-    road_position = _Column(delta_codec.ROAD, frames.POSITION_SCALE)
-    speed = _Column(delta_codec.SPEED, frames.SPEED_SCALE)
-    forward_speed = _Column(delta_codec.FORWARD_SPEED, frames.SPEED_SCALE)
-    steer_angle = _Column(delta_codec.STEER_ANGLE, frames.STEER_SCALE)
-    drive = _Column(delta_codec.DRIVE, frames.DRIVE_SCALE)
+    road_position = _Column(sheet.ROAD, sheet.POSITION_SCALE)
+    speed = _Column(sheet.SPEED, sheet.SPEED_SCALE)
+    forward_speed = _Column(sheet.FORWARD_SPEED, sheet.SPEED_SCALE)
+    steer_angle = _Column(sheet.STEER_ANGLE, sheet.STEER_SCALE)
+    drive = _Column(sheet.DRIVE, sheet.DRIVE_SCALE)
 
     def __init__(self, slot: int, row: Array, size: Array) -> None:
         super().__init__(slot, row, size)
@@ -161,31 +160,31 @@ class RemoteVehicle(Body):
 
     @property
     def fuel(self) -> int:
-        return int(self._row[delta_codec.FUEL])
+        return int(self._row[sheet.FUEL])
 
     @property
     def battery(self) -> int:
-        return int(self._row[delta_codec.BATTERY])
+        return int(self._row[sheet.BATTERY])
 
     @property
     def detailed(self) -> bool:
         """Whether it is near enough for its gear, engine and wheels to be sent."""
-        return bool(self._size[0] > delta_codec.GEAR)
+        return bool(self._size[0] > sheet.GEAR)
 
     @property
     def gear(self) -> int:
         """Its gear, which is 1 unless it is `detailed`."""
-        return int(self._row[delta_codec.GEAR]) if self.detailed else 1
+        return int(self._row[sheet.GEAR]) if self.detailed else 1
 
     @property
     def rpm_share(self) -> float:
         """Engine speed, from 0 at idle to 1 at the limiter. It is 0 unless it is `detailed`."""
-        return int(self._row[delta_codec.RPM_SHARE]) / frames.RPM_SCALE if self.detailed else 0.0
+        return int(self._row[sheet.RPM_SHARE]) / sheet.RPM_SCALE if self.detailed else 0.0
 
     @property
     def wheels(self) -> list[RemoteWheel]:
         """Its wheels, which are at full droop unless it is `detailed`."""
-        sent = self._row[delta_codec.WHEELS : self._size[0]].tolist()
-        steps = frames.COMPRESSION_STEPS
+        sent = self._row[sheet.WHEELS : self._size[0]].tolist()
+        steps = sheet.COMPRESSION_STEPS
         values = sent + [0] * (len(self.tires) - len(sent))
         return [RemoteWheel(value % steps / (steps - 1), value // steps) for value in values]

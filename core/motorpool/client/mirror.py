@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterator
 from itertools import pairwise
 from math import dist, hypot
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,15 +14,25 @@ from motorpool.client.entities import Body, Figure, Pose, RemotePlayer, RemoteVe
 from motorpool.common.errors import MotorpoolError
 from motorpool.common.vectors import Vec3
 from motorpool.manager.api.vehicle_and_player import Planted
-from motorpool.protocol.frames import BATCH_HEAD, POSITION_SCALE
+from motorpool.protocol.frames import BATCH_HEAD, FAR_BATCH
 from motorpool.sim import delta_codec
 from motorpool.sim.compile import loader
 from motorpool.sim.maths.rotation import atan2, from_yaw, rotate
 from motorpool.sim.record_arrays import Array, raw, table, view
+from motorpool.sim.sheet import POSITION_SCALE, ROAD, WIDTH
 
 _KEPT_BATCHES = 32
 # Anything faster was teleported, and is not shown sliding there.
 _FASTEST = 400.0
+
+
+class _Poses(NamedTuple):
+    """Every slot's pose after a batch. Those that are far are as of `far_tick`."""
+
+    tick: int
+    far_tick: int
+    rows: Array
+    is_far: Array
 
 
 class Mirror:
@@ -38,35 +49,34 @@ class Mirror:
         self.map: dict[str, Any] = {}
         self.tick = 0
         self._hz = tick_hz
-        self._sequence = 0
-        self._copy, self._views = delta_codec.new_copy(slots), table(delta_codec.View, 1)
-        self._view: delta_codec.View = view(self._views)[0]
-        self._rows = raw(self._copy.rows).reshape(slots, delta_codec.WIDTH)
+        self._sequence = self._far_tick = self._far_ticks_apart = 0
+        self._copy, self._batches = delta_codec.new_copy(slots), table(delta_codec.Batch, 1)
+        self._batch: delta_codec.Batch = view(self._batches)[0]
+        self._rows = raw(self._copy.rows).reshape(slots, WIDTH)
         self._bodies: dict[int, Body] = {}
         # Described, but with no place until the next batch.
         self._arriving: dict[int | str, Body] = {}
-        self._history: deque[tuple[int, Array]] = deque(maxlen=_KEPT_BATCHES)
+        self._history: deque[_Poses] = deque(maxlen=_KEPT_BATCHES)
         self._used = 0
 
     def pose_at(self, thing: Figure | RemoteVehicle, tick: float) -> Pose:
-        """Interpolate a pose at `tick`. It never extrapolates past the latest batch."""
+        """Interpolate a pose at `tick`. Only a far vehicle is carried on past its latest batch."""
+        most = self._far_ticks_apart if self._copy.is_far[thing._slot] else 0
         later = None
-        for at, poses in reversed(self._history):
-            if thing._since is None or at < thing._since:
-                break
-            if at <= tick:
-                pose = pose_from(poses[thing._slot])
-                if later is None:
-                    return pose
-                end, ticks = pose_from(later[1][thing._slot]), later[0] - at
-                jumped = dist(pose.position, end.position) * self._hz > _FASTEST * ticks
-                return pose if jumped else pose._toward(end, (tick - at) / ticks)
-            later = at, poses
-        return thing.pose if later is None else pose_from(later[1][thing._slot])
+        for at, row in self._poses_of(thing):
+            if at <= tick and later is not None:
+                pose, end, ticks = pose_from(row), pose_from(later[1]), later[0] - at
+                if dist(pose.position, end.position) * self._hz > _FASTEST * ticks:
+                    return pose if tick < later[0] else end
+                return pose._toward(end, min(tick - at, ticks + most) / ticks)
+            if at <= tick and not most:
+                return pose_from(row)
+            later = at, row
+        return thing.pose if later is None else pose_from(later[1])
 
     def velocity_of(self, vehicle: RemoteVehicle) -> Vec3:
         """Estimate a velocity from the speed and the last movement. Only an aircraft's climbs."""
-        now, before = vehicle.position, self.pose_at(vehicle, self.tick - 1).position
+        now, before = (self.pose_at(vehicle, self.tick - ago).position for ago in (0, 1))
         dx, dz = now.x - before.x, now.z - before.z
         climb = (now.y - before.y) * self._hz
         if not self.kinds[vehicle.kind].get("flies") or dist(now, before) * self._hz > _FASTEST:
@@ -100,20 +110,36 @@ class Mirror:
         ]
         return sorted((one for one in found if one._since is not None), key=lambda one: one.id)
 
+    def _poses_of(self, thing: Body) -> Iterator[tuple[int, Array]]:
+        """Each pose that it was sent, with its tick, from the latest back."""
+        slot, later = thing._slot, None
+        for tick, far_tick, rows, is_far in reversed(self._history):
+            if thing._since is None or tick < thing._since or slot >= len(rows):
+                return
+            at = far_tick if is_far[slot] else tick
+            if later is None or at < later:
+                yield (later := at), rows[slot]
+
     def _apply_batch(self, frame: bytes) -> None:
-        _, sequence, tick, elapsed, before, entries = BATCH_HEAD.unpack_from(frame)
+        type, sequence, tick, elapsed, before, entries = BATCH_HEAD.unpack_from(frame)
         if sequence <= self._sequence:
             return
-        at = self._view
-        at.elapsed, at.before, at.entries = elapsed, before, entries
+        batch, history = self._batch, self._history
+        batch.elapsed, batch.before, batch.entries = elapsed, before, entries
+        batch.is_far = type == FAR_BATCH
         bits = np.frombuffer(frame, np.uint8)[BATCH_HEAD.size :].copy()
-        if not (before and loader.compiled(delta_codec.decode)(bits, self._views, self._copy)):
+        if not (before and loader.compiled(delta_codec.decode)(bits, self._batches, self._copy)):
             raise MotorpoolError("The server sent a damaged state batch.")
         self._sequence, self.tick = sequence, tick
+        if batch.is_far:
+            self._far_tick, self._far_ticks_apart = tick, elapsed
         # Batches with nothing in them aren't sent: all stood still until this one's start.
-        if self._history and self._history[-1][0] < tick - elapsed:
-            self._history.append((tick - elapsed, self._history[-1][1]))
-        self._history.append((tick, self._rows[: self._used, : delta_codec.ROAD].copy()))
+        elif history and history[-1].tick < tick - elapsed:
+            history.append(history[-1]._replace(tick=tick - elapsed))
+        if history and history[-1].tick == tick:
+            history.pop()
+        rows, is_far = self._rows[: self._used, :ROAD], raw(self._copy.is_far)[: self._used]
+        history.append(_Poses(tick, self._far_tick, rows.copy(), is_far.copy()))
         for body in self._arriving.values():
             body._since = tick
             self._table_of(body)[body.id] = body

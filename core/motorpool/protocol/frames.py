@@ -13,16 +13,14 @@ from motorpool.common.errors import MotorpoolError
 
 VERSION = 1
 # Counts the additions that one side may use only if the other knows them.
-REVISION = 2
+REVISION = 3
 PATH = "/play"
-MESSAGE, BATCH, ACK, INPUT = ord("{"), 1, 2, 3
+MESSAGE, BATCH, ACK, INPUT, FAR_BATCH = ord("{"), 1, 2, 3, 4
 MAX_CLIENT_FRAME = 8 * 1024
 MAX_EXACT_BYTES = 16 << 20
 VEHICLES_A_MESSAGE = 50
-
-POSITION_SCALE, ROTATION_SCALE, SPEED_SCALE = 256, 2048, 4
-STEER_SCALE, DRIVE_SCALE, RPM_SCALE, AXIS_SCALE = 64, 8, 127, 127
-COMPRESSION_STEPS = 16
+STATES_A_FAR_BATCH = 3
+AXIS_SCALE = 127
 
 BATCH_HEAD = struct.Struct("<BIQHHI")
 _ACK = struct.Struct("<BQQIffbHHH")
@@ -49,10 +47,10 @@ class Input(NamedTuple):
     @property
     def fields(self) -> tuple[int, ...]:
         """What is sent and recorded. The axes of flight are left out while they are centred."""
-        return self if any(self[-3:]) else self[:-3]
+        return self if self.pitch or self.roll or self.lift else self[:-3]
 
     def pack(self) -> bytes:
-        return (_FLIGHT_INPUT if any(self[-3:]) else _INPUT).pack(INPUT, *self.fields)
+        return (_FLIGHT_INPUT if self.fields is self else _INPUT).pack(INPUT, *self.fields)
 
     @classmethod
     def unpack(cls, frame: bytes) -> Input:

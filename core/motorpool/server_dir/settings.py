@@ -78,6 +78,7 @@ class NetworkSettings(Struct, frozen=True, kw_only=True):
     send_hz: Annotated[float, Meta(ge=0.1, le=1000)] = 12.5
     view_distance: Annotated[float, Meta(ge=10, le=1e7)] = 1000.0
     detail_distance: Annotated[float, Meta(ge=0, le=1e7)] = 300.0
+    far_distance: Annotated[float, Meta(ge=50, le=1e7)] = 200.0
     walk_speed: Annotated[float, Meta(ge=0, le=100)] = 5.0
     reach: Annotated[float, Meta(ge=0, le=1e7)] = 7.0
     max_amount: Annotated[int, Meta(ge=0, le=65535)] = 100

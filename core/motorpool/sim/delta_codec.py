@@ -1,4 +1,8 @@
-"""Encodes and decodes the changes that one client has not seen. See docs/protocol.md."""
+"""Encodes and decodes the changes that one client has not seen. See docs/protocol.md.
+
+After a batch, a viewer holds the rows of that batch's sheet. So an entry depends only on the last
+three sheets that the viewer was sent, and all who were sent the same three share it.
+"""
 
 from __future__ import annotations
 
@@ -8,116 +12,152 @@ import numpy as np
 
 from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.record_arrays import Record, Rows, numbers, record, table
+from motorpool.sim.sheet import GEAR, MAX_VALUE, SPEED_SCALE, WIDTH, Listing
 
-# The columns of a row.
-POSITION, ROTATION, ROAD, SPEED, FORWARD_SPEED, STEER_ANGLE, DRIVE = 0, 3, 7, 8, 9, 10, 11
-FUEL, BATTERY, GEAR, RPM_SHARE, WHEELS = 12, 13, 14, 15, 16
-WIDTH = 48
 # The columns before this one are expected to go on changing as they did.
 TRENDED = 8
-# Values stay within this, so that a change of one fits 32 bits.
-MAX_VALUE = 2**30 - 1
+# A far batch drops this many low bits of those columns.
+FAR_SHIFT = 4
 MAX_ENTRY_BYTES = 13 * (WIDTH + 3)
 
 _GOES_ON, _STOOD_STILL, _IS_NEW = 0, 1, 2
 # What is in view stays so until it is this much farther, so that nothing flickers at the edge.
 _LINGER = 1.1
+# Once a vehicle is this fast, it is sent as far until it stops.
+_FAR_SPEED = 2 * SPEED_SCALE
+# A viewer's flags for a slot. The first two give the form of its entries. `_CHANGING` says that its
+# last batch had a change to the row, and `_UNSENT` that the row is yet to be sent whole.
+_DETAILED, _FAR, _SEEN, _CHANGING, _UNSENT = 1, 2, 4, 8, 16
+_FORMS = 4
+_UNCHANGED = -1
 _LONGEST_CODE = 60
 
 Bits = tuple[int, int, int]
 """The bytes written, and the bits that wait to be: their value, and their number."""
 
-
-@record
-class Listing(Record):
-    """What is in a slot, as the server has it or as one viewer was last told."""
-
-    id: int  # Zero if there is nothing.
-    description: int  # These two change whenever its description, or its row, does.
-    stamp: int
-    size: int
-    zone: int
-    x: float
-    z: float
-
-
-class Sheet(NamedTuple):
-    listings: Rows[Listing]
-    rows: Rows[int]
+History = tuple[Rows[int], Rows[int], Rows[int]]
+"""The rows of a batch's sheet, of the last that the viewer was sent, and of the one before."""
 
 
 @record
 class View(Record):
-    """Where a viewer is and, once `encode` has run, how much that wrote."""
+    """Where a viewer is and, after a near batch, how many slots are listed in the `Scratch`."""
 
     zone: int
     x: float
     z: float
     distance: float
     detail_distance: float
-    number: int
-    elapsed: int
-    before: int
-    entries: int
+    far_distance: float
+    far_is_due: bool
     described: int
     gone: int
 
 
+@record
+class Batch(Record):
+    """A batch's header and, for the sender, the stamps of the sheets in its `History`."""
+
+    is_far: bool
+    elapsed: int
+    before: int
+    entries: int
+    stamp: int
+    last_stamp: int
+    earlier_stamp: int
+
+
+@record
+class SharedEntry(Record):
+    """The stamps that an entry was encoded for, and its `Bits`. `count` may be `_UNCHANGED`."""
+
+    stamp: int
+    last_stamp: int
+    earlier_stamp: int
+    end: int
+    waiting: int
+    count: int
+
+
+class Scratch(NamedTuple):
+    """What all viewers share: the latest entries, and room for what `encode` gives back."""
+
+    entries: Rows[SharedEntry]
+    entry_bytes: Rows[int]
+    # One that has just come into view is listed as `~slot`.
+    described: Rows[int]
+    gone: Rows[int]
+    out: Rows[int]
+
+
 class Copy(NamedTuple):
-    """What a viewer holds. The sender keeps the same, to know what it lacks."""
+    """What a viewer holds."""
 
     rows: Rows[int]
     trends: Rows[int]
     sizes: Rows[int]
-    # The number of the batch that last had each slot.
-    batches: Rows[int]
+    is_far: Rows[bool]
 
 
-def new_sheet(slots: int) -> Sheet:
-    return Sheet(table(Listing, slots), numbers(np.int32, slots * WIDTH))
+def new_scratch(slots: int) -> Scratch:
+    return Scratch(
+        table(SharedEntry, _FORMS * slots),
+        numbers(np.uint8, _FORMS * slots * MAX_ENTRY_BYTES),
+        numbers(int, slots),
+        numbers(int, slots),
+        numbers(np.uint8, slots * MAX_ENTRY_BYTES),
+    )
 
 
 def new_copy(slots: int) -> Copy:
     rows, trends = numbers(np.int32, slots * WIDTH), numbers(np.int32, slots * TRENDED)
-    return Copy(rows, trends, numbers(int, slots), numbers(int, slots))
+    return Copy(rows, trends, numbers(int, slots), numbers(bool, slots))
 
 
 @kernel
 def encode(
-    sheet: Sheet,
+    listings: Rows[Listing],
+    history: History,
     views: Rows[View],
-    told: Rows[Listing],
-    copy: Copy,
-    described: Rows[int],
-    gone: Rows[int],
-    out: Rows[int],
+    batches: Rows[Batch],
+    told: Rows[int],
+    scratch: Scratch,
 ) -> int:
-    """Bring `told` and `copy` up to date, and list the slots to describe. Returns bytes written."""
-    view = views[0]
-    view.entries = view.described = view.gone = 0
-    bits, last_slot = (0, 0, 0), -1
-    for slot in range(len(sheet.listings)):
-        thing, known = sheet.listings[slot], told[slot]
-        size = _size_in_view(thing, known, view)
-        if known.id != 0 and (size == 0 or known.id != thing.id):
-            gone[view.gone], known.id = slot, 0
-            view.gone += 1
-        if size == 0:
+    """Write a batch's entries to `scratch.out`, and return their length in bytes.
+
+    `told` has a viewer's byte of flags for each slot. The near batch comes first. If `far_is_due`,
+    a far batch of the same sheet must follow it.
+    """
+    batch, out = batches[0], scratch.out
+    if not batch.is_far:
+        _follow_view(listings, views[0], batch.last_stamp, told, scratch)
+    wanted = _SEEN | _FAR if batch.is_far else _SEEN
+    bits, last_slot, entries = (0, 0, 0), -1, 0
+    for slot in range(len(listings)):
+        flags = told[slot]
+        if flags & (_SEEN | _FAR) != wanted:
             continue
-        is_new = known.id == 0
-        if is_new or known.description != thing.description:
-            described[view.described] = slot
-            view.described += 1
-        restamped = known.stamp != thing.stamp
-        known.id, known.description, known.stamp = thing.id, thing.description, thing.stamp
-        if is_new or size != copy.sizes[slot] or (restamped and _differs(sheet, copy, slot, size)):
-            start = _GOES_ON if copy.batches[slot] == view.number - 1 else _STOOD_STILL
-            bits = _put(out, bits, slot - last_slot - 1)
-            bits = _put_entry(
-                out, bits, sheet, copy, view, slot, size, _IS_NEW if is_new else start
-            )
-            view.entries += 1
-            last_slot = slot
+        thing, gap = listings[slot], slot - last_slot - 1
+        size = thing.size if flags & _DETAILED else min(thing.size, GEAR)
+        told[slot] = flags & ~(_UNSENT | _CHANGING)
+        if not flags & _UNSENT and thing.stamp <= batch.last_stamp:
+            continue
+        if flags & _CHANGING:
+            index = (flags & (_FAR | _DETAILED)) * len(told) + slot
+            if not _is_current(scratch.entries[index], batch):
+                _share_entry(scratch, index, history, batch, slot, size)
+            if scratch.entries[index].count == _UNCHANGED:
+                continue
+            bits = _put_shared(out, _put(out, bits, gap), scratch, index)
+        elif flags & _UNSENT or _differs(history, batch, slot, size):
+            start = _IS_NEW if flags & _UNSENT else _STOOD_STILL
+            bits = _put_entry(out, _put(out, bits, gap), history, batch, slot, size, start)
+        else:
+            continue
+        if not flags & _UNSENT:
+            told[slot] = flags | _CHANGING
+        entries, last_slot = entries + 1, slot
+    batch.entries = entries
     at, waiting, count = bits
     for index in range((count + 7) // 8):
         out[at + index] = (waiting << 8 >> (count - 8 * index)) & 0xFF
@@ -125,77 +165,144 @@ def encode(
 
 
 @kernel
-def decode(data: Rows[int], views: Rows[View], copy: Copy) -> bool:
+def decode(data: Rows[int], batches: Rows[Batch], copy: Copy) -> bool:
     """Apply a batch's entries. False if they are damaged."""
-    view = views[0]
+    batch = batches[0]
     at, slot = 0, -1
-    for _ in range(view.entries):
+    for _ in range(batch.entries):
         at, gap = _take(data, at)
         at, start = _take(data, at)
         at, growth = _take(data, at)
         slot += gap + 1
         if at > 8 * len(data) or slot >= len(copy.sizes):
             return False
-        _begin(copy, view, slot, start)
+        _begin(copy, slot, start)
         size = copy.sizes[slot] + _signed(growth)
         if not 0 <= size <= WIDTH:
             return False
-        copy.sizes[slot] = size
+        copy.sizes[slot], copy.is_far[slot] = size, batch.is_far
         for column in range(size):
             at, code = _take(data, at)
-            change = _signed(code) + _guess(copy, view, slot, column)
-            if abs(copy.rows[slot * WIDTH + column] + change) > MAX_VALUE:
+            change = _signed(code)
+            if column < TRENDED:
+                change += _guess(batch, copy.trends[slot * TRENDED + column])
+                copy.trends[slot * TRENDED + column] = change
+            if abs(change) > 2 * MAX_VALUE:
                 return False
-            _change(copy, slot, column, change)
+            value = copy.rows[slot * WIDTH + column] + (change << _shift(batch, column))
+            # A far batch may round the largest value up.
+            if abs(value) > MAX_VALUE + 1:
+                return False
+            copy.rows[slot * WIDTH + column] = value
     return at <= 8 * len(data)
 
 
 @inlined
-def _size_in_view(thing: Listing, known: Listing, view: View) -> int:
-    """How many of its columns the viewer gets."""
-    if thing.id == 0 or thing.zone != view.zone:
-        return 0
-    dx, dz = thing.x - view.x, thing.z - view.z
-    square = dx * dx + dz * dz
-    limit = view.distance * _LINGER if known.id == thing.id else view.distance
-    if square > limit * limit:
-        return 0
-    is_near = square <= view.detail_distance * view.detail_distance
-    return thing.size if is_near else min(thing.size, GEAR)
+def _follow_view(
+    listings: Rows[Listing], view: View, last_stamp: int, told: Rows[int], scratch: Scratch
+) -> None:
+    """List the slots that are gone and those to describe, and choose each row's form."""
+    view.described = view.gone = 0
+    zone, x, z, far_is_due = view.zone, view.x, view.z, view.far_is_due
+    sight, detail = view.distance * view.distance, view.detail_distance * view.detail_distance
+    far = view.far_distance * view.far_distance
+    for slot in range(len(listings)):
+        thing, flags = listings[slot], told[slot]
+        if thing.size == 0 and flags == 0:
+            continue
+        square = (thing.x - x) * (thing.x - x) + (thing.z - z) * (thing.z - z)
+        is_known = flags != 0 and thing.since <= last_stamp
+        limit = sight * _LINGER * _LINGER if is_known else sight
+        is_seen = thing.size != 0 and thing.zone == zone and square <= limit
+        if flags != 0 and not (is_seen and is_known):
+            scratch.gone[view.gone], told[slot] = slot, 0
+            view.gone += 1
+        if not is_seen:
+            continue
+        if not is_known or thing.description > last_stamp:
+            scratch.described[view.described] = slot if is_known else ~slot
+            view.described += 1
+        # This has no branch, as near and far slots come in no order.
+        stays_far = (flags & _FAR != 0) & (thing.speed > 0)
+        may_be_far = is_known & (stays_far | (far_is_due & (thing.speed >= _FAR_SPEED)))
+        form = _FAR * int(may_be_far & (square > far)) + _DETAILED * int(square <= detail)
+        if not is_known or form != flags & (_FAR | _DETAILED) or thing.resized > last_stamp:
+            told[slot] = _SEEN | _UNSENT | form
 
 
 @inlined
-def _differs(sheet: Sheet, copy: Copy, slot: int, size: int) -> bool:
-    at, end = slot * WIDTH, slot * WIDTH + size
-    while at < end and sheet.rows[at] == copy.rows[at]:
-        at += 1
-    return at < end
+def _shift(batch: Batch, column: int) -> int:
+    return FAR_SHIFT if batch.is_far and column < TRENDED else 0
 
 
 @inlined
+def _value(rows: Rows[int], batch: Batch, slot: int, column: int) -> int:
+    """In the steps that this batch counts in."""
+    shift = _shift(batch, column)
+    return (rows[slot * WIDTH + column] + (1 << shift >> 1)) >> shift
+
+
+@inlined
+def _guess(batch: Batch, trend: int) -> int:
+    return trend * batch.elapsed // batch.before
+
+
+@kernel
+def _differs(history: History, batch: Batch, slot: int, size: int) -> bool:
+    now, last, _ = history
+    column = 0
+    while column < size and _value(now, batch, slot, column) == _value(last, batch, slot, column):
+        column += 1
+    return column < size
+
+
+@kernel
 def _put_entry(
-    out: Rows[int],
-    bits: Bits,
-    sheet: Sheet,
-    copy: Copy,
-    view: View,
-    slot: int,
-    size: int,
-    start: int,
+    out: Rows[int], bits: Bits, history: History, batch: Batch, slot: int, size: int, start: int
 ) -> Bits:
-    _begin(copy, view, slot, start)
-    bits = _put(out, _put(out, bits, start), _unsigned(size - copy.sizes[slot]))
-    copy.sizes[slot] = size
+    """All of an entry but the gap to its slot. Only a new row changes its size."""
+    now, last, earlier = history
+    bits = _put(out, _put(out, bits, start), _unsigned(size if start == _IS_NEW else 0))
     for column in range(size):
-        change = sheet.rows[slot * WIDTH + column] - copy.rows[slot * WIDTH + column]
-        bits = _put(out, bits, _unsigned(change - _guess(copy, view, slot, column)))
-        _change(copy, slot, column, change)
+        expected = 0 if start == _IS_NEW else _value(last, batch, slot, column)
+        if start == _GOES_ON and column < TRENDED:
+            expected += _guess(batch, expected - _value(earlier, batch, slot, column))
+        bits = _put(out, bits, _unsigned(_value(now, batch, slot, column) - expected))
     return bits
 
 
 @inlined
-def _begin(copy: Copy, view: View, slot: int, start: int) -> None:
-    copy.batches[slot] = view.number
+def _is_current(entry: SharedEntry, batch: Batch) -> bool:
+    is_same_change = entry.stamp == batch.stamp and entry.last_stamp == batch.last_stamp
+    return is_same_change and entry.earlier_stamp == batch.earlier_stamp
+
+
+@kernel
+def _share_entry(
+    scratch: Scratch, index: int, history: History, batch: Batch, slot: int, size: int
+) -> None:
+    entry, start = scratch.entries[index], (index * MAX_ENTRY_BYTES, 0, 0)
+    entry.count = _UNCHANGED
+    if _differs(history, batch, slot, size):
+        bits = _put_entry(scratch.entry_bytes, start, history, batch, slot, size, _GOES_ON)
+        entry.end, entry.waiting, entry.count = bits
+    entry.stamp, entry.last_stamp = batch.stamp, batch.last_stamp
+    entry.earlier_stamp = batch.earlier_stamp
+
+
+@inlined
+def _put_shared(out: Rows[int], bits: Bits, scratch: Scratch, index: int) -> Bits:
+    entry, data = scratch.entries[index], scratch.entry_bytes
+    for at in range(index * MAX_ENTRY_BYTES, entry.end, 4):
+        word = 0
+        for place in range(4):
+            word = word << 8 | data[at + place]
+        bits = _push(out, bits, word, 32)
+    return _push(out, bits, entry.waiting, entry.count)
+
+
+@inlined
+def _begin(copy: Copy, slot: int, start: int) -> None:
     if start != _GOES_ON:
         for column in range(TRENDED):
             copy.trends[slot * TRENDED + column] = 0
@@ -203,20 +310,6 @@ def _begin(copy: Copy, view: View, slot: int, start: int) -> None:
         copy.sizes[slot] = 0
         for column in range(WIDTH):
             copy.rows[slot * WIDTH + column] = 0
-
-
-@inlined
-def _guess(copy: Copy, view: View, slot: int, column: int) -> int:
-    if column >= TRENDED:
-        return 0
-    return copy.trends[slot * TRENDED + column] * view.elapsed // view.before
-
-
-@inlined
-def _change(copy: Copy, slot: int, column: int, change: int) -> None:
-    copy.rows[slot * WIDTH + column] += change
-    if column < TRENDED:
-        copy.trends[slot * TRENDED + column] = change
 
 
 @inlined
@@ -246,13 +339,13 @@ def _put(out: Rows[int], bits: Bits, value: int) -> Bits:
 
 @inlined
 def _push(out: Rows[int], bits: Bits, value: int, width: int) -> Bits:
+    """Up to 32 bits. It writes four bytes every time, as a branch would often be mispredicted."""
     at, waiting, count = bits
     waiting, count = waiting << width | value, count + width
-    if count < 32:
-        return at, waiting, count
+    word = waiting >> (count & 31)
     for index in range(4):
-        out[at + index] = (waiting >> (count - 8 - 8 * index)) & 0xFF
-    return at + 4, waiting & ((1 << (count - 32)) - 1), count - 32
+        out[at + index] = (word >> (24 - 8 * index)) & 0xFF
+    return at + 4 * (count >> 5), waiting & ((1 << (count & 31)) - 1), count & 31
 
 
 @inlined

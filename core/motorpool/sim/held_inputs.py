@@ -13,7 +13,7 @@ from motorpool.sim.autopilot import drive_toward
 from motorpool.sim.bodies.control import column
 from motorpool.sim.bodies.slots import SlotAllocator
 from motorpool.sim.craft.model import Crafts
-from motorpool.sim.inputs import LAST_TICK, accept_input, accept_inputs
+from motorpool.sim.inputs import LAST_TICK, accept_drivers, accept_input, accept_inputs
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.record_arrays import Array, views
 from motorpool.sim.state import NO_TICK, BodyArrays
@@ -80,6 +80,12 @@ class HeldInputs:
             self._compiled(accept_inputs)(self._arrays, checked, *axes, brakes, accepted)
             self._crafts.hold_many(checked[accepted], stick[accepted])
         return accepted
+
+    def set_drivers(self, rows: list[int], axis_steps: int) -> None:
+        """`set_input` for bodies that are known to exist. `accept_drivers` gives the layout."""
+        if rows:
+            accept, dynamics = self._compiled(accept_drivers), self._crafts.pools.arrays
+            accept(self._arrays, dynamics, np.array(rows, np.int64), axis_steps)
 
     def drive_toward(
         self, slots: ArrayLike, x: ArrayLike, z: ArrayLike, pace: ArrayLike = 1.0

@@ -7,12 +7,14 @@ from math import isfinite
 from motorpool.sim.bodies.sleep import wake
 from motorpool.sim.compile.markers import kernel
 from motorpool.sim.craft.state import Craft
+from motorpool.sim.dynamics.state import DynamicsArrays
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.maths.scalars import clamp
 from motorpool.sim.record_arrays import Rows
 from motorpool.sim.state import NO_TICK, BodyArrays, BodyState
 
 LAST_TICK = 0xFFFFFFFF
+DRIVER_FIELDS = 9
 # No input comes this many ticks late: about an hour's worth, at 20 a second.
 _LATEST_ARRIVAL = 1 << 16
 
@@ -69,6 +71,20 @@ def accept_inputs(
         accepted[i] = accept_input(
             arrays, slots[i], steer[i], drive[i], handbrake[i], flags, NO_TICK
         )
+
+
+@kernel
+def accept_drivers(
+    arrays: BodyArrays, dynamics: DynamicsArrays, rows: Rows[int], axis_steps: int
+) -> None:
+    """Each row is a slot, a tick, steer, drive, the handbrake, flags, pitch, roll and lift."""
+    for at in range(0, len(rows), DRIVER_FIELDS):
+        slot, tick, brake, flags = rows[at], rows[at + 1], rows[at + 4] != 0, rows[at + 5] & 0xFF
+        steer, drive = rows[at + 2] / axis_steps, rows[at + 3] / axis_steps
+        is_taken = accept_input(arrays, slot, steer, drive, brake, flags, tick)
+        if is_taken and dynamics.rigs[slot].is_craft:
+            axes = rows[at + 6] / axis_steps, rows[at + 7] / axis_steps, rows[at + 8] / axis_steps
+            hold_axes(arrays, dynamics.crafts[slot], slot, axes)
 
 
 @kernel

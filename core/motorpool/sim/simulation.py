@@ -27,7 +27,6 @@ from motorpool.sim.bodies.slots import SlotAllocator
 from motorpool.sim.compile import loader
 from motorpool.sim.contacts.grid import note_move
 from motorpool.sim.craft.model import moving_in
-from motorpool.sim.dynamics.gauges import Gauges, gauges_of
 from motorpool.sim.dynamics.model import DynamicsModel
 from motorpool.sim.events import Event, VehicleContact
 from motorpool.sim.held_inputs import HeldInputs, Kernel
@@ -97,6 +96,7 @@ class Simulation:
             self.arrays, self._slots, self.crafts, lambda kernel: self._compiled(kernel)
         )
         self.set_input, self.set_inputs = inputs.set_input, inputs.set_inputs
+        self.set_drivers = inputs.set_drivers
         self.drive_toward, self.reset_input = inputs.drive_toward, inputs.reset_input
         planar = MotionModel(self._views)
         self._models = {
@@ -355,11 +355,6 @@ class Simulation:
         """A row for each slot: position, quaternion, velocity and road position."""
         floats = row_bytes(self.arrays.bodies).view(np.float64)
         return floats[np.asarray(slots, np.int64), : state.POSE_FIELDS]
-
-    def gauges(self, slots: ArrayLike) -> Gauges:
-        """Gear, rpm, steering and suspension, with a row for each slot."""
-        checked = self._slots.checked(slots, self.arrays)
-        return gauges_of(self.arrays, self.dynamics.pools.arrays, checked)
 
     def take_moved(self) -> Array:
         """The slots that were added or changed pose since the last call, in order."""

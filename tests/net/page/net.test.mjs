@@ -121,3 +121,17 @@ test("a stale batch is dropped, and a new connection counts from the start", () 
   connection.emit("batch", batch(1, [256], { isNew: true }));
   assert.equal(mirror.vehicle(8).pose.x, 1);
 });
+
+test("a far vehicle is carried on until its next batch is due, and a near one is not", () => {
+  const [far, near] = [new SnapshotBuffer(), new SnapshotBuffer()];
+  for (const tick of [0, 5]) {
+    far.add(pose(2 * tick), tick, 5, true);
+    near.add(pose(2 * tick), tick, 5);
+  }
+  const placesOf = (buffer) => [4, 8, 10, 99].map((tick) => buffer.at(tick).x);
+  assert.deepEqual(placesOf(far), [8, 16, 20, 20]);
+  assert.deepEqual(placesOf(near), [8, 10, 10, 10]);
+  // Back among the near ones, it has not stood still since its last far batch.
+  far.add(pose(18), 9, 2);
+  assert.deepEqual(placesOf(far), [8, 16, 18, 18]);
+});

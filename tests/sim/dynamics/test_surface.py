@@ -6,6 +6,7 @@ import pytest
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.sim.maths.rotation import from_yaw
+from motorpool.sim.sheet import read_dials
 from support.rigs import Car, G, built_in, hatch
 from support.yard import CAR
 
@@ -156,16 +157,16 @@ def test_the_solver_state_lists_wheels_and_then_blocks():
     assert state.blocks[0].torque > state.blocks[4].torque > 0
 
 
-def test_gauges_of_many_cars_at_once():
+def test_the_dials_of_a_driven_a_sleeping_and_a_planar_car():
     coupe = Car(built_in("coupe"))
     planar = Car(CAR, coupe.sim, at=(500, 0, 0))
-    six = Car(hatch("[[axles]]\noffset = -0.5"), coupe.sim, at=(900, 0, 0))
+    parked = Car(hatch(), coupe.sim, at=(900, 0, 0))
     coupe.drive(5, 0.3, 1)
-    planar.drive(0.2, -1)
-    gauges = coupe.sim.gauges([six.slot, planar.slot, coupe.slot])
-    assert gauges.wheel_count.tolist() == [6, 0, 4]
-    assert gauges.gear[1:].tolist() == [0, coupe.gauge("gearbox_gear")]
-    assert gauges.rpm == pytest.approx([900, 0, coupe.gauge("engine_rpm") / 1000], abs=0.01)
-    assert gauges.steer_angle[1] == planar.wheels[0].steer_angle < 0
-    assert gauges.compression[0].tolist() == [w.suspension_compression for w in six.wheels]
-    assert coupe.sim.gauges([]).compression.shape == (0, 0)
+    model = coupe.sim.dynamics
+    driven, asleep, plain = (
+        read_dials(model.pools.views, model.arrays.bodies[car.slot], car.slot)
+        for car in (coupe, parked, planar)
+    )
+    rpm = pytest.approx(coupe.gauge("engine_rpm") / 1000, abs=0.01)
+    assert driven[:2] == (coupe.gauge("gearbox_gear"), rpm) and 0 < driven[2] < 1
+    assert asleep[1:] == (pytest.approx(900), 0) and plain == (0, 0, 0)

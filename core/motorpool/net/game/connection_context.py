@@ -1,4 +1,4 @@
-"""What all connections share on the web thread: the password check and the opening messages."""
+"""What all connections share on the web thread: the password check and encoded messages."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from motorpool.net.game.older_predictors import unreadable_map
 from motorpool.net.game.player_keys import same_secret
 from motorpool.net.http.downloads import Downloads, Published
 from motorpool.net.http.rate_limits import Backoff, too_many_tries
+from motorpool.net.replication.client_view import SharedEncoding
 from motorpool.net.replication.map_messages import MapMessages
 from motorpool.net.replication.page_physics import PagePhysics
 from motorpool.net.replication.snapshot import SnapshotBuilder
@@ -30,6 +31,7 @@ class ConnectionContext:
         self.maps = MapMessages(engine.sim.world, engine.settings.sim, engine.map_files, downloads)
         # The server's thread owns these two. Read only the time, `slots` and `kinds` from them.
         self.clock, self.snapshots = engine.clock, snapshots
+        self.encoding = SharedEncoding(snapshots.slots)
         self.is_stopping = False
         self._zones = engine.sim.world.zone_names
         self._unreadable_map = unreadable_map(engine.sim.world.specs)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from motorpool.assets.kind import Kind
 from motorpool.engine.engine import Engine
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
+from motorpool.net.game.session import Session
 from motorpool.protocol import messages
 from motorpool.protocol.codes import Reason
 from motorpool.sim.settings import MeshSpec, ZoneSpec
@@ -27,9 +28,10 @@ def unreadable_map(zones: Mapping[str, ZoneSpec]) -> Reason | None:
     return None
 
 
-def unpredictable_drive(engine: Engine, player: Player) -> Reason | None:
+def unpredictable_drive(engine: Engine, session: Session) -> Reason | None:
     """Why the client can't go on, if its player is at controls that it can't predict."""
-    return _unpredictable(engine, player.vehicle) if player.seat == 0 else None
+    player = session.player
+    return _unpredictable(engine, player.vehicle) if player and player.seat == 0 else None
 
 
 def unpredictable_request(

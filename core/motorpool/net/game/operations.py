@@ -18,7 +18,7 @@ from motorpool.net.game.held_seats import halt, resume
 from motorpool.net.game.request_handlers import handle_request
 from motorpool.net.replication.broadcast_events import fields_for_clients
 from motorpool.protocol.codes import Code
-from motorpool.protocol.frames import Input
+from motorpool.protocol.frames import AXIS_SCALE
 from motorpool.protocol.messages import AnyMessage
 from motorpool_hookspecs.outcome import Outcome
 
@@ -80,24 +80,12 @@ def _act(
 
 def _move(engine: Engine, inputs: Sequence[Sequence[Any]], walks: Sequence[Sequence[Any]]) -> None:
     """All the driving and walking of one tick. Each row starts with its player's id."""
-    online, vehicles = engine.manager.player_table.online, engine.manager.vehicles
-    for id, *fields in inputs:
-        if (player := online.get(id)) and player.vehicle:
-            given = Input(*fields)
-            steer, drive, handbrake, flags = given.controls
-            pitch, roll, lift = given.flight
-            vehicles.set_input(
-                player.vehicle,
-                steer=steer,
-                drive=drive,
-                handbrake=handbrake,
-                flags=flags,
-                tick=given.number,
-                player=player,
-                pitch=pitch,
-                roll=roll,
-                lift=lift,
-            )
+    online, rows = engine.manager.player_table.online, []
+    for id, number, _, steer, drive, handbrake, flags, *flight in inputs:
+        if (player := online.get(id)) and player._vehicle and player._seat == 0:
+            pitch, roll, lift = flight or (0, 0, 0)
+            rows += player._vehicle._slot, number, steer, drive, handbrake, flags, pitch, roll, lift
+    engine.sim.set_drivers(rows, AXIS_SCALE)
     state, speed = engine.manager.state, engine.settings.network.walk_speed
     for id, x, z, yaw in walks:
         if (player := online.get(id)) and (step := walk(state, player, x, z, yaw, speed)):

@@ -1,83 +1,35 @@
-"""Clients' sessions on the server's thread: requests run before a tick, and replies go after."""
+"""Clients' sessions on the server's thread: who is playing, and their requests before a tick."""
 
 from __future__ import annotations
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
-from motorpool.assets.kind import Kind
 from motorpool.common.text import printable
 from motorpool.engine.engine import Engine
 from motorpool.manager.api.vehicle_and_player import Player
 from motorpool.net.game import older_predictors
+from motorpool.net.game.feed import Feed
 from motorpool.net.game.input_queue import InputQueue
 from motorpool.net.game.login import Login
-from motorpool.net.game.offers import offers_to
 from motorpool.net.game.operations import Verdict, accepted, refused
 from motorpool.net.game.player_keys import PlayerKeys
+from motorpool.net.game.session import Connected, Deliver, Inbound, Session, logging_errors
 from motorpool.net.replication.client_view import Viewpoint
-from motorpool.net.replication.crashes import CrashFeed
-from motorpool.net.replication.driver_acks import Predictor, acknowledgements
-from motorpool.net.replication.screen_changes import ScreenChanges, ScreenFeed
-from motorpool.net.replication.snapshot import NetSnapshot, SnapshotBuilder
 from motorpool.protocol import messages
 from motorpool.protocol.codes import REPLACED, STOPPING, Reason
-from motorpool.protocol.frames import Dashboard, Input, message
+from motorpool.protocol.frames import Input, message
 from motorpool_hookspecs.base import Event
 
 log = logging.getLogger("motorpool.net")
 
 _AHEAD_SECONDS = 2.0
-# How often offers are worked out afresh. Someone on foot is waiting for them, and a driver is not.
-_OFFER_SECONDS_ON_FOOT, _OFFER_SECONDS_SEATED = 0.15, 0.5
-_MOST_OFFERS_A_TICK = 2
+_MOVES = (Input, messages.Walk)
 _MOST_KEPT_MESSAGES = 50
-
-
-class Connected(NamedTuple):
-    address: str
-    predicts: Predictor
-    # Whether the address is the client's own, and no proxy's or the server's.
-    is_personal: bool = False
-
-
-class Outbound(NamedTuple):
-    """What to send one connection after a tick. With a `viewpoint`, it gets the snapshot too."""
-
-    joined: bytes | None
-    messages: list[bytes]
-    viewpoint: Viewpoint | None
-    ack: tuple[Dashboard, bytes] | None
-    close_reason: Reason | None
-    screen: ScreenChanges | None = None
-
-
-Inbound = Connected | messages.Message | Input | None
-Deliver = Callable[[NetSnapshot | None, dict[int, Outbound]], None]
-
-
-@dataclass(eq=False)
-class Session:
-    connected: Connected
-    inputs: InputQueue
-    player: Player | None = None
-    watching: Viewpoint | None = None
-    close_reason: Reason | None = None
-    joined: bytes | None = None
-    outbox: list[bytes] = field(default_factory=list)
-    kind: Kind | None = None
-    options: messages.Options = field(default_factory=messages.Options)
-    offered: bytes = b""
-    has_asked: bool = False
-    # The tick until which its player stays seated, once the connection is gone.
-    held_until: int | None = None
 
 
 class Sessions:
@@ -88,12 +40,11 @@ class Sessions:
 
     def __init__(self, engine: Engine, keys: PlayerKeys, deliver: Deliver) -> None:
         self.inbound: deque[tuple[int, Inbound]] = deque()
-        self.snapshots = SnapshotBuilder(engine.manager, engine.settings.network.max_players)
-        self._engine, self._clock, self._deliver = engine, engine.clock, deliver
+        self._feed = Feed(engine, deliver)
+        self.snapshots, self._screens = self._feed.snapshots, self._feed.screens
+        self._engine, self._clock = engine, engine.clock
         self._sessions: dict[int, Session] = {}
         self._playing: dict[str, Session] = {}
-        self._screens = ScreenFeed(engine.services.screens, engine.settings.network.view_distance)
-        self._crashes = CrashFeed(engine.manager)
         self._login = Login(
             engine,
             keys,
@@ -113,8 +64,13 @@ class Sessions:
     def _receive_all(self) -> None:
         inbound = [self.inbound.popleft() for _ in range(len(self.inbound))]
         closed = {number for number, item in inbound if item is None}
+        horizon = self._clock.tick + self._clock.ticks_in(_AHEAD_SECONDS)
         for number, item in inbound:
-            if isinstance(item, Connected):
+            if isinstance(item, _MOVES):
+                session = self._sessions.get(number)
+                if session and session.player and item.tick <= horizon:
+                    session.inputs.add(item)
+            elif isinstance(item, Connected):
                 inputs = InputQueue(self._engine.settings.sim.input_stale_ticks)
                 self._sessions[number] = Session(item, inputs)
             elif (session := self._sessions.get(number)) is None:
@@ -127,8 +83,8 @@ class Sessions:
                 number in closed and isinstance(item, messages.Join)
             ):
                 self._handle(session, item)
-        for session in list(self._playing.values()):
-            if reason := self._cannot_predict(session):
+        for session in [one for one in self._playing.values() if one.connected.predicts == 0]:
+            if reason := older_predictors.unpredictable_drive(self._engine, session):
                 self._disconnect(session, reason)
         self._follow_held_seats()
         self._move()
@@ -153,11 +109,11 @@ class Sessions:
         self._screens.disconnect(session.player)
 
     def _follow_held_seats(self) -> None:
-        for session in self._held:
+        for session in (held := self._held):
             del session.outbox[:-_MOST_KEPT_MESSAGES]
             if self._clock.tick >= (session.held_until or 0) or not self._keeps_seat(session):
                 self._leave(session, "disconnected")
-        if players := [one.player.id for one in self._held if one.player and one.player.seat == 0]:
+        if players := [one.player.id for one in held if one.player and one.player.seat == 0]:
             self._perform("client.halt", players=players)
 
     def _resume(self, session: Session, id: str) -> bool:
@@ -172,21 +128,12 @@ class Sessions:
         self._perform("client.resume", player=id)
         return True
 
-    def _cannot_predict(self, session: Session) -> Reason | None:
-        if session.connected.predicts != 0 or session.player is None:
-            return None
-        return older_predictors.unpredictable_drive(self._engine, session.player)
-
-    def _handle(self, session: Session, item: messages.Message | Input) -> None:
-        clock = self._clock
-        if isinstance(item, Input | messages.Walk):
-            if session.player and item.tick <= clock.tick + clock.ticks_in(_AHEAD_SECONDS):
-                session.inputs.add(item)
-        elif isinstance(item, messages.Options):
+    def _handle(self, session: Session, item: messages.Message) -> None:
+        if isinstance(item, messages.Options):
             session.options = item
         elif isinstance(item, messages.Request):
             answer = refused("server_error", "The server failed. Its log says why.")
-            with _logging_errors(item.type):
+            with logging_errors(item.type):
                 answer = self._answer(session, item)
             session.outbox.append(message("outcome", id=item.id, **answer))
             session.has_asked = True
@@ -247,15 +194,15 @@ class Sessions:
         return accepted()
 
     def _move(self) -> None:
-        inputs, walks = [], []
+        inputs, walks, tick = [], [], self._clock.tick + 1
         for id, session in self._playing.items():
-            due, walk = session.inputs.take(self._clock.tick + 1)
+            due, walk = session.inputs.take(tick)
             if due:
                 inputs.append([id, *due.fields])
             if walk:
                 walks.append([id, walk.x, walk.z, walk.yaw])
         if inputs or walks:
-            with _logging_errors("move"):
+            with logging_errors("move"):
                 self._perform("client.move", inputs=inputs, walks=walks)
 
     def _disconnect(self, session: Session, reason: Reason) -> None:
@@ -298,75 +245,9 @@ class Sessions:
             session.outbox.append(_told(text, color))
 
     def _send_all(self) -> None:
-        new_kinds = self.snapshots.follow_kinds()
-        self._crashes.collect()
-        self._crashes.is_wanted = any(one.options.crashes for one in self._sessions.values())
-        if not self._sessions:
-            self.snapshots.prune()
-            self._screens.collect()
-            return
-        settings, sessions = self._engine.settings, self._sessions
-        is_due = self._is_due(settings.network.send_hz)
-        acks = {}
-        if self._is_due(settings.sim.state_send_rate_hz):
-            served = (one for one in self._playing.values() if not self._cannot_predict(one))
-            predicts = {one.player: one.connected.predicts for one in served if one.player}
-            acks = acknowledgements(self._engine, predicts)
-        is_telling = self._screens.is_urgent or any(one.outbox for one in sessions.values())
-        screens = self._screens.collect() if is_due or is_telling else {}
-        outbounds = {}
-        for number, session in sessions.items():
-            player = session.player
-            ack, car = (acks.get(player), player.vehicle) if player else (None, None)
-            was, session.kind = session.kind, car.kind if car else None
-            if player and session.options.offers:
-                self._offer(
-                    session, player, number, at_once=session.has_asked or session.kind is not was
-                )
-            session.has_asked = False
-            screen = screens.get(player._id) if player else None
-            # Neither a message nor an acknowledgement overtakes the changes that it builds on.
-            is_urgent = session.outbox or session.kind is not was or (screen and screen.add)
-            viewpoint = self._viewpoint(session) if is_due or is_urgent or new_kinds else None
-            if self._crashes and session.options.crashes and (ear := self._viewpoint(session)):
-                session.outbox += self._crashes.message_for(ear)
-            outbounds[number] = Outbound(
-                session.joined, session.outbox, viewpoint, ack, session.close_reason, screen
-            )
-            session.joined, session.outbox = None, []
-        is_seen = any(outbound.viewpoint for outbound in outbounds.values())
-        self._deliver(self.snapshots.build() if is_seen else None, outbounds)
-        self._sessions = {number: one for number, one in sessions.items() if not one.close_reason}
-
-    def _offer(self, session: Session, player: Player, number: int, *, at_once: bool) -> None:
-        """Sessions take turns by their number, which spreads the work over the ticks."""
-        seconds = _OFFER_SECONDS_SEATED if player.vehicle else _OFFER_SECONDS_ON_FOOT
-        ticks = max(self._clock.ticks_in(seconds), len(self._playing) // _MOST_OFFERS_A_TICK, 1)
-        if at_once or (self._clock.tick + number) % ticks == 0:
-            with _logging_errors("offers"):
-                offers = message("offers", **offers_to(self._engine, player))
-                if offers != session.offered:
-                    session.offered = offers
-                    session.outbox.insert(0, offers)
-
-    def _is_due(self, hz: float) -> bool:
-        tick, share = self._clock.tick, hz / self._clock.hz
-        return hz <= 0 or int(tick * share) != int((tick - 1) * share)
-
-    def _viewpoint(self, session: Session) -> Viewpoint | None:
-        if session.player is None:
-            return session.watching
-        x, _, z = session.player.position
-        return Viewpoint(self._engine.sim.world.zone_index(session.player.zone), x, z)
+        self._feed.send(self._sessions, len(self._playing))
+        self._sessions = {n: one for n, one in self._sessions.items() if not one.close_reason}
 
 
 def _told(text: str, color: str | None) -> bytes:
     return message("message", text=text, **({"color": color} if color else {}))
-
-
-@contextmanager
-def _logging_errors(what: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception:
-        log.exception("A client's %s failed. This is a fault in motorpool.", what)

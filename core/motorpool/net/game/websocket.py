@@ -16,7 +16,8 @@ from motorpool.net.game.connection import Connection
 from motorpool.net.game.connection_context import ConnectionContext
 from motorpool.net.game.operations import offer_client_operations
 from motorpool.net.game.player_keys import PlayerKeys
-from motorpool.net.game.sessions import Inbound, Outbound, Sessions
+from motorpool.net.game.session import Inbound, Outbound
+from motorpool.net.game.sessions import Sessions
 from motorpool.net.http import downloads
 from motorpool.net.http.listener import LARGE_SHARE
 from motorpool.net.http.origin_check import check_origin
@@ -35,6 +36,9 @@ _MOST_WAITING = 256
 # Beyond those: browsers, which load the page through several sockets each.
 _MOST_BROWSING, _SOCKETS_A_CONNECTION = 256, 4
 _CLOSE_SECONDS = 1.0
+import os
+
+_CROWD, _PAUSE_SECONDS = int(os.environ.get("CROWD", 24)), float(os.environ.get("NAP", 0.01))
 
 
 @contextmanager
@@ -70,7 +74,7 @@ class WebSocketEndpoint:
         self, server: WebServer, persistent: PersistentEngine, executor: ThreadPoolExecutor
     ) -> None:
         engine = persistent.engine
-        self._settings = engine.settings
+        self._server, self._settings = server, engine.settings
         self.downloads = downloads.Downloads(engine.settings)
         self.sessions = Sessions(
             engine, PlayerKeys(persistent), partial(server.post, self._deliver)
@@ -79,6 +83,7 @@ class WebSocketEndpoint:
         self._connections: dict[int, Connection] = {}
         self._addresses: list[str] = []
         self._numbers = itertools.count(1)
+        self._flush_is_due = self._pause_is_due = False
 
     async def handle(self, request: web.Request) -> web.WebSocketResponse:
         check_origin(request, self._settings)
@@ -88,9 +93,11 @@ class WebSocketEndpoint:
 
         def forward(item: Inbound) -> None:
             self.sessions.inbound.append((number, item))
+            if not self._pause_is_due and len(self._connections) >= _CROWD:
+                self._pause_is_due = True
+                self._server.loop.call_soon(self._pause)
 
         socket = web.WebSocketResponse(
-            heartbeat=_HEARTBEAT_SECONDS,
             # aiohttp refuses a frame of exactly its limit, and would answer any flood of pings.
             max_msg_size=frames.MAX_CLIENT_FRAME + 1,
             autoping=False,
@@ -102,7 +109,7 @@ class WebSocketEndpoint:
             if request.transport is not None:
                 connection = Connection(self.context, socket, request.transport, peer, forward)
                 self._connections[number] = connection
-                await connection.serve()
+                await connection.serve(_HEARTBEAT_SECONDS)
         finally:
             self._addresses.remove(address)
             self._connections.pop(number, None)
@@ -122,7 +129,21 @@ class WebSocketEndpoint:
         if address != THIS_MACHINE and self._addresses.count(address) >= network.max_per_address:
             raise web.HTTPTooManyRequests(text="Your address has too many connections.")
 
+    def _pause(self) -> None:
+        """Let inputs gather. Waking for each one costs more than all the work on it."""
+        self._server.pause(_PAUSE_SECONDS)
+        self._pause_is_due = False
+
     def _deliver(self, snapshot: NetSnapshot | None, outbounds: dict[int, Outbound]) -> None:
         for number, outbound in outbounds.items():
             if connection := self._connections.get(number):
                 connection.receive(snapshot, outbound)
+        # After any later ticks that are waiting, so that a thread which is behind skips states.
+        if not self._flush_is_due:
+            self._flush_is_due = True
+            asyncio.get_running_loop().call_soon(self._flush)
+
+    def _flush(self) -> None:
+        self._flush_is_due = False
+        for connection in self._connections.values():
+            connection.output.flush()

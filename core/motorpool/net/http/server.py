@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import errno
 import os
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from functools import partial
@@ -19,6 +20,12 @@ from motorpool.net.http.listener import Listener
 from motorpool.net.http.socket_limits import SocketLimiter, SocketLimits, log
 from motorpool.server_dir.settings import address_of as address_of
 
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    # It reads a client's input in half the time that asyncio's own loop takes.
+    from uvloop import new_event_loop
+
 T = TypeVar("T")
 
 _GRACE_SECONDS = 1.0
@@ -31,9 +38,10 @@ class WebServer:
         self.app = web.Application()
         # Where a browser finds `app`, once it is served.
         self.address = ""
-        self.loop = asyncio.new_event_loop()
+        self.loop = new_event_loop()
         self._inbox = inbox
         inbox.register("web.address", lambda: self.address, changes=False)
+        self._has_post = threading.Event()
         self._runners: list[web.AppRunner] = []
         self._listeners: list[Listener] = []
         self._thread = threading.Thread(
@@ -62,6 +70,12 @@ class WebServer:
         """From the server's thread: have the web thread call `function`, and don't wait."""
         if not self.loop.is_closed():
             self.loop.call_soon_threadsafe(function, *arguments)
+            self._has_post.set()
+
+    def pause(self, seconds: float) -> None:
+        """From the web thread: do nothing at all for this long, or until something is posted."""
+        self._has_post.wait(seconds)
+        self._has_post.clear()
 
     def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
         """From the server's thread, while it starts or stops: run `work` on the web thread."""

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Raw
 
-from motorpool.net.replication.snapshot import NetEntity, NetSnapshot
-from motorpool.protocol.frames import BATCH, BATCH_HEAD, VEHICLES_A_MESSAGE, message
+from motorpool.net.replication.shared_messages import SharedMessages
+from motorpool.net.replication.snapshot import NetSnapshot
+from motorpool.protocol.frames import BATCH, BATCH_HEAD, FAR_BATCH, message
 from motorpool.server_dir.settings import NetworkSettings
 from motorpool.sim import delta_codec
 from motorpool.sim.compile import loader
-from motorpool.sim.record_arrays import numbers, table, view
+from motorpool.sim.record_arrays import numbers, raw, table, view
+from motorpool.sim.sheet import new_sheet
+
+_FIRST_REVISION_WITH_FAR_BATCHES = 3
 
 
 class Viewpoint(NamedTuple):
@@ -22,87 +24,92 @@ class Viewpoint(NamedTuple):
     z: float
 
 
+class SharedEncoding:
+    """What is encoded once for all clients. One thread uses it, for one client at a time."""
+
+    def __init__(self, slots: int) -> None:
+        self.scratch = delta_codec.new_scratch(slots)
+        _, _, self.described, self.gone, self.out = (raw(each).data for each in self.scratch)
+        self.messages = SharedMessages()
+
+
+class _Stream:
+    """The near or the far batches of one client."""
+
+    def __init__(self, frame_type: int) -> None:
+        self.frame_type, self.batches = frame_type, table(delta_codec.Batch, 1)
+        self.batch: delta_codec.Batch = view(self.batches)[0]
+        self.batch.is_far, self.batch.elapsed = frame_type == FAR_BATCH, 1
+        self._last = self._earlier = new_sheet(0).rows
+        self._tick = 0
+
+    def advance(self, snapshot: NetSnapshot) -> delta_codec.History:
+        batch, tick = self.batch, snapshot.tick
+        batch.earlier_stamp, batch.last_stamp = batch.last_stamp, batch.stamp
+        batch.stamp, batch.before = snapshot.stamp, batch.elapsed
+        batch.elapsed, self._tick = min(tick - self._tick or 1, 0xFFFF), tick
+        history = snapshot.sheet.rows, self._last, self._earlier
+        self._last, self._earlier, _ = history
+        return history
+
+
 class ClientView:
-    def __init__(self, slots: int, settings: NetworkSettings) -> None:
-        self._sent, self._copy = table(delta_codec.Listing, slots), delta_codec.new_copy(slots)
-        self._described, self._gone = numbers(int, slots), numbers(int, slots)
+    def __init__(self, shared: SharedEncoding, settings: NetworkSettings, revision: int) -> None:
+        self._shared, self._encode = shared, loader.compiled(delta_codec.encode)
+        self._told = numbers(np.uint8, len(shared.gone))
         self._views = table(delta_codec.View, 1)
         self._view: delta_codec.View = view(self._views)[0]
         self._view.distance = settings.view_distance
         self._view.detail_distance = settings.detail_distance
-        self._view.elapsed = 1
-        self._tick = self._sequence = 0
-        self._entities: dict[int, NetEntity] = {}
+        self._view.far_distance = settings.far_distance
+        self._near = _Stream(BATCH)
+        self._far = _Stream(FAR_BATCH) if revision >= _FIRST_REVISION_WITH_FAR_BATCHES else None
+        self._last: NetSnapshot | None = None
         self._vehicles: set[int | None] = set()
-        self._players: Mapping[str, Raw] = {}
-        self._last_event: int | None = None
+        self._sequence = 0
 
     def frames(self, snapshot: NetSnapshot, viewpoint: Viewpoint) -> list[bytes]:
         """Return frames that update the client. Send all, in order: later ones build on them."""
-        batch = self._encode(snapshot, viewpoint)
-        gone = self._gone[: self._view.gone].tolist()
-        just_left = {self._entities.pop(slot).vehicle for slot in gone}
-        self._vehicles -= just_left
-        return [
-            *self._player_changes(snapshot.players),
-            *([message("gone", slots=gone)] if gone else []),
-            *self._descriptions(snapshot, self._described[: self._view.described].tolist()),
-            *batch,
-            *self._events(snapshot, just_left),
-        ]
-
-    def _encode(self, snapshot: NetSnapshot, viewpoint: Viewpoint) -> list[bytes]:
-        at = self._view
+        shared, at, far = self._shared, self._view, self._far
+        last, self._last = self._last, snapshot
+        if last is None or last.far_round == snapshot.far_round:
+            far = None
         at.zone, at.x, at.z = viewpoint
-        at.before, at.elapsed = at.elapsed, min(max(snapshot.tick - self._tick, 1), 0xFFFF)
-        at.number, self._tick = at.number + 1, snapshot.tick
-        # Kept for each client, this would be most of a connection's memory.
-        out = np.empty(len(self._gone) * delta_codec.MAX_ENTRY_BYTES, np.uint8)
-        lists = self._described, self._gone, out
-        size = loader.compiled(delta_codec.encode)(
-            snapshot.sheet, self._views, self._sent, self._copy, *lists
-        )
-        if not at.entries:
-            return []
-        self._sequence += 1
-        head = BATCH_HEAD.pack(
-            BATCH, self._sequence, snapshot.tick, at.elapsed, at.before, at.entries
-        )
-        return [head + out[:size].tobytes()]
-
-    def _player_changes(self, players: Mapping[str, Raw]) -> Iterator[bytes]:
-        old, self._players = self._players, players
-        if players is not old:
-            changed = [fields for id, fields in players.items() if old.get(id) != fields]
-            yield message("players", players=changed, left=[id for id in old if id not in players])
-
-    def _descriptions(self, snapshot: NetSnapshot, slots: list[int]) -> Iterator[bytes]:
-        vehicles, figures, planted = [], [], []
-        for slot in slots:
-            old, entity = self._entities.get(slot), snapshot.entities[slot]
-            self._entities[slot] = entity
-            if entity.vehicle is None:
-                figures.append(entity.description)
-                continue
-            self._vehicles.add(entity.vehicle)
-            if old is None or old.description != entity.description:
-                vehicles.append(entity.description)
-            if entity.planted != (old.planted if old else ()):
-                planted.append(message("planted", vehicle=entity.vehicle, planted=entity.planted))
-        for first in range(0, len(vehicles), VEHICLES_A_MESSAGE):
-            yield message("vehicles", vehicles=vehicles[first : first + VEHICLES_A_MESSAGE])
-        if figures:
-            yield message("figures", figures=figures)
-        yield from planted
-
-    def _events(self, snapshot: NetSnapshot, just_left: set[int | None]) -> Iterator[bytes]:
-        latest = snapshot.events[-1].number if snapshot.events else 0
-        last_sent, self._last_event = self._last_event, latest
-        if last_sent is not None and latest > last_sent:
+        at.far_is_due = far is not None
+        batch = self._batch(self._near, snapshot)
+        frames = []
+        if last is None or last.players is not snapshot.players:
+            frames.append(shared.messages.player_changes(last, snapshot))
+        just_left: set[int | None] = set()
+        if last is not None and at.gone:
+            gone = shared.gone[: at.gone].tolist()
+            just_left = {last.entities[slot].vehicle for slot in gone}
+            self._vehicles -= just_left
+            frames.append(message("gone", slots=gone))
+        if at.described:
+            slots = tuple(shared.described[: at.described])
+            descriptions, arrivals = shared.messages.descriptions(last, snapshot, slots)
+            frames += descriptions
+            self._vehicles |= arrivals
+        frames += batch
+        if far is not None:
+            frames += self._batch(far, snapshot)
+        if last is not None and (count := snapshot.event_count - last.event_count):
             events = [
                 fields
-                for _, vehicle, fields in snapshot.events[last_sent - latest :]
+                for vehicle, fields in snapshot.events[-count:]
                 if vehicle is None or vehicle in self._vehicles or vehicle in just_left
             ]
             if events:
-                yield message("events", events=events)
+                frames.append(message("events", events=events))
+        return frames
+
+    def _batch(self, stream: _Stream, snapshot: NetSnapshot) -> list[bytes]:
+        batch, shared, history = stream.batch, self._shared, stream.advance(snapshot)
+        viewer = self._views, stream.batches, self._told
+        size = self._encode(snapshot.sheet.listings, history, *viewer, shared.scratch)
+        if not size:
+            return []
+        self._sequence += 1
+        head = self._sequence, snapshot.tick, batch.elapsed, batch.before, batch.entries
+        return [BATCH_HEAD.pack(stream.frame_type, *head) + shared.out[:size]]

@@ -39,10 +39,11 @@ class CrashFeed:
         return bool(self._crashes)
 
     def message_for(self, viewpoint: Viewpoint) -> list[bytes]:
+        own_zone, ear = viewpoint.zone, viewpoint[1:]
         near = [
             fields
             for zone, place, fields in self._crashes
-            if zone == viewpoint.zone and dist(place, (viewpoint.x, viewpoint.z)) <= _EARSHOT
+            if zone == own_zone and dist(place, ear) <= _EARSHOT
         ]
         return [message("crashes", crashes=near[:_MOST_A_MESSAGE])] if near else []
 

@@ -1,41 +1,36 @@
-"""Builds the acknowledgement that tells each driver their own vehicle's state."""
+"""Builds the acknowledgement that tells a driver their own vehicle's state."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Literal
 
 from motorpool.engine.engine import Engine
-from motorpool.manager.api.vehicle_and_player import Player, Vehicle
+from motorpool.manager.api.vehicle_and_player import Vehicle
 from motorpool.net.replication.page_physics import state_for_page
 from motorpool.protocol.exact_state import MOST_MEMBERS, ExactState
 from motorpool.protocol.frames import Dashboard
+from motorpool.sim.sheet import read_dials
 from motorpool.sim.simulation import Simulation
+from motorpool.sim.state import DYNAMICS, NO_TICK
 
 # How a client predicts: in Python at a revision of the protocol, with the page's module, or not.
 Predictor = int | Literal["wasm"] | None
 
 
-def acknowledgements(
-    engine: Engine, predicts: Mapping[Player, Predictor]
-) -> dict[Player, tuple[Dashboard, bytes]]:
-    """Return each driver's dashboard, with the exact state if their client predicts."""
-    driven = {player: player.vehicle for player in predicts if player.vehicle and player.seat == 0}
-    if not driven:
-        return {}
-    sim, acks = engine.sim, {}
-    gauges = sim.gauges([vehicle._slot for vehicle in driven.values()])
-    dials = zip(gauges.rpm.tolist(), gauges.gear.clip(-128, 127).tolist(), strict=True)
-    for (player, car), (rpm, gear) in zip(driven.items(), dials, strict=True):
-        motion = car.motion.input_tick or 0, car.forward_speed, rpm, gear
-        dashboard = Dashboard(engine.clock.tick, car.id, *motion, car.fuel, car.health, car.battery)
-        acks[player] = dashboard, _exact_state(sim, car, predicts[player])
-    return acks
+def acknowledgement(engine: Engine, car: Vehicle, predictor: Predictor) -> tuple[Dashboard, bytes]:
+    """Return its driver's dashboard, with the exact state if their client predicts."""
+    sim, slot = engine.sim, car._slot
+    body, gear, rpm = sim.dynamics.arrays.bodies[slot], 0, 0.0
+    if body.model == DYNAMICS:
+        gear, rpm, _ = read_dials(sim.dynamics.pools.views, body, slot)
+        gear = min(max(gear, -128), 127)
+    number = 0 if body.input_tick == NO_TICK else body.input_tick
+    motion = number, sim.forward_speed(slot), rpm, gear
+    dashboard = Dashboard(engine.clock.tick, car._id, *motion, car.fuel, car.health, car.battery)
+    return dashboard, b"" if predictor is None else _exact_state(sim, car, predictor)
 
 
 def _exact_state(sim: Simulation, vehicle: Vehicle, predictor: Predictor) -> bytes:
-    if predictor is None:
-        return b""
     if predictor == "wasm":
         return state_for_page(sim, vehicle._slot)
     members = _combination(vehicle) if predictor else [vehicle]

@@ -6,6 +6,7 @@ The page copies these rows into the module's memory as they are, so it knows no 
 from __future__ import annotations
 
 import struct
+from array import array
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -23,7 +24,7 @@ from motorpool.sim.bodies.sleep import next_in_load
 from motorpool.sim.compile.workers import wasm_module
 from motorpool.sim.dynamics.pools import Image
 from motorpool.sim.maths.rotation import from_yaw
-from motorpool.sim.record_arrays import Array, raw, row_bytes
+from motorpool.sim.record_arrays import raw, row_bytes
 from motorpool.sim.settings import SimSettings
 from motorpool.sim.simulation import Simulation
 from motorpool.sim.state import NOBODY
@@ -87,7 +88,7 @@ def state_for_page(sim: Simulation, root: int) -> bytes:
     while (slot := next_in_load(bodies, root, slots[-1])) != NOBODY:
         slots.append(slot)
     is_scripted = any(map(sim.dynamics.scripts.is_scripted, slots))
-    has_seam = any(seam.zone in (None, bodies[root].zone) for seam in sim.seams)
+    has_seam = sim.seams and any(seam.zone in (None, bodies[root].zone) for seam in sim.seams)
     if is_scripted or has_seam or len(slots) > MOST_BODIES or bodies[root].carrier != NOBODY:
         return b""
     return rows_of(sim, slots)
@@ -95,28 +96,23 @@ def state_for_page(sim: Simulation, root: int) -> bytes:
 
 def rows_of(sim: Simulation, slots: list[int]) -> bytes:
     """These bodies' rows of each of `_STATE_TABLES`."""
-    arrays, pools = sim.arrays, sim.dynamics.pools
-    chosen = np.array(slots, np.int64)
-    parts = [chosen.tobytes(), _bytes_of(arrays.counters)]
-    parts += [row_bytes(table)[chosen].tobytes() for table in (arrays.bodies, arrays.params)]
-    rigged = np.array([slot in sim.dynamics.chassis for slot in slots])
-    if rigged.any():
+    arrays, pools, rigged = sim.dynamics.arrays, sim.dynamics.pools, sim.dynamics.chassis
+    parts = [array("q", slots).tobytes(), bytes(arrays.counters[0])]
+    parts += (b"".join([rows[slot] for slot in slots]) for rows in (arrays.bodies, arrays.params))
+    if not rigged.keys().isdisjoint(slots):
         rigs, crafts, hitches = (
-            _rows_where(table, chosen, rigged)
-            for table in (pools.arrays.rigs, pools.arrays.crafts, pools.arrays.hitches)
+            [_copy_of(rows[slot], slot in rigged) for slot in slots]
+            for rows in (pools.views.rigs, pools.views.crafts, pools.views.hitches)
         )
-        # An address in this process is no client's business.
-        rigs.view(raw(pools.arrays.rigs).dtype)["callback"] = 0
-        parts += [rigs.tobytes(), crafts.tobytes(), hitches.tobytes()]
-        runs = (pools.read(slot)[1:] for slot in chosen[rigged].tolist())
-        parts += map(b"".join, zip(*runs, strict=True))
+        for rig in rigs:
+            rig.callback = 0  # An address in this process is no client's business.
+        runs = (pools.read(slot)[1:] for slot in slots if slot in rigged)
+        parts += map(b"".join, (rigs, crafts, hitches, *zip(*runs, strict=True)))
     return _joined(parts)
 
 
-def _rows_where(table: Any, slots: Array, wanted: Array) -> Array:
-    rows = np.zeros((len(slots), table.itemsize), np.uint8)
-    rows[wanted] = row_bytes(table)[slots[wanted]]
-    return rows
+def _copy_of(row: Any, is_used: bool) -> Any:
+    return type(row).from_buffer_copy(row) if is_used else type(row)()
 
 
 def _proxy_rows(sim: Simulation, kind: Kind) -> list[bytes]:
@@ -133,4 +129,4 @@ def _bytes_of(table: Any) -> bytes:
 
 def _joined(parts: Iterable[bytes]) -> bytes:
     """Each part after its length."""
-    return b"".join(_LENGTH.pack(len(part)) + part for part in parts)
+    return b"".join([_LENGTH.pack(len(part)) + part for part in parts])

@@ -28,6 +28,7 @@ from motorpool.sim.dynamics.motion import step_dynamics
 from motorpool.sim.dynamics.state import new_dynamics_arrays
 from motorpool.sim.record_arrays import numbers, table
 from motorpool.sim.settings import SimSettings
+from motorpool.sim.sheet import new_sheet, write_vehicles
 from motorpool.sim.state import new_body_arrays
 from motorpool.sim.threads import batches, locks
 from motorpool.sim.threads.state import new_team
@@ -107,8 +108,8 @@ def _entry_points() -> Entries:
     terrain = SimWorld({}, {}, lambda path: b"").terrain
     slots, floats, flags = numbers(int, 1), numbers(float, 1), numbers(bool, 1)
     point = (0.0, 0.0, 0.0)
-    sheet, copy = delta_codec.new_sheet(1), delta_codec.new_copy(1)
-    view, data = table(delta_codec.View, 1), numbers(np.uint8, 1)
+    sheet, scratch, batch = new_sheet(1), delta_codec.new_scratch(1), table(delta_codec.Batch, 1)
+    viewer = table(delta_codec.View, 1), batch, numbers(np.uint8, 1)
     dynamics, team = new_dynamics_arrays(1), new_team(arrays, 1)
     balls, listings = table(shapes.Shape, 1), table(search.CellEntry, 1)
     paths, crossings = table(search.Path, 1), table(search.Crossing, 1)
@@ -122,9 +123,11 @@ def _entry_points() -> Entries:
         batches.work: (arrays, terrain, dynamics, team, 0),
         batches.dismiss: (team,),
         wake_stacked: (arrays, dynamics.rigs, 0),
-        delta_codec.encode: (sheet, view, sheet.listings, copy, slots, slots, data),
-        delta_codec.decode: (data, view, copy),
+        write_vehicles: (arrays, dynamics, slots, floats, floats, sheet, 0, 0),
+        delta_codec.encode: (sheet.listings, (sheet.rows,) * 3, *viewer, scratch),
+        delta_codec.decode: (scratch.out, batch, delta_codec.new_copy(1)),
         inputs.accept_inputs: (arrays, slots, floats, floats, flags, flags),
+        inputs.accept_drivers: (arrays, dynamics, slots, 0),
         autopilot.drive_toward: (arrays, slots, floats, floats, floats, slots),
         clear_path.path_is_clear: (terrain, 0, point, point, 0.0),
         search.file_shapes: (balls, 0, slots, listings),

@@ -35,8 +35,8 @@ work(sys.argv[1], sys.argv[2])
 # The two halves take about as long as each other.
 _HALVES = (
     "step_dynamics wake_stacked decode accept_inputs drive_toward file_shapes trace_bodies"
-    " encode path_is_clear find_crossings burn_energy",
-    "step_bodies collide_bodies advance advance_together work dismiss",
+    " encode path_is_clear find_crossings burn_energy accept_drivers",
+    "step_bodies collide_bodies advance advance_together work dismiss write_vehicles",
 )
 WASM_FILE = "simulation.wasm"
 

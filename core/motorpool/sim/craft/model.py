@@ -34,17 +34,17 @@ class Crafts:
 
     def __init__(self, arrays: BodyArrays, pools: Pools) -> None:
         self.slots: set[int] = set()
-        self._arrays, self._pools = arrays, pools
+        self._arrays, self.pools = arrays, pools
 
     def hold_axes(self, slot: int, axes: Triple) -> None:
         if slot in self.slots:
-            hold_axes(self._arrays, self._pools.views.crafts[slot], slot, axes)
+            hold_axes(self._arrays, self.pools.views.crafts[slot], slot, axes)
 
     def hold_many(self, slots: Array, axes: Array) -> None:
         """`hold_axes`, with a row of `axes` for each slot."""
         if not self.slots:
             return
-        crafts, wanted = raw(self._pools.arrays.crafts), raw(self._pools.arrays.rigs)["is_craft"]
+        crafts, wanted = raw(self.pools.arrays.crafts), raw(self.pools.arrays.rigs)["is_craft"]
         slots, axes = slots[wanted[slots]], np.clip(axes[wanted[slots]], -1.0, 1.0)
         for name, values in zip(("held_pitch", "held_roll", "held_lift"), axes.T, strict=True):
             crafts[name][slots] = values
@@ -56,7 +56,7 @@ class Crafts:
         """Say whether it has a pilot, and whether its envelope's switch is on."""
         if slot not in self.slots:
             return
-        craft = self._pools.views.crafts[slot]
+        craft = self.pools.views.crafts[slot]
         floating &= craft.envelope_sink_rate > 0.0
         if craft.manned and not manned:
             craft.running = False

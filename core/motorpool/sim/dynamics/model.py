@@ -23,10 +23,10 @@ from motorpool.sim.dynamics.api.python_callbacks import Scripts, assembled
 from motorpool.sim.dynamics.body import note_placed, remember_velocity
 from motorpool.sim.dynamics.build_rig import fit, set_substeps
 from motorpool.sim.dynamics.driveline.graph import Wiring
-from motorpool.sim.dynamics.gauges import wheel_states
 from motorpool.sim.dynamics.part_records import WheelRecord
 from motorpool.sim.dynamics.pools import Image, Pools, parse_image
 from motorpool.sim.dynamics.state import MAX_WHEELS
+from motorpool.sim.dynamics.wheel_states import wheel_states
 from motorpool.sim.events import Impact
 from motorpool.sim.maths.rotation import Triple
 from motorpool.sim.models import MotionModel

@@ -4,6 +4,7 @@ import {
   ACKNOWLEDGEMENT,
   AcknowledgementReader,
   BATCH,
+  FAR_BATCH,
   MESSAGE,
   REVISION,
   VERSION,
@@ -84,7 +85,7 @@ export class Connection {
   #receive(view) {
     this.#unanswered = 0;
     const first = view.getUint8(0);
-    if (first === BATCH) this.#emit("batch", view);
+    if (first === BATCH || first === FAR_BATCH) this.#emit("batch", view);
     if (first === ACKNOWLEDGEMENT) this.#emit("acknowledgement", this.#acknowledgements.read(view));
     if (first === MESSAGE) {
       const message = JSON.parse(new TextDecoder().decode(view));

@@ -3,16 +3,18 @@
 import { attitudeOf } from "../maths.js";
 import { unzlibSync } from "../vendor/fflate.js";
 
-export const [VERSION, REVISION] = [1, 2];
+export const [VERSION, REVISION] = [1, 3];
 export const AXIS_STEPS = 127;
-export const [BATCH, ACKNOWLEDGEMENT, INPUT, MESSAGE] = [1, 2, 3, "{".charCodeAt(0)];
+export const [BATCH, ACKNOWLEDGEMENT, INPUT, FAR_BATCH] = [1, 2, 3, 4];
+export const MESSAGE = "{".charCodeAt(0);
 
-const [TRENDED, WIDTH, IS_NEW] = [8, 48, 2];
+const [TRENDED, WIDTH, IS_NEW, FAR_STEP] = [8, 48, 2, 16];
 
 export const fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 
 export function readBatchHeader(view) {
   return {
+    isFar: view.getUint8(0) === FAR_BATCH,
     sequence: view.getUint32(1, true),
     tick: Number(view.getBigUint64(5, true)),
     elapsed: view.getUint16(13, true),
@@ -23,7 +25,7 @@ export function readBatchHeader(view) {
 
 /** Brings `rows`, a Map by slot, up to date. Returns the slots that changed. */
 export function applyBatch(view, rows) {
-  const { elapsed, before, entries } = readBatchHeader(view);
+  const { isFar, elapsed, before, entries } = readBatchHeader(view);
   const { unsigned, signed } = codesFrom(view, 21);
   const slots = [];
   for (let slot = -1; slots.length < entries; slots.push(slot)) {
@@ -38,6 +40,7 @@ export function applyBatch(view, rows) {
       if (column < TRENDED) {
         change += Math.floor((row.trend[column] * elapsed) / before);
         row.trend[column] = change;
+        if (isFar) change *= FAR_STEP;
       }
       row.values[column] += change;
     }

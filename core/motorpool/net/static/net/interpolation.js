@@ -34,16 +34,19 @@ export class SnapshotBuffer {
   #states = [];
   /** Written again in each frame, as there may be hundreds of these. */
   #between = null;
+  /** For how many ticks past its latest state it is carried on. A far vehicle's next comes late. */
+  #ticksAhead = 0;
 
   get latest() {
     return this.#states.at(-1);
   }
 
-  add(state, tick, ticksApart) {
+  add(state, tick, ticksApart, isFar = false) {
     // What was parked has been sent nothing, and must not glide from the time that it stopped.
     const last = this.latest;
-    if (last && last.tick < tick - ticksApart)
+    if (last && last.tick < tick - ticksApart && !this.#ticksAhead)
       this.#states.push({ ...last, tick: tick - ticksApart });
+    this.#ticksAhead = isFar ? ticksApart : 0;
     state.tick = tick;
     this.#states.push(state);
     while (this.#states.length > KEPT_STATES) this.#states.shift();
@@ -53,6 +56,8 @@ export class SnapshotBuffer {
     const states = this.#states;
     let next = states.length;
     while (next > 0 && states[next - 1].tick > tick) next--;
+    if (next === states.length && next > 1 && this.#ticksAhead)
+      tick = Math.min(tick, states[--next].tick + this.#ticksAhead);
     const from = states[next - 1];
     const to = states[next];
     if (!from || !to || isTeleport(from, to)) return to ?? from;

@@ -151,15 +151,15 @@ export class Mirror {
   }
 
   #apply(view) {
-    const { sequence, tick, elapsed } = readBatchHeader(view);
+    const { isFar, sequence, tick, elapsed } = readBatchHeader(view);
     if (sequence <= this.#sequence) return;
     [this.#sequence, this.tick] = [sequence, tick];
     this.#clock.observe(tick);
-    const apart = Math.min(elapsed, 3 * this.#clock.ticksApart);
+    const apart = isFar ? elapsed : Math.min(elapsed, 3 * this.#clock.ticksApart);
     for (const slot of applyBatch(view, this.#rows)) {
       const entity = this.entities.get(slot);
       if (!entity) continue;
-      entity.snapshots.add(stateOf(this.#rows.get(slot)), tick, apart);
+      entity.snapshots.add(stateOf(this.#rows.get(slot)), tick, apart, isFar);
       if (!entity.pose) [entity.pose, this.#drawable] = [entity.snapshots.latest, null];
     }
   }

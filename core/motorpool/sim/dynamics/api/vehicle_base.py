@@ -15,9 +15,9 @@ from motorpool.sim.dynamics.api.data_bus import DataBus
 from motorpool.sim.dynamics.api.standard_blocks import Driveline, changed
 from motorpool.sim.dynamics.build_rig import fit_tire, set_substeps
 from motorpool.sim.dynamics.driveline.graph import Wiring
-from motorpool.sim.dynamics.gauges import wheel_states
 from motorpool.sim.dynamics.part_records import WheelRecord
 from motorpool.sim.dynamics.specs import TireSpec
+from motorpool.sim.dynamics.wheel_states import wheel_states
 from motorpool.sim.maths.rotation import Quadruple, Triple, atan2
 from motorpool.sim.maths.scalars import length
 from motorpool.sim.maths.vectors import frame_of, to_local

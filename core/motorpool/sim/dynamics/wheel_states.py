@@ -1,70 +1,19 @@
-"""Reads dynamics vehicles: the full state of one's wheels, or the gauges of many at once."""
+"""Reads the full state of a dynamics vehicle's wheels."""
 
 from __future__ import annotations
 
 from math import fsum
-from typing import NamedTuple
-
-import numpy as np
 
 from motorpool.common.vectors import Vec3
 from motorpool.sim.bodies.chassis_params import wheel_sides
-from motorpool.sim.dynamics.specs import RPM
-from motorpool.sim.dynamics.state import DynamicsArrays, Parts
+from motorpool.sim.dynamics.state import Parts
 from motorpool.sim.dynamics.tires import uprightness
 from motorpool.sim.maths.rotation import atan2
 from motorpool.sim.maths.scalars import clamp, length
 from motorpool.sim.maths.vectors import cross, frame_of, plus, scaled
-from motorpool.sim.record_arrays import Array, raw
 from motorpool.sim.specs import Chassis
-from motorpool.sim.state import NOBODY, BodyArrays, BodyState
+from motorpool.sim.state import BodyState
 from motorpool.sim.wheels import Patch, WheelState
-
-
-class Gauges(NamedTuple):
-    """Dashboard values, with a row for each slot. A vehicle that lacks the part has zeros.
-
-    `rpm_share` runs from 0 at idle to 1 at the limiter. `steer_angle` is there for every model.
-    The last two have a column for each wheel of the vehicle that has most. `compression` runs
-    from 0 at full droop to 1 at the stop.
-    """
-
-    gear: Array
-    rpm: Array
-    rpm_share: Array
-    steer_angle: Array
-    wheel_count: Array
-    compression: Array
-    wheel_surface: Array
-
-
-def gauges_of(arrays: BodyArrays, dynamics: DynamicsArrays, slots: Array) -> Gauges:
-    rigs, blocks, wheels = raw(dynamics.rigs), raw(dynamics.blocks), raw(dynamics.wheels)
-    gear, rpm, share = np.zeros(len(slots), int), np.zeros(len(slots)), np.zeros(len(slots))
-    first, powered = rigs["first_block"][slots], rigs["block_count"][slots] > 0
-    box = rigs["gearbox"][slots]
-    geared = powered & (box >= 0)
-    gear[geared] = blocks["gear"][(first + box)[geared]]
-
-    engines, owners, bodies = first[powered], slots[powered], raw(arrays.bodies)
-    idle = blocks["idle_speed"][engines]
-    # A sleeper is not stepped, so its engine has not heard that it was switched on or off.
-    running = bodies["powered"][owners] & (rigs["key"][owners] >= 0) & ~blocks["stalled"][engines]
-    asleep = (bodies["awake_index"][owners] == NOBODY) & ~rigs["paused"][owners]
-    speed = np.where(asleep, idle * running, abs(blocks["speed"][engines]))
-    rpm[powered] = speed / RPM
-    share[powered] = ((speed - idle) / (blocks["max_speed"][engines] - idle)).clip(0.0, 1.0)
-
-    counts = rigs["wheel_count"][slots]
-    columns = np.arange(counts.max(initial=0))
-    present = columns < counts[:, None]
-    rows = (rigs["first_wheel"][slots][:, None] + columns)[present]
-    compression = np.zeros(present.shape)
-    compression[present] = (wheels["depth"][rows] / wheels["travel"][rows]).clip(0.0, 1.0)
-    surface = np.zeros(present.shape, int)
-    surface[present] = wheels["surface"][rows]
-    angle = bodies["steer_angle"][slots]
-    return Gauges(gear, rpm, share, angle, counts, compression, surface)
 
 
 def wheel_states(body: BodyState, parts: Parts, chassis: Chassis) -> tuple[WheelState, ...]:
