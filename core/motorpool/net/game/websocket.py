@@ -36,9 +36,8 @@ _MOST_WAITING = 256
 # Beyond those: browsers, which load the page through several sockets each.
 _MOST_BROWSING, _SOCKETS_A_CONNECTION = 256, 4
 _CLOSE_SECONDS = 1.0
-import os
-
-_CROWD, _PAUSE_SECONDS = int(os.environ.get("CROWD", 24)), float(os.environ.get("NAP", 0.01))
+# With this many connections, the web thread reads what they send in bursts, this far apart.
+_CROWD, _PAUSE_SECONDS = 24, 0.01
 
 
 @contextmanager
