@@ -50,7 +50,7 @@ class Viewer:
             expected = rows.reshape(-1, WIDTH)[seen._slot, :size].copy()
             if is_far:
                 assert gaps[id] > 50
-                expected[:8] = np.floor(expected[:8] / 16 + 0.5) * 16
+                expected[:8] = np.floor(expected[:8] / 32 + 0.5) * 32
             else:
                 assert (size > GEAR) == (gaps[id] <= 80)
             assert seen._row[:size].tolist() == expected.tolist()
@@ -99,7 +99,7 @@ async def test_a_far_vehicle_is_sent_a_third_as_often_but_not_to_a_released_clie
         lan.engine.after_tick.append(push := lambda: lan.vehicles.set_velocity(car, (0, 0, 20)))
         new, old = await lan.raw("new", REVISION), await lan.raw("old")
         await asyncio.sleep(1)
-        start = [await line.catch_up() for line in (new, old)][0]
+        start, _ = await new.catch_up(), await old.catch_up()
         await asyncio.sleep(6)
         heard = [await line.catch_up() for line in (new, old)]
         types = [Counter(one[0] for one in frames if isinstance(one, bytes)) for frames in heard]
@@ -130,7 +130,7 @@ async def test_a_vehicle_is_drawn_moving_evenly_from_far_to_near_and_far_again(t
         for _ in range(270):
             places.append(ada.pose(seen).position.z)
             were_far.append(ada.world._copy.is_far[seen._slot])
-            assert ada.world.velocity_of(seen) == pytest.approx((0, 0, 20), abs=0.6)
+            assert ada.world.velocity_of(seen) == pytest.approx((0, 0, 20), abs=0.9)
             await asyncio.sleep(1 / 60)
         assert were_far[0] and were_far[-1] and not all(were_far)
-        assert all(0.2 < b - a < 0.46 for a, b in pairwise(places))
+        assert all(0.15 < b - a < 0.52 for a, b in pairwise(places))

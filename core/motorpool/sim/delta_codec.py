@@ -17,7 +17,7 @@ from motorpool.sim.sheet import GEAR, MAX_VALUE, SPEED_SCALE, WIDTH, Listing
 # The columns before this one are expected to go on changing as they did.
 TRENDED = 8
 # A far batch drops this many low bits of those columns.
-FAR_SHIFT = 4
+_FAR_SHIFT = 5
 MAX_ENTRY_BYTES = 13 * (WIDTH + 3)
 
 _GOES_ON, _STOOD_STILL, _IS_NEW = 0, 1, 2
@@ -232,7 +232,7 @@ def _follow_view(
 
 @inlined
 def _shift(batch: Batch, column: int) -> int:
-    return FAR_SHIFT if batch.is_far and column < TRENDED else 0
+    return _FAR_SHIFT if batch.is_far and column < TRENDED else 0
 
 
 @inlined

@@ -8,7 +8,7 @@ export const AXIS_STEPS = 127;
 export const [BATCH, ACKNOWLEDGEMENT, INPUT, FAR_BATCH] = [1, 2, 3, 4];
 export const MESSAGE = "{".charCodeAt(0);
 
-const [TRENDED, WIDTH, IS_NEW, FAR_STEP] = [8, 48, 2, 16];
+const [TRENDED, WIDTH, IS_NEW, FAR_STEP] = [8, 48, 2, 32];
 
 export const fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 
