@@ -7,6 +7,7 @@ is measured, and none of it is spent waiting. Last, 256 players take over bots' 
 
 from __future__ import annotations
 
+import gc
 import shutil
 import subprocess
 import sys
@@ -96,6 +97,7 @@ def measure() -> dict[str, float]:
             PersistentEngine(folder, seed=1, run_plugins=False) as persistent,
             closing(Recorder(persistent.engine, History(persistent).audit, persistent.folder.data)),
         ):
+            gc.freeze()  # As `motorpool run` does here.
             persistent.engine.start()
             run_round(persistent, persistent.engine.clock.ticks_in(WARM_UP_SECONDS))
             rounds = [run_round(persistent, TICKS_A_ROUND) for _ in range(ROUNDS)]

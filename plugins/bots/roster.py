@@ -84,7 +84,8 @@ def look_after(ctx: Context, name: str, squad: Squad) -> bool:
     """Check, service or drop the squad's next few bots. Return whether more are left to check."""
     members, first = members_of(ctx, name), squad["next_check"]
     turn = members[first : first + CHECKS_A_TICK]
-    undriven, upkeep = set(turn).difference(squad["ids"]), ctx.config["upkeep"]
+    ids, upkeep = squad["ids"], ctx.config["upkeep"]
+    undriven = set(turn).difference(ids) if len(ids) < len(members) else set()
     squad["next_check"] += len(turn)
     for id in turn:
         vehicle = ctx.vehicles.get(id)

@@ -44,15 +44,22 @@ def somewhere_in(ctx: Context, area: tuple[float, ...]) -> tuple[float, float]:
 
 
 def steer(ctx: Context, squad: Squad) -> None:
+    if squad["route"] or squad["behaviour"] == "chase":
+        done = _patrol_or_chase(ctx, squad)
+    else:
+        done = ctx.vehicles.drive_toward(squad["ids"], squad["x"], squad["z"], pace=squad["pace"])
+    for row in done.nonzero()[0].tolist():
+        next_goal(ctx, squad, row)
+
+
+def _patrol_or_chase(ctx: Context, squad: Squad) -> Any:
+    """Steer, and return whether each bot needs a new goal."""
     import numpy as np
 
-    ids = squad["ids"]
-    x, z = np.fromiter(squad["x"], float, len(ids)), np.fromiter(squad["z"], float, len(ids))
-    pace, done = squad["pace"], np.zeros(len(ids), bool)
-    if squad["route"] or squad["behaviour"] == "chase":
-        here = ctx.vehicles.positions(ids)
-        # Turning for the next point early keeps a patrol from stopping at each.
-        done = _squared(x - here[:, 0], z - here[:, 2]) <= squad["reach"] ** 2
+    ids, x, z, pace = squad["ids"], np.array(squad["x"]), np.array(squad["z"]), squad["pace"]
+    here = ctx.vehicles.positions(ids)
+    # Turning for the next point early keeps a patrol from stopping at each.
+    done = _squared(x - here[:, 0], z - here[:, 2]) <= squad["reach"] ** 2
     chasing = np.zeros(len(ids), bool)
     if squad["behaviour"] == "chase" and (quarry := _quarry(ctx, squad)):
         prey = np.array(quarry)
@@ -61,16 +68,13 @@ def steer(ctx: Context, squad: Squad) -> None:
         chasing = gap <= squad["sight"] ** 2
         x, z = np.where(chasing, nearest[:, 0], x), np.where(chasing, nearest[:, 1], z)
         pace = np.where(chasing & (gap <= squad["reach"] ** 2), 0.0, pace)
-    done = done | ctx.vehicles.drive_toward(ids, x, z, pace=pace)
-    for row in (done & ~chasing).nonzero()[0].tolist():
-        next_goal(ctx, squad, row)
+    return (done | ctx.vehicles.drive_toward(ids, x, z, pace=pace)) & ~chasing
 
 
 def give_up_hopeless_goals(ctx: Context, squad: Squad) -> None:
     """Give a new goal to each bot that has run out of time: its goal may be inside a building."""
-    import numpy as np
-
-    for row in (np.array(squad["gives_up_at"]) <= ctx.now).nonzero()[0].tolist():
+    now = ctx.now
+    for row in [row for row, time in enumerate(squad["gives_up_at"]) if time <= now]:
         next_goal(ctx, squad, row)
 
 

@@ -18,13 +18,14 @@ MAX_COMPONENT = 1e9
 MAX_TEXT = 1000
 
 _WORD = re.compile(r"[a-z][a-z0-9_]{0,63}")
+_PLAIN_NUMBERS = (float, int)
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,3}")
 _COLOR = re.compile(r"#?([0-9a-fA-F]{6})")
 
 
 def number(value: Any, name: str) -> float:
     """A finite number."""
-    if type(value) in (float, int):
+    if type(value) in _PLAIN_NUMBERS:
         if abs(value) < 1e300:
             return float(value)
     elif not isinstance(value, bool) and isinstance(value, Real):
@@ -36,6 +37,8 @@ def number(value: Any, name: str) -> float:
 
 def non_negative(value: Any, name: str) -> float:
     """A finite number from 0 up."""
+    if type(value) in _PLAIN_NUMBERS and 0 <= value < 1e300:
+        return float(value)
     checked = number(value, name)
     if checked < 0:
         raise wrong(name, "0 or more", value)
@@ -110,6 +113,8 @@ def blob(value: Any, name: str) -> bytes:
 
 def flag(value: Any, name: str) -> bool:
     """True or False. numpy's booleans and 0 or 1 pass too."""
+    if type(value) is bool:
+        return value
     if type(value).__name__ in ("bool", "int") and value in (0, 1):
         return bool(value)
     raise wrong(name, "True or False", value)

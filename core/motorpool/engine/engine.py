@@ -46,8 +46,7 @@ from motorpool.server_dir.settings import (
 from motorpool.sim.simulation import Simulation
 from motorpool.sim.world import SimWorld
 from motorpool.storage.rows import SavedWorld
-from motorpool_hookspecs.base import Event
-from motorpool_hookspecs.reports import TickEvent
+from motorpool_hookspecs.reports import DestroyEvent, TickEvent
 
 log = logging.getLogger("motorpool.server")
 
@@ -129,7 +128,7 @@ class Engine:
         self.inbox.register("sandbox.poll", self.sandboxes.poll, changes=False)
         self.inbox.register("sandbox.ended", self.sandboxes.ended)
         self.inbox.afterwards.append(self.services.tasks.run_ready)
-        self.manager.pipeline.observers.append(self._follow_destruction)
+        self.manager.pipeline.followers["after_destroy"].append(self._follow_destruction)
 
     def start(self) -> None:
         self.started = True
@@ -317,9 +316,7 @@ class Engine:
         self.map_files[name] = self.files.read_map(name)
         return self.map_files[name]
 
-    def _follow_destruction(self, hook: str, event: Event) -> None:
-        if hook == "after_destroy":
-            # The slot may be one that a dormant vehicle waits for.
-            self._room_was_made = bool(self.manager.vehicle_table.dormant)
-            forget = partial(self.forget_vehicle, vars(event)["vehicle"].id)
-            self.manager.pipeline.afterwards.append(forget)
+    def _follow_destruction(self, event: DestroyEvent) -> None:
+        # The slot may be one that a dormant vehicle waits for.
+        self._room_was_made = bool(self.manager.vehicle_table.dormant)
+        self.manager.pipeline.afterwards.append(partial(self.forget_vehicle, event.vehicle.id))

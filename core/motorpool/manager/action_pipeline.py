@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
@@ -56,6 +57,8 @@ class ActionPipeline:
         self.auditors: list[Auditor] = []
         # Told of each hook that reports, before the plugins are. They must change nothing.
         self.observers: list[Callable[[str, Event], None]] = []
+        # The same, for those that follow one hook alone, by its name.
+        self.followers: defaultdict[str, list[Callable[[Any], None]]] = defaultdict(list)
         # The events being handled just now, outermost first.
         self.causes: list[Event] = []
         self.depth = 0
@@ -144,6 +147,8 @@ class ActionPipeline:
             auditor.ended(action, Outcome(Event(**values), reason))
 
     def tell(self, hook: str, event: Event) -> None:
+        for follower in self.followers.get(hook, ()):
+            follower(event)
         for observer in self.observers:
             observer(hook, event)
         if self.hooks.wanted(hook):

@@ -51,7 +51,7 @@ class Services:
         self.gate = stores.gate
         self.clock = manager.vehicle_table.clock
         self.stores = manager.state.vehicle_data = stores
-        manager.pipeline.observers.append(stores.follow_join)
+        manager.pipeline.followers["after_join"].append(stores.follow_join)
         self.language = language
         self.owner_files = OwnerFiles()
         self.keep_last_good = keep_last_good

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -118,6 +119,8 @@ def run(
             loader.warm_up(show_progress)
         # Compiling takes long enough for the owner to have edited or disabled a plugin.
         engine.scan(["settings", "plugins"])
+        # numba's objects would make each full collection last two ticks. No plugin has loaded yet.
+        gc.freeze()
         # Closed first, so that requests which wait for a tick get their answer.
         exits.callback(engine.inbox.close)
         stats = attach(persistent, web, stop, exits, relaunch.recording(options.record))

@@ -15,7 +15,6 @@ from motorpool.manager.manager import Manager
 from motorpool.manager.rules.spawn_options import describe
 from motorpool.plugin_api.store.stores import Stores
 from motorpool_hookspecs.actions import DamageEvent, RepairEvent
-from motorpool_hookspecs.base import Event
 from motorpool_hookspecs.reports import DestroyEvent, ExplodeEvent
 
 _MAX_BLAMED = 8
@@ -28,7 +27,8 @@ class LossTracker:
         # An engine has no wall clock of its own.
         self.wall_clock: Callable[[], float] = lambda: 0.0
         self._state, self._budget, self._notes = manager.state, budget, notes_table(stores)
-        manager.pipeline.observers.append(self._follow_health)
+        manager.pipeline.followers["after_damage"].append(self._follow_damage)
+        manager.pipeline.followers["after_repair"].append(self._follow_repair)
         manager.state.before_loss.append(self._keep)
         manager.state.on_snapshot.append(self._note_copy)
 
@@ -45,15 +45,17 @@ class LossTracker:
         if (loss := self.ledger.get(id, now)) is not None and loss.snapshot:
             self.ledger.put(replace(loss, snapshot="", why_not=why_not), now)
 
-    def _follow_health(self, hook: str, event: Event) -> None:
-        if type(event) is DamageEvent and event.player is not None:
+    def _follow_damage(self, event: DamageEvent) -> None:
+        if event.player is not None:
             notes = self._notes.get(event.vehicle._id) or VehicleNotes()
             blamed, player = notes.damaged_by, event.player.id
             blamed[player] = blamed.pop(player, 0) + event.amount
             if len(blamed) > _MAX_BLAMED:
                 del blamed[min(list(blamed)[:-1], key=blamed.__getitem__)]
             self._notes.put(event.vehicle._id, notes)
-        elif type(event) is RepairEvent and event.vehicle.health >= event.vehicle.kind.max_health:
+
+    def _follow_repair(self, event: RepairEvent) -> None:
+        if event.vehicle.health >= event.vehicle.kind.max_health:
             noted = self._notes.get(event.vehicle._id)
             if noted is not None and noted.damaged_by:
                 self._notes.put(event.vehicle._id, replace(noted, damaged_by={}))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heapq import heappop, heappush
 
-from motorpool.assets.kind import Kind
+from motorpool.assets.kind import Invulnerable
 from motorpool.common import validation
 from motorpool.manager.api.vehicle_and_player import Player, Vehicle
 from motorpool.manager.rules.attachments import uproot_all
@@ -30,6 +30,7 @@ _SHIELDS = {
     **dict.fromkeys(("zombie_swipe", "animal_attack", "lightning"), "environment"),
     **dict.fromkeys(("vehicle_bumper", "vehicle_collision_self_damage"), "crashes"),
 }
+_VULNERABLE = Invulnerable()
 
 
 def damage(
@@ -47,11 +48,12 @@ def damage(
 
     At zero health a fuse starts. Without `can_repair` the vehicle explodes at once instead.
     """
-    if source is not None and not isinstance(source, Vehicle):
+    if source is not None and type(source) is not Vehicle:
         source = validation.text(source, "source")
     times = validation.non_negative(times, "times")
     event = DamageEvent(
-        **state.parties(vehicle, player),
+        vehicle=state.check_vehicle(vehicle),
+        player=None if player is None else state.check_player(player),
         amount=_scaled(amount, times, state.settings.armor_multiplier),
         times=times,
         can_repair=validation.flag(can_repair, "can_repair"),
@@ -222,22 +224,24 @@ def unseat(state: WorldState, player: Player, cause: str) -> None:
 def _scaled(amount: float, *factors: float) -> int:
     total = validation.non_negative(amount, "amount")
     for factor in factors:
-        total = min(total, validation.MAX_COMPONENT) * min(factor, validation.MAX_COMPONENT)
-    # Rounded first, or 100 times 0.29 would be cut down to 28.
-    return validation.amount(round(total, 6))
+        if factor != 1:
+            total = min(total, validation.MAX_COMPONENT) * min(factor, validation.MAX_COMPONENT)
+    # Rounded first, or 100 times 0.29 would be cut down to 28. That is slow, and seldom matters.
+    return validation.amount(round(total, 6) if total % 1 > 0.999 else int(total))
 
 
 def damage_precondition(event: DamageEvent) -> str | None:
     vehicle = event.vehicle
     if reason := unusable(vehicle):
         return reason
-    if not vehicle.health:
+    if not vehicle._record.health:
         return "The vehicle has no health left."
-    return "The vehicle is invulnerable." if _is_shielded(vehicle.kind, event.origin) else None
+    flags = vehicle._kind.invulnerable
+    is_shielded = flags != _VULNERABLE and _is_shielded(flags, event.origin)
+    return "The vehicle is invulnerable." if is_shielded else None
 
 
-def _is_shielded(kind: Kind, origin: str) -> bool:
-    flags = kind.invulnerable
+def _is_shielded(flags: Invulnerable, origin: str) -> bool:
     if flags.weapons and flags.explosions and flags.environment:
         return True
     shield = "explosions" if origin.endswith("explosion") else _SHIELDS.get(origin)

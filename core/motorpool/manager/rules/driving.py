@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from functools import partial
 from math import inf, nan
 from numbers import Real
 from typing import Any
@@ -121,13 +121,9 @@ def _batch(state: WorldState, vehicles: Iterable[Vehicle | int], *values: ArrayL
     """Whether each exists; then the slots of those that do, and their part of each value."""
     if not isinstance(vehicles, Iterable):
         raise validation.wrong("vehicles", "a list of vehicles, or of their ids", vehicles)
-    ids: list[Any] = vehicles.tolist() if isinstance(vehicles, np.ndarray) else list(vehicles)
-    if set(map(type, ids)) != {int}:
-        ids = [each if type(each) is int else _id_of(state, each) for each in ids]
-    found = map(state.vehicle_table.slots_by_id.get, ids, repeat(-1))
-    slots = np.fromiter(found, np.int64, len(ids))
+    slots = state.vehicle_table.slots_of(list(vehicles), partial(_id_of, state))
     exists = slots >= 0
-    return [exists, slots[exists], *(column(v, float, len(ids))[exists] for v in values)]
+    return [exists, slots[exists], *(column(v, float, len(slots))[exists] for v in values)]
 
 
 def _id_of(state: WorldState, vehicle: Any) -> int:

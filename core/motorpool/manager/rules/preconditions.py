@@ -19,7 +19,9 @@ def gone(vehicle: Vehicle) -> str | None:
 
 
 def unusable(vehicle: Vehicle) -> str | None:
-    return gone(vehicle) or ("The vehicle is a wreck." if vehicle.exploded else None)
+    if not vehicle._listed:
+        return gone(vehicle)
+    return None if vehicle._record.exploded_at is None else "The vehicle is a wreck."
 
 
 def not_driving(vehicle: Vehicle, player: Player | None) -> str | None:

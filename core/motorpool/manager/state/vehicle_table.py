@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,6 +19,8 @@ from motorpool.manager.state.records import Motion, SavedVehicle, VehicleRecord
 from motorpool.sim.record_arrays import Array
 from motorpool.sim.simulation import Simulation
 
+_KEPT_BATCHES = 32
+
 
 class VehicleTable:
     def __init__(self, sim: Simulation, clock: Clock) -> None:
@@ -26,8 +30,6 @@ class VehicleTable:
         self.energy = Energy(self.capacity)
         self.live: dict[int, Vehicle] = {}
         self.by_slot: dict[int, Vehicle] = {}
-        # Of those in `live`. A batch of ids is looked up here without touching each vehicle.
-        self.slots_by_id: dict[int, int] = {}
         self.ids_by_slot: Array = np.zeros(self.capacity, np.int64)
         # Saved vehicles that wait for their kind, their zone or a free slot.
         self.dormant: dict[int, SavedVehicle] = {}
@@ -42,6 +44,10 @@ class VehicleTable:
         self.before_release: list[Callable[[Vehicle], object]] = []
         # Answers `vehicle.admits`. The manager puts the rule here.
         self.admits: Callable[[Vehicle, Player], bool]
+        # Of those in `live`, so that a batch of ids is looked up without touching each vehicle.
+        self._slots_by_id: dict[int, int] = {}
+        # The latest batches' ids and slots, by their first id, until a vehicle comes or goes.
+        self._batches: dict[int, tuple[list[int], Array]] = {}
         self._by_owner: dict[str, set[int]] = {}
         self._watchers: list[DirtySets] = []
         self._in_order = True
@@ -55,6 +61,22 @@ class VehicleTable:
 
     def player(self, id: str) -> Player:
         return self.player_table.known(id)
+
+    def slots_of(self, batch: list[Any], id_of: Callable[[Any], int]) -> Array:
+        """Each id's slot, or -1 if it is not live. `id_of` reads items that are no plain ints.
+
+        Bots ask for the same ids again and again, so the result is kept. Don't change it.
+        """
+        known = self._batches.get(batch[0]) if batch and type(batch[0]) is int else None
+        if known is not None and known[0] == batch:
+            return known[1]
+        ids = [each if type(each) is int else id_of(each) for each in batch]
+        slots = np.fromiter(map(self._slots_by_id.get, ids, repeat(-1)), np.int64, len(ids))
+        if len(self._batches) >= _KEPT_BATCHES:
+            self._batches.clear()
+        if ids:
+            self._batches[ids[0]] = ids, slots
+        return slots
 
     def new_id(self) -> int:
         self.last_id += 1
@@ -99,7 +121,8 @@ class VehicleTable:
         vehicle = Vehicle(self, record, kind, slot)
         self._in_order &= not self.live or record.id > next(reversed(self.live))
         self.live[record.id] = self.by_slot[slot] = vehicle
-        self.ids_by_slot[slot], self.slots_by_id[record.id] = record.id, slot
+        self.ids_by_slot[slot], self._slots_by_id[record.id] = record.id, slot
+        self._batches.clear()
         self.energy.fuel[slot], self.energy.battery[slot] = motion.fuel, motion.battery
         self._index_owner(record, member=True)
         self.fit(vehicle, kind)
@@ -157,7 +180,8 @@ class VehicleTable:
     def unlist(self, vehicle: Vehicle) -> None:
         """Hide a vehicle from every query. It can still be read until `release`."""
         vehicle._listed = False
-        del self.live[vehicle._id], self.slots_by_id[vehicle._id]
+        del self.live[vehicle._id], self._slots_by_id[vehicle._id]
+        self._batches.clear()
         self.trains.pop(vehicle._id, None)
         self._index_owner(vehicle._record, member=False)
         self.touch(vehicle._id)

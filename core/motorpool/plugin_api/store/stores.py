@@ -18,7 +18,7 @@ from motorpool.plugin_api.store.store import Store, take_over
 from motorpool.plugin_api.store.tracked_containers import KeyWatch
 from motorpool.plugin_api.store.usage import Pause, StoreContext, Usage
 from motorpool.storage.rows import NO_VEHICLE, DataKey, DataRow, SavedWorld, Subject
-from motorpool_hookspecs.base import Event
+from motorpool_hookspecs.actions import JoinEvent
 
 log = logging.getLogger("motorpool.storage")
 
@@ -90,12 +90,11 @@ class Stores:
         self._live.pop(subject, None)
         self._opened.pop(subject, None)
 
-    def follow_join(self, hook: str, event: Event) -> None:
+    def follow_join(self, event: JoinEvent) -> None:
         """Read a player's data as they join, so that a recording has it for any plugin to try."""
-        if hook == "after_join":
-            # Whoever asks for it next gets the error.
-            with suppress(FileError):
-                self.load_player(vars(event)["player"].id)
+        # Whoever asks for it next gets the error.
+        with suppress(FileError):
+            self.load_player(event.player.id)
 
     def copy_of(self, vehicle: int) -> dict[str, dict[str, Any]]:
         """Each plugin's values for a vehicle, as a save would write them."""

@@ -55,7 +55,7 @@ class Answers:
         # By a player's id.
         self.dialogs: dict[str, Dialog] = {}
         self._screens, self._tasks, self._pipeline = screens, tasks, screens.state.pipeline
-        self._pipeline.observers.append(self._observe)
+        self._pipeline.followers["on_leave"].append(lambda event: self._close(event.player))
 
     async def ask(self, player: Player, dialog: Dialog) -> Any:
         """Wait for the answer to a dialog, which takes the place of any that is open."""
@@ -180,10 +180,6 @@ class Answers:
             # The task that wakes runs on this player's input, so it can't get its plugin stopped.
             with self._tasks.guard.acting_for(player.id):
                 dialog.close(answer)
-
-    def _observe(self, hook: str, event: Event) -> None:
-        if hook == "on_leave":
-            self._close(vars(event)["player"])
 
 
 def _about(dialog: Dialog | None) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from motorpool.plugin_api.handles import may_change
 from motorpool.plugin_api.translations import Messages
 from motorpool.plugin_api.ui.element import Audience, Element
 from motorpool.plugin_api.ui.fields import DIALOGS
-from motorpool_hookspecs.base import Event
+from motorpool_hookspecs.reports import LeaveEvent
 
 # Each is for one plugin.
 MAX_FOR_EVERYONE, MAX_FOR_A_PLAYER, MAX_ELEMENTS = 5_000, 1_000, 100_000
@@ -44,7 +44,7 @@ class Screens:
         # By a player's id, or None for everyone.
         self._by_audience: dict[str | None, dict[int, Element]] = {}
         state.player_table.screen_of = self.screen_of
-        state.pipeline.observers.append(self._observe)
+        state.pipeline.followers["on_leave"].append(self._follow_leave)
         state.vehicle_table.on_release.append(self._follow_release)
 
     def next_id(self) -> int:
@@ -125,10 +125,9 @@ class Screens:
         for element in [each for each in self.following.values() if each._target is vehicle]:
             element._end()
 
-    def _observe(self, hook: str, event: Event) -> None:
-        if hook == "on_leave":
-            for element in self.addressed_to(vars(event)["player"]).values():
-                element._outlasted = True
+    def _follow_leave(self, event: LeaveEvent) -> None:
+        for element in self.addressed_to(event.player).values():
+            element._outlasted = True
 
 
 class PluginElements:
