@@ -29,7 +29,7 @@ def on_vehicle_contact(event: VehicleContactEvent, ctx: Context) -> None:
         return
     first, second = event.vehicle, event.other
     # The lighter vehicle takes the larger share of the change in speed. A wall would give it all.
-    share = mass(second) / (mass(first) + mass(second))
+    share = (second_mass := mass(second)) / (mass(first) + second_mass)
     # Read the drivers now, because a hook on the first damage may destroy either vehicle.
     drivers = first.driver, second.driver
     dent(ctx, first, event.magnitude * share, second, drivers[1])

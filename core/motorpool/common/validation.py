@@ -17,7 +17,7 @@ from motorpool.common.vectors import Quat, Vec3
 MAX_COMPONENT = 1e9
 MAX_TEXT = 1000
 
-_WORD = re.compile(r"[a-z][a-z0-9_]{0,63}")
+_MAX_WORD = 64
 _PLAIN_NUMBERS = (float, int)
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,3}")
 _COLOR = re.compile(r"#?([0-9a-fA-F]{6})")
@@ -137,7 +137,8 @@ def rotation(value: Any, name: str = "rotation") -> Quat:
 
 def word(value: Any, name: str) -> str:
     """An open lower_snake name, such as a damage origin."""
-    if isinstance(value, str) and _WORD.fullmatch(value):
+    is_name = isinstance(value, str) and value.isascii() and value.isidentifier()
+    if is_name and value.islower() and value[0] != "_" and len(value) <= _MAX_WORD:
         return value
     raise wrong(name, 'a lower_snake word such as "useable_gun"', value)
 

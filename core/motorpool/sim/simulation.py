@@ -83,6 +83,7 @@ class Simulation:
         self._while_compiling = while_compiling
         self._views = views(self.arrays)
         self._bodies = self._views.bodies
+        self._body_bytes = raw(self.arrays.bodies).view(np.uint8).data
         self._counters = self._views.counters[0]
         self._multipliers = multipliers.Multipliers(self._bodies)
         self._chassis: dict[int, Chassis] = {}
@@ -295,13 +296,13 @@ class Simulation:
     # Reading bodies
 
     def position(self, slot: int) -> Vec3:
-        return _new(Vec3, _three(self._bodies, slot * BODY_BYTES))  # type: ignore[arg-type]
+        return _new(Vec3, _three(self._body_bytes, slot * BODY_BYTES))  # type: ignore[arg-type]
 
     def rotation(self, slot: int) -> Quat:
-        return _new(Quat, _four(self._bodies, slot * BODY_BYTES + _ROTATION))  # type: ignore[arg-type]
+        return _new(Quat, _four(self._body_bytes, slot * BODY_BYTES + _ROTATION))  # type: ignore[arg-type]
 
     def velocity(self, slot: int) -> Vec3:
-        return _new(Vec3, _three(self._bodies, slot * BODY_BYTES + _VELOCITY))  # type: ignore[arg-type]
+        return _new(Vec3, _three(self._body_bytes, slot * BODY_BYTES + _VELOCITY))  # type: ignore[arg-type]
 
     def yaw(self, slot: int) -> float:
         return self._bodies[slot].yaw

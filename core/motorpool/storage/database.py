@@ -35,6 +35,7 @@ _WRITE_MOTIONS = f"""
     INSERT OR REPLACE INTO motion
     SELECT value, substr(:rows, key * {MOTION_BYTES} + 1, {MOTION_BYTES}) FROM json_each(:ids)
 """
+_VEHICLE_TABLES = (("vehicles", "id"), ("motion", "vehicle"), ("plugin_data", "vehicle"))
 _DATA_TABLES = (("plugin_data", "vehicle", int), ("player_data", "player", str))
 
 
@@ -116,8 +117,8 @@ class Database:
             "INSERT OR REPLACE INTO meta VALUES ('now', ?), ('last_vehicle_id', ?)",
             (batch.now, batch.last_vehicle_id),
         )
-        for ids, rows in batch.motions:
-            db.execute(_WRITE_MOTIONS, {"ids": msgspec.json.encode(ids).decode(), "rows": rows})
+        for moved, rows in batch.motions:
+            db.execute(_WRITE_MOTIONS, {"ids": msgspec.json.encode(moved).decode(), "rows": rows})
         for table, records in (("players", batch.players), ("vehicles", batch.vehicles)):
             insert_rows(
                 db,
@@ -125,7 +126,7 @@ class Database:
                 "(?, CAST(? AS TEXT))",
                 [row for row in records.items() if row[1] is not None],
             )
-        for table, column, id_type in _DATA_TABLES:
+        for table, column, id_type in _DATA_TABLES if batch.data else ():
             data = [(key, value) for key, value in batch.data.items() if type(key[1]) is id_type]
             insert_rows(
                 db,
@@ -145,10 +146,11 @@ class Database:
         if batch.import_marks:
             marks = msgspec.json.encode(batch.import_marks).decode()
             db.execute("INSERT OR IGNORE INTO imports SELECT value FROM json_each(?)", (marks,))
-        gone = [(id,) for id, record in batch.vehicles.items() if record is None]
-        db.executemany("DELETE FROM vehicles WHERE id = ?", gone)
-        db.executemany("DELETE FROM motion WHERE vehicle = ?", gone)
-        db.executemany("DELETE FROM plugin_data WHERE vehicle = ?", gone)
+        if gone := [id for id, record in batch.vehicles.items() if record is None]:
+            ids = (msgspec.json.encode(gone).decode(),)
+            for table, column in _VEHICLE_TABLES:
+                where = f"{column} IN (SELECT value FROM json_each(?))"
+                db.execute(f"DELETE FROM {table} WHERE {where}", ids)
 
 
 def back_up(path: Path, target: Path) -> None:

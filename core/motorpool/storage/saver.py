@@ -30,7 +30,6 @@ class Saver:
             batch.import_marks.update(table.import_marks - self._saved_marks)
             self._saved_marks = table.import_marks
         touched, changes.vehicles = changes.vehicles, set()
-        slots = table.take_moved(changes)
         touched_slots, dormant = [], []
         for id in sorted(touched):
             vehicle = table.live.get(id)
@@ -42,11 +41,12 @@ class Saver:
                 touched_slots.append(vehicle._slot)
             else:
                 batch.vehicles[id] = None
-        if touched_slots:
-            slots = np.union1d(slots, touched_slots)
-        if len(slots):
+        changes.moved[touched_slots] = True
+        if len(slots := table.take_moved(changes)):
             rows = np.column_stack([table.sim.poses(slots), *table.energy.columns(slots)])
-            batch.motions.append((table.ids_by_slot[slots].tolist(), rows.astype("<f8").tobytes()))
+            batch.motions.append(
+                (table.ids_by_slot[slots].tolist(), rows.astype("<f8", copy=False).tobytes())
+            )
         if dormant:
             motions = b"".join(motion_bytes(table.dormant[id].motion) for id in dormant)
             batch.motions.append((dormant, motions))

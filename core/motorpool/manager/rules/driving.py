@@ -34,7 +34,7 @@ def set_inputs(
     state.gate.enter("vehicles.set_inputs")
     accepted, *rows = _batch(state, vehicles, steer, drive, handbrake, pitch, roll, lift)
     accepted[accepted.copy()] = state.sim.set_inputs(*rows)
-    return accepted
+    return np.asarray(accepted)
 
 
 def drive_toward(
@@ -52,7 +52,7 @@ def drive_toward(
     state.gate.enter("vehicles.drive_toward")
     arrived, *rows = _batch(state, vehicles, x, z, pace)
     arrived[arrived.copy()] = state.sim.drive_toward(*rows) == ARRIVED
-    return arrived
+    return np.asarray(arrived)
 
 
 def positions(state: WorldState, vehicles: Iterable[Vehicle | int]) -> Array:
@@ -117,12 +117,14 @@ def _slot(state: WorldState, vehicle: Vehicle) -> int:
     return state.check_vehicle(vehicle)._slot
 
 
-def _batch(state: WorldState, vehicles: Iterable[Vehicle | int], *values: ArrayLike) -> list[Array]:
+def _batch(state: WorldState, vehicles: Iterable[Vehicle | int], *values: ArrayLike) -> list[Any]:
     """Whether each exists; then the slots of those that do, and their part of each value."""
     if not isinstance(vehicles, Iterable):
         raise validation.wrong("vehicles", "a list of vehicles, or of their ids", vehicles)
     slots = state.vehicle_table.slots_of(list(vehicles), partial(_id_of, state))
     exists = slots >= 0
+    if 0 < len(slots) == np.count_nonzero(exists):
+        return [exists, slots, *values]
     return [exists, slots[exists], *(column(v, float, len(slots))[exists] for v in values)]
 
 
