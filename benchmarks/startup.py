@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
@@ -23,6 +25,7 @@ LIMITS = {
     "plugins_list_ratio": 4.0,
     "first_tick_ratio": 5.0,
     "first_ever_start_s": 30.0,
+    "first_ever_page_s": 5.0,
     "worst_save_to_new_code_s": 0.25,
 }
 PLUGIN = """\
@@ -60,6 +63,22 @@ def seconds_to_first_tick(folder: Path, cache: Path) -> float:
         return seconds
 
 
+def seconds_to_first_page(folder: Path, cache: Path) -> float:
+    """With an empty cache. The address comes on stderr, and the page has the status 503."""
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    environment = {**os.environ, "MOTORPOOL_CACHE": str(cache)}
+    start = perf_counter()
+    with subprocess.Popen(run_command(folder), env=environment, text=True, **pipes) as server:
+        try:
+            found = next(filter(None, (re.search(r"http://(\S+)", line) for line in server.stderr)))
+            with closing(HTTPConnection(found[1])) as connection:
+                connection.request("GET", "/")
+                assert b"<progress" in connection.getresponse().read()
+            return perf_counter() - start
+        finally:
+            server.terminate()
+
+
 def seconds_from_saves_to_new_code(folder: Path, cache: Path) -> Iterator[float]:
     plugin = folder / "plugins" / "edited.py"
     plugin.write_text(PLUGIN.format(0))
@@ -82,6 +101,7 @@ def measure() -> dict[str, float]:
         os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
         own_cache = Path(scratch, "cache")
         figures = {"first_ever_start_s": seconds_to_first_tick(folder, own_cache)}
+        figures["first_ever_page_s"] = seconds_to_first_page(folder, Path(scratch, "empty"))
         rounds = [
             {
                 "import_click_pluggy_s": seconds_to_end(

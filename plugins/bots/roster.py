@@ -92,7 +92,10 @@ def look_after(ctx: Context, name: str, squad: Squad) -> bool:
         if vehicle is not None and is_free(vehicle):
             if id in undriven:
                 take_wheel(ctx, squad, id, vehicle.position.x, vehicle.position.z)
-            _service(ctx, vehicle, upkeep)
+            kind = vehicle.kind
+            is_low = vehicle.fuel < kind.max_fuel / 2 or vehicle.health < kind.max_health / 2
+            if kind.envelope or (upkeep and is_low):
+                _service(ctx, vehicle, upkeep)
             continue
         if vehicle is not None and _is_old_wreck(ctx, vehicle):
             ctx.vehicles.destroy(vehicle, reason="bot replaced")

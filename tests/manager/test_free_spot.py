@@ -1,6 +1,7 @@
 from itertools import combinations
 from math import dist
 
+import numpy as np
 import pytest
 
 from motorpool import MotorpoolError, Server
@@ -30,6 +31,21 @@ def test_players_near_are_online_and_in_order_of_id(server):
     assert server.players.near((0, 0, 0), 5) == [ada, bob]
     with pytest.raises(MotorpoolError, match="radius"):
         server.players.near((0, 0, 0), -1)
+
+
+def test_a_batch_of_ids_follows_spawns_and_destruction(server):
+    first, ids = server.vehicles.spawn("sedan", position=(1, 0, 0)), [1, 2]
+
+    def xs():
+        return np.nan_to_num(server.vehicles.positions(ids)[:, 0], nan=-1).tolist()
+
+    assert xs() == [1, -1]
+    server.vehicles.spawn("sedan", position=(9, 0, 0))
+    assert xs() == [1, 9]
+    ids[1] = 1
+    assert xs() == [1, 1]
+    server.vehicles.destroy(first)
+    assert xs() == [-1, -1]
 
 
 def test_a_free_place_is_itself_and_a_player_is_stepped_around(server):

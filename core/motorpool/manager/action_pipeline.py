@@ -125,10 +125,10 @@ class ActionPipeline:
 
     def report(self, outcome: Outcome[A]) -> None:
         """Tell auditors and the `after_*` hook that the action has taken effect."""
-        action = outcome.event.action
+        action = (event := outcome.event).action
         for auditor in self.auditors:
             auditor.ended(action, outcome)
-        self.tell(f"after_{action}", outcome.event)
+        self.tell(f"after_{action}", event)
 
     def rule(self, action: str, event: E, reason: str | None = None) -> Outcome[E]:
         """Decide an action in which plugins have no say."""

@@ -7,7 +7,7 @@ import logging
 from asyncio import CancelledError
 from collections import Counter, deque
 from collections.abc import Callable, Coroutine, Generator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from types import CoroutineType
 from typing import Any, Generic, TypeVar
 
@@ -40,6 +40,8 @@ _LAST_CANCELS = 10
 _LAST_TIMEOUTS = 3
 # What a command tells the console beyond this goes to the log, since it may never end.
 _MAX_REPLY_LINES = 1_000
+
+_UNCHANGED = nullcontext()
 
 OnEnd = Callable[[Attempt], object]
 
@@ -147,7 +149,7 @@ class Tasks:
             if attempt.error is not None:
                 guard.blame(site, attempt.error)
 
-        with guard.acting_for(player_id):
+        with _UNCHANGED if player_id is None else guard.acting_for(player_id):
             if guard.bars_until and guard.bars(site):
                 return Attempt(None, MotorpoolError(barred_because(site)))
             task = self.begin(site, *with_ctx(fn, args, load), on_end)
