@@ -232,7 +232,7 @@ def measure() -> dict[str, float]:
 MODELS = {"planar": "sedan", "dynamics": "coupe"}
 RUNS = ("64", "64_released", "256_pages")
 # Positions come in steps of 1/256 m, or 1/8 m if they are far.
-_MOST = {"near_error_cm": 0.2, "far_error_cm": 6.5, "most_inputs_behind": 10}
+_MOST = {"near_error_cm": 0.2, "far_error_cm": 6.5, "most_inputs_behind": 12}
 _LEAST = {"least_share_of_states": 0.9, "mean_speed": 5}
 _MOST, _LEAST = ({f"{run}_{k}": v for run in RUNS for k, v in d.items()} for d in (_MOST, _LEAST))
 _MOST |= {"64_times_none": 2.5, "64_bytes_per_update": 7, "64_released_bytes_per_update": 7}

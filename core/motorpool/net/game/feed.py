@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import ceil
+
 from motorpool.engine.engine import Engine
 from motorpool.manager.api.vehicle_and_player import Player
 from motorpool.net.game.offers import offers_to
@@ -17,6 +19,7 @@ from motorpool.protocol.frames import STATES_A_FAR_BATCH, message
 # How often offers are worked out afresh. Someone on foot is waiting for them, and a driver is not.
 _OFFER_SECONDS_ON_FOOT, _OFFER_SECONDS_SEATED = 0.15, 0.5
 _MOST_OFFERS_A_TICK = 2
+_PAGES_A_TURN, _LEAST_PAGE_ACKS_HZ = 64, 5
 
 
 class Feed:
@@ -26,7 +29,7 @@ class Feed:
         self.screens = ScreenFeed(engine.services.screens, network.view_distance)
         self._crashes = CrashFeed(engine.manager)
         self._engine, self._clock, self._deliver = engine, engine.clock, deliver
-        self._states_due = 0
+        self._states_due = self._acks_due = 0
 
     def send(self, sessions: dict[int, Session], players: int) -> None:
         new_kinds = self.snapshots.follow_kinds()
@@ -40,9 +43,10 @@ class Feed:
         is_due = self._is_due(engine.settings.network.send_hz)
         acks_are_due = self._is_due(engine.settings.sim.state_send_rate_hz)
         self._states_due += is_due
+        self._acks_due += acks_are_due
         collects = is_due or self.screens.is_urgent or any(s.outbox for s in sessions.values())
         screens = self.screens.collect() if collects else {}
-        offer_ticks = self._offer_ticks(players)
+        offer_ticks, page_turns = self._offer_ticks(players), self._page_turns(players)
         outbounds, is_seen = {}, False
         for number, session in sessions.items():
             player = session.player
@@ -57,10 +61,12 @@ class Feed:
                     or (self._clock.tick + number) % offer_ticks[car is not None] == 0
                 ):
                     self._offer(session, player)
-                predicts, screen = session.connected.predicts, screens.get(player._id)
-                is_served = predicts != 0 or not unpredictable_drive(engine, session)
-                if car and player._seat == 0 and acks_are_due and is_served:
-                    ack = acknowledgement(engine, car, predicts)
+                screen = screens.get(player._id)
+                if car and player._seat == 0 and acks_are_due:
+                    predicts = session.connected.predicts
+                    is_turn = predicts != "wasm" or (self._acks_due + number) % page_turns == 0
+                    if is_turn and not (predicts == 0 and unpredictable_drive(engine, session)):
+                        ack = acknowledgement(engine, car, predicts)
             # Neither a message nor an acknowledgement overtakes the changes that it builds on.
             is_urgent = session.outbox or session.kind is not was or (screen and screen.add)
             viewpoint = self._viewpoint(session) if is_due or is_urgent or new_kinds else None
@@ -79,6 +85,12 @@ class Feed:
         """The ticks between one player's offers: on foot, and seated."""
         both = _OFFER_SECONDS_ON_FOOT, _OFFER_SECONDS_SEATED
         return [max(self._clock.ticks_in(each), players // _MOST_OFFERS_A_TICK, 1) for each in both]
+
+    def _page_turns(self, players: int) -> int:
+        """A page gets one of this many acknowledgements, as its exact state is costly to send."""
+        rate = self._engine.settings.sim.state_send_rate_hz
+        hz = rate if 0 < rate < self._clock.hz else self._clock.hz
+        return max(min(ceil(players / _PAGES_A_TURN), int(hz / _LEAST_PAGE_ACKS_HZ)), 1)
 
     def _offer(self, session: Session, player: Player) -> None:
         with logging_errors("offers"):

@@ -24,6 +24,7 @@ _RETRY_SECONDS = 0.1
 # Kept from every port: for the database, logs, the watcher and plugins' files.
 _RESERVED = 64
 _FEWEST_SOCKETS = 4
+_MOST_A_TURN = 64
 
 
 @dataclass(eq=False)
@@ -78,6 +79,7 @@ class Listener:
         ) as bound:
             for address in bound.sockets:
                 (listening := address.dup()).listen(socket.SOMAXCONN)
+                listening.setblocking(False)
                 self.sockets.append(listening)
                 self._tasks.append(asyncio.create_task(self._accept(listening)))
             self.port = bound.sockets[0].getsockname()[1]
@@ -91,8 +93,7 @@ class Listener:
         with listening:
             while True:
                 try:
-                    sock, peer = await asyncio.get_running_loop().sock_accept(listening)
-                    await self._admit(AcceptedSocket(sock, peer[0]))
+                    await self._accept_waiting(listening)
                 except ConnectionError:
                     pass
                 except OSError as error:
@@ -101,10 +102,19 @@ class Listener:
                 # In a flood, nothing above has to wait.
                 await asyncio.sleep(0)
 
-    async def _admit(self, accepted: AcceptedSocket) -> None:
+    async def _accept_waiting(self, listening: socket.socket) -> None:
+        """Take several at a time, since on a busy server each turn of the loop is long."""
+        waiting = [await asyncio.get_running_loop().sock_accept(listening)]
         for gone in [one for one in self._accepted if not one.is_open]:
             gone.clear_deadline()
             self._accepted.remove(gone)
+        # No more are waiting, or else the next turn meets the same error.
+        with contextlib.suppress(OSError):
+            while len(waiting) < min(_MOST_A_TURN, self._allowed - len(self._accepted)):
+                waiting.append(listening.accept())
+        await asyncio.gather(*(self._admit(AcceptedSocket(sock, at[0])) for sock, at in waiting))
+
+    async def _admit(self, accepted: AcceptedSocket) -> None:
         protocol = self.protocol_for(accepted) if len(self._accepted) < self._most else None
         if protocol is None or not self._make_room():
             accepted.clear_deadline()
