@@ -18,22 +18,24 @@ from motorpool.sim.sheet import GEAR, MAX_VALUE, SPEED_SCALE, WIDTH, Listing
 TRENDED = 8
 # A far batch drops this many low bits of those columns.
 _FAR_SHIFT = 5
-MAX_ENTRY_BYTES = 13 * (WIDTH + 3)
+_MAX_ENTRY_BYTES = 13 * (WIDTH + 3)
 
 _GOES_ON, _STOOD_STILL, _IS_NEW = 0, 1, 2
 # What is in view stays so until it is this much farther, so that nothing flickers at the edge.
 _LINGER = 1.1
-# Once a vehicle is this fast, it is sent as far until it stops.
+# Once a vehicle is this fast, it is sent as far until it is at rest.
 _FAR_SPEED = 2 * SPEED_SCALE
 # A viewer's flags for a slot. The first two give the form of its entries. `_CHANGING` says that its
 # last batch had a change to the row, and `_UNSENT` that the row is yet to be sent whole.
 _DETAILED, _FAR, _SEEN, _CHANGING, _UNSENT = 1, 2, 4, 8, 16
-_FORMS = 4
-_UNCHANGED = -1
+_FORM = _DETAILED | _FAR
+# A shared entry is kept in chunks. The rare one that is too long for them is not shared.
+_CHUNKS, _CHUNK_BYTES, _CHUNK_BITS = 4, 7, 56
+_UNSHARED = _CHUNKS * _CHUNK_BITS
 _LONGEST_CODE = 60
 
 Bits = tuple[int, int, int]
-"""The bytes written, and the bits that wait to be: their value, and their number."""
+"""The bytes written, and the bits of the next byte: their value, and their number."""
 
 History = tuple[Rows[int], Rows[int], Rows[int]]
 """The rows of a batch's sheet, of the last that the viewer was sent, and of the one before."""
@@ -69,21 +71,21 @@ class Batch(Record):
 
 @record
 class SharedEntry(Record):
-    """The stamps that an entry was encoded for, and its `Bits`. `count` may be `_UNCHANGED`."""
+    """The stamps that an entry was encoded for, and its bits: none if nothing changed."""
 
     stamp: int
     last_stamp: int
     earlier_stamp: int
-    end: int
-    waiting: int
-    count: int
+    length: int
 
 
 class Scratch(NamedTuple):
-    """What all viewers share: the latest entries, and room for what `encode` gives back."""
+    """What all viewers share: the latest entries, and room for `encode` to work in."""
 
     entries: Rows[SharedEntry]
-    entry_bytes: Rows[int]
+    chunks: Rows[int]
+    entry: Rows[int]
+    slots: Rows[int]
     # One that has just come into view is listed as `~slot`.
     described: Rows[int]
     gone: Rows[int]
@@ -101,11 +103,13 @@ class Copy(NamedTuple):
 
 def new_scratch(slots: int) -> Scratch:
     return Scratch(
-        table(SharedEntry, _FORMS * slots),
-        numbers(np.uint8, _FORMS * slots * MAX_ENTRY_BYTES),
+        table(SharedEntry, (_FORM + 1) * slots),
+        numbers(int, (_FORM + 1) * slots * _CHUNKS),
+        numbers(np.uint8, _MAX_ENTRY_BYTES),
+        numbers(np.uint32, slots),
         numbers(int, slots),
         numbers(int, slots),
-        numbers(np.uint8, slots * MAX_ENTRY_BYTES),
+        numbers(np.uint8, slots * _MAX_ENTRY_BYTES),
     )
 
 
@@ -131,26 +135,29 @@ def encode(
     batch, out = batches[0], scratch.out
     if not batch.is_far:
         _follow_view(listings, views[0], batch.last_stamp, told, scratch)
-    wanted = _SEEN | _FAR if batch.is_far else _SEEN
-    bits, last_slot, entries = (0, 0, 0), -1, 0
+    # This loop has no branch, as near and far slots come in no order.
+    wanted, count = _SEEN | _FAR if batch.is_far else _SEEN, 0
     for slot in range(len(listings)):
-        flags = told[slot]
-        if flags & (_SEEN | _FAR) != wanted:
-            continue
-        thing, gap = listings[slot], slot - last_slot - 1
-        size = thing.size if flags & _DETAILED else min(thing.size, GEAR)
+        scratch.slots[count] = slot
+        count += int(told[slot] & (_SEEN | _FAR) == wanted)
+    bits, last_slot, entries = (0, 0, 0), -1, 0
+    for place in range(count):
+        slot = scratch.slots[place]
+        flags, gap = told[slot], slot - last_slot - 1
         told[slot] = flags & ~(_UNSENT | _CHANGING)
-        if not flags & _UNSENT and thing.stamp <= batch.last_stamp:
-            continue
+        index, length = (flags & _FORM) * len(told) + slot, _UNSHARED
         if flags & _CHANGING:
-            index = (flags & (_FAR | _DETAILED)) * len(told) + slot
             if not _is_current(scratch.entries[index], batch):
-                _share_entry(scratch, index, history, batch, slot, size)
-            if scratch.entries[index].count == _UNCHANGED:
+                _share_entry(scratch, index, history, batch, slot, _size(listings[slot], flags))
+            length = scratch.entries[index].length
+        if 0 < length < _UNSHARED:
+            bits = _put_shared(out, _put(out, bits, gap), scratch.chunks, index, length)
+        elif length and (flags & _UNSENT or listings[slot].stamp > batch.last_stamp):
+            size = _size(listings[slot], flags)
+            if not (flags & _UNSENT or _differs(history, batch, slot, size)):
                 continue
-            bits = _put_shared(out, _put(out, bits, gap), scratch, index)
-        elif flags & _UNSENT or _differs(history, batch, slot, size):
             start = _IS_NEW if flags & _UNSENT else _STOOD_STILL
+            start = _GOES_ON if flags & _CHANGING else start
             bits = _put_entry(out, _put(out, bits, gap), history, batch, slot, size, start)
         else:
             continue
@@ -158,10 +165,7 @@ def encode(
             told[slot] = flags | _CHANGING
         entries, last_slot = entries + 1, slot
     batch.entries = entries
-    at, waiting, count = bits
-    for index in range((count + 7) // 8):
-        out[at + index] = (waiting << 8 >> (count - 8 * index)) & 0xFF
-    return at + (count + 7) // 8
+    return bits[0] + int(bits[2] > 0)
 
 
 @kernel
@@ -211,6 +215,12 @@ def _follow_view(
         if thing.size == 0 and flags == 0:
             continue
         square = (thing.x - x) * (thing.x - x) + (thing.z - z) * (thing.z - z)
+        stays_far = (flags & _FAR != 0) & (thing.stamp > last_stamp)
+        is_far = (square > far) & (stays_far | (far_is_due & (thing.speed >= _FAR_SPEED)))
+        form = _FAR * int(is_far) + _DETAILED * int(square <= detail)
+        is_as_told = flags & (_SEEN | _FORM) == _SEEN | form and thing.description <= last_stamp
+        if is_as_told and square <= sight and thing.zone == zone:
+            continue
         is_known = flags != 0 and thing.since <= last_stamp
         limit = sight * _LINGER * _LINGER if is_known else sight
         is_seen = thing.size != 0 and thing.zone == zone and square <= limit
@@ -222,12 +232,15 @@ def _follow_view(
         if not is_known or thing.description > last_stamp:
             scratch.described[view.described] = slot if is_known else ~slot
             view.described += 1
-        # This has no branch, as near and far slots come in no order.
-        stays_far = (flags & _FAR != 0) & (thing.speed > 0)
-        may_be_far = is_known & (stays_far | (far_is_due & (thing.speed >= _FAR_SPEED)))
-        form = _FAR * int(may_be_far & (square > far)) + _DETAILED * int(square <= detail)
-        if not is_known or form != flags & (_FAR | _DETAILED) or thing.resized > last_stamp:
+        if not is_known:
+            told[slot] = _SEEN | _UNSENT | form & _DETAILED
+        elif form != flags & _FORM or thing.resized > last_stamp:
             told[slot] = _SEEN | _UNSENT | form
+
+
+@inlined
+def _size(thing: Listing, flags: int) -> int:
+    return thing.size if flags & _DETAILED else min(thing.size, GEAR)
 
 
 @inlined
@@ -281,24 +294,31 @@ def _is_current(entry: SharedEntry, batch: Batch) -> bool:
 def _share_entry(
     scratch: Scratch, index: int, history: History, batch: Batch, slot: int, size: int
 ) -> None:
-    entry, start = scratch.entries[index], (index * MAX_ENTRY_BYTES, 0, 0)
-    entry.count = _UNCHANGED
-    if _differs(history, batch, slot, size):
-        bits = _put_entry(scratch.entry_bytes, start, history, batch, slot, size, _GOES_ON)
-        entry.end, entry.waiting, entry.count = bits
+    entry = scratch.entries[index]
     entry.stamp, entry.last_stamp = batch.stamp, batch.last_stamp
-    entry.earlier_stamp = batch.earlier_stamp
+    entry.earlier_stamp, entry.length = batch.earlier_stamp, 0
+    if _differs(history, batch, slot, size):
+        at, _, count = _put_entry(scratch.entry, (0, 0, 0), history, batch, slot, size, _GOES_ON)
+        entry.length = 8 * at + count
+        for chunk in range(_CHUNKS):
+            value = 0
+            for place in range(_CHUNK_BYTES):
+                value = value << 8 | scratch.entry[chunk * _CHUNK_BYTES + place]
+            unused = _CHUNK_BITS - _chunk_width(entry.length, chunk)
+            scratch.chunks[index * _CHUNKS + chunk] = value >> unused
 
 
 @inlined
-def _put_shared(out: Rows[int], bits: Bits, scratch: Scratch, index: int) -> Bits:
-    entry, data = scratch.entries[index], scratch.entry_bytes
-    for at in range(index * MAX_ENTRY_BYTES, entry.end, 4):
-        word = 0
-        for place in range(4):
-            word = word << 8 | data[at + place]
-        bits = _push(out, bits, word, 32)
-    return _push(out, bits, entry.waiting, entry.count)
+def _put_shared(out: Rows[int], bits: Bits, chunks: Rows[int], index: int, length: int) -> Bits:
+    # Two for nearly all, even if the second is empty, so that the processor can foresee the loop.
+    for chunk in range(2 if length <= 2 * _CHUNK_BITS else _CHUNKS):
+        bits = _push(out, bits, chunks[index * _CHUNKS + chunk], _chunk_width(length, chunk))
+    return bits
+
+
+@inlined
+def _chunk_width(length: int, chunk: int) -> int:
+    return min(max(length - chunk * _CHUNK_BITS, 0), _CHUNK_BITS)
 
 
 @inlined
@@ -331,21 +351,21 @@ def _put(out: Rows[int], bits: Bits, value: int) -> Bits:
     while code >> zeros > 1:
         zeros += 1
     left = 2 * zeros + 1
-    while left > 23:
-        left -= 23
-        bits = _push(out, bits, (code >> min(left, 63)) & 0x7FFFFF, 23)
-    return _push(out, bits, code & ((1 << left) - 1), left)
+    if left > _CHUNK_BITS:
+        bits, left = _push(out, bits, 0, zeros), zeros + 1
+    return _push(out, bits, code, left)
 
 
 @inlined
 def _push(out: Rows[int], bits: Bits, value: int, width: int) -> Bits:
-    """Up to 32 bits. It writes four bytes every time, as a branch would often be mispredicted."""
+    """Up to `_CHUNK_BITS`. It writes eight bytes every time, which is one store with no branch."""
     at, waiting, count = bits
     waiting, count = waiting << width | value, count + width
-    word = waiting >> (count & 31)
-    for index in range(4):
-        out[at + index] = (word >> (24 - 8 * index)) & 0xFF
-    return at + 4 * (count >> 5), waiting & ((1 << (count & 31)) - 1), count & 31
+    word = waiting << 1 << (63 - count)
+    for index in range(8):
+        # The mask tells the compiler that no index counts from the end.
+        out[(at & 0xFFFF_FFFF) + index] = (word >> (56 - 8 * index)) & 0xFF
+    return at + (count >> 3), waiting & ((1 << (count & 7)) - 1), count & 7
 
 
 @inlined

@@ -30,9 +30,9 @@ class Listing(Record):
     """What is in a slot. The first four are the stamps of sheets."""
 
     since: int  # When it came.
-    description: int  # When that last changed, and its size, and its row.
+    description: int  # When it last came, went, was resized or was described anew.
     resized: int
-    stamp: int
+    stamp: int  # When its row last changed.
     size: int  # The columns of its row, or zero if there is nothing.
     zone: int
     x: float

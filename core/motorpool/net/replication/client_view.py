@@ -29,7 +29,7 @@ class SharedEncoding:
 
     def __init__(self, slots: int) -> None:
         self.scratch = delta_codec.new_scratch(slots)
-        _, _, self.described, self.gone, self.out = (raw(each).data for each in self.scratch)
+        self.described, self.gone, self.out = (raw(each).data for each in self.scratch[-3:])
         self.messages = SharedMessages()
 
 

@@ -200,13 +200,13 @@ class SnapshotBuilder:
         if not listing.size:
             listing.since = self._stamp
         if listing.size != size:
-            listing.size, listing.resized = size, self._stamp
+            listing.size, listing.resized, listing.description = size, self._stamp, self._stamp
         if self._entities.get(slot) != entity:
             self._entities[slot], listing.description = entity, self._stamp
         self._used = max(self._used, slot + 1)
 
     def _clear(self, slot: int) -> None:
-        self._listings[slot].size = 0
+        self._listings[slot].size, self._listings[slot].description = 0, self._stamp
         del self._entities[slot]
 
 
