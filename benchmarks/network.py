@@ -42,13 +42,13 @@ import json, time
 import numpy as np
 from motorpool import hookimpl
 
-random, cars, places = np.random.default_rng(1), [], {{}}
+random, cars, clocks, places = np.random.default_rng(1), [], [], {{}}
 goals = random.random((2, {count})) * {side}
 is_free = np.ones({count}, bool)
 
 @hookimpl
 def on_start(ctx):
-    ctx.command("clocks", lambda: json.dumps([time.process_time(), time.monotonic(), ctx.now]))
+    ctx.command("clocks", lambda: json.dumps(clocks))
     ctx.command("speeds", lambda: json.dumps([car.speed for car in cars]))
     ctx.command("keep", keep)
     ctx.command("kept", kept)
@@ -79,6 +79,7 @@ def on_leave(event):
 
 @hookimpl
 def on_tick(event, ctx):
+    clocks[:] = time.process_time(), time.monotonic(), event.now
     for index in range(len(cars), min(len(cars) + 32, {count})):
         x, z = ((place + 0.5) * {spacing} for place in divmod(index, 32))
         cars.append(ctx.vehicles.spawn("{kind}", position=(x, ctx.world.ground_height(x, z), z)))
@@ -186,7 +187,9 @@ async def errors_seen(server: BusyServer, client: Client) -> tuple[float, float]
 
 async def play(server: BusyServer, count: int, seconds: float, **options: Any) -> dict[str, float]:
     async with crowd(server, count, **options) as (light, real):
+        began = time.monotonic()
         figures = await server.run_for(seconds)
+        seconds = time.monotonic() - began
         states = seconds * figures["real_time"] * SEND_HZ
         sent, entries = (sum(one.counts[name] for one in light) for name in ("bytes", "entries"))
         figures |= {

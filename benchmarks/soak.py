@@ -1,7 +1,8 @@
 """A real server under abuse: `python benchmarks/soak.py [--minutes N] [--json] [--keep DIR]`.
 
-The demo runs with its bots, 64 clients, a reload each second, broken plugins that come and go, and
-clients that stall or vanish. It fails if an error escapes, or if anything grows after the warm-up.
+The demo runs with its bots and game modes, 256 clients, four sandboxed plugins, a reload each
+second, broken plugins that come and go, and clients that stall or vanish. It fails if an error
+escapes, or if anything grows after the warm-up.
 Hanging plugins are among the broken, so the worst tick is at least their time budget.
 """
 
@@ -24,23 +25,28 @@ from typing import Any
 import aiohttp
 import numpy as np
 import psutil
-from scenes import report, run_command
-from soak_players import Guest, loiter
-from soak_plugins import BROKEN_PREFIX, WARDEN, break_plugins, reload_each_second
+from light_clients import LightClient, keep_driving
+from scenes import MOTORPOOL, report, run_command
+from soak_players import Guest, keep_visiting_lightly, loiter
+from soak_plugins import BROKEN_PREFIX, SANDBOXED, WARDEN, break_plugins, reload_each_second
 
 from motorpool.admin.route import ask
 from motorpool.demo.writing import write_demo
+from motorpool.net.http.server import new_event_loop
 from motorpool.server_dir.control_file import read_control_file
 from motorpool.server_dir.owner_token import owner_token
 from motorpool.sim.compile import loader
 
-CLIENTS = 64
+# The guests are whole clients, and do all that a player can. The others are light, and drive.
+CLIENTS, GUESTS = 256, 32
 SAMPLE_SECONDS = 2.0
 WARM_UP_SHARE = 0.4
 MEGABYTE = 1 << 20
 # Small, so that the oldest files are deleted many times over.
 HISTORY_MB, ROLLING_MB = 1, 8
 SETTINGS = f"""
+[network]
+max_players = {CLIENTS}
 [recorder]
 history_mb = {HISTORY_MB}
 rolling_mb = {ROLLING_MB}
@@ -48,8 +54,12 @@ rolling_mb = {ROLLING_MB}
 PERMISSIONS = '[groups.default]\npermissions = ["motorpool.spawn"]\n'
 # How far each may rise from the warm-up's end to the run's, by its fitted line.
 MOST_GROWTH = {"memory_mb": 8, "heap_blocks": 20_000, "threads": 4, "files": 16, "database_mb": 1}
+MOST_GROWTH["processes"] = 1
 # A soak in which one of these never happened has shown too little.
-MUST_HAPPEN = ("enter", "driving", "chat", "damage", "cancelled", "stalled", "vanished")
+MUST_HAPPEN = (
+    *("enter", "driving", "chat", "damage", "cancelled", "stalled", "vanished"),
+    *("press", "choose", "racing", "acknowledgements"),
+)
 
 
 class Soak:
@@ -67,12 +77,18 @@ class Soak:
 
     async def run(self, seconds: float) -> None:
         counts, random = self.counts, Random(1)
+        drivers: list[LightClient] = []
         jobs = [
             self._watch(),
             reload_each_second(self._folder, self._perform, counts),
             break_plugins(self._folder, random, counts),
             loiter(self._address, random, counts),
-            *(Guest(number, self._address, counts).keep_visiting() for number in range(CLIENTS)),
+            *(Guest(number, self._address, counts).keep_visiting() for number in range(GUESTS)),
+            keep_driving(drivers),
+            *(
+                keep_visiting_lightly(number, self._address, drivers, counts)
+                for number in range(GUESTS, CLIENTS)
+            ),
         ]
         tasks = [asyncio.create_task(job) for job in jobs]
         ended, _ = await asyncio.wait(tasks, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
@@ -111,6 +127,7 @@ class Soak:
                 "memory_mb": process.memory_info().rss / MEGABYTE,
                 "heap_blocks": int(await self._perform("exec", line="blocks")),
                 "threads": process.num_threads(),
+                "processes": len(process.children()),
                 "files": process.num_fds() if psutil.POSIX else process.num_handles(),
                 "database_mb": megabytes(data, "*.db"),
                 "journal_mb": megabytes(data, "*.db-wal"),
@@ -180,6 +197,9 @@ def demo_server(folder: Path, log: Path) -> Iterator[tuple[subprocess.Popen[str]
     write_demo(folder)
     with (folder / "motorpool.toml").open("a") as settings:
         settings.write(SETTINGS)
+    for name in SANDBOXED:
+        sandbox = [*MOTORPOOL, "-C", str(folder), "plugins", "sandbox", name]
+        subprocess.run(sandbox, check=True, stdout=subprocess.DEVNULL)
     (folder / "permissions.toml").write_text(PERMISSIONS)
     (folder / "plugins" / "warden.py").write_text(WARDEN)
     command = run_command(folder)
@@ -205,7 +225,8 @@ def measure(minutes: float = 20, keep: Path | None = None) -> dict[str, float]:
         folder = keep or Path(scratch)
         with demo_server(folder, folder / "stderr.log") as (process, address):
             soak = Soak(folder, process, address)
-            asyncio.run(soak.run(60 * minutes))
+            with asyncio.Runner(loop_factory=new_event_loop) as runner:
+                runner.run(soak.run(60 * minutes))
         log = (folder / "stderr.log").read_text(errors="replace")
         rows = [soak.samples[0], *(one.values() for one in soak.samples)] if soak.samples else []
         (folder / "samples.csv").write_text("".join(",".join(map(str, r)) + "\n" for r in rows))
@@ -219,7 +240,14 @@ def measure(minutes: float = 20, keep: Path | None = None) -> dict[str, float]:
     return figures_of(soak, log)
 
 
-LEAST = {"reloads_per_s": 0.9, "hangs": 1, **dict.fromkeys(MUST_HAPPEN, 1)}
+LEAST = {
+    "reloads_per_s": 0.9,
+    "mean_players": 0.97 * CLIENTS,
+    "real_time": 0.9,
+    # The hang monitor is one more.
+    "processes": len(SANDBOXED) + 0.5,
+    **dict.fromkeys(("hangs", *MUST_HAPPEN), 1),
+}
 MOST = {
     "escaped_errors": 0,
     "ticks_not_measured": 0,

@@ -11,7 +11,10 @@ from random import Random
 from typing import Any
 from urllib.parse import urlsplit
 
+from light_clients import UPGRADE, LightClient
+
 from motorpool.client import Client, Disconnected, connect
+from motorpool.protocol.frames import ACK, REVISION
 
 VISIT_SECONDS, PAUSE_SECONDS = (20, 160), (0.5, 2.5)
 ANSWER_SECONDS = 60
@@ -31,16 +34,12 @@ WORK: list[tuple[str, dict[str, Any]]] = [
     ("lockpick", {}),
     ("carjack", {}),
 ]
-_UPGRADE = (
-    b"GET /play HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\nConnection: upgrade\r\n"
-    b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
-)
 _PAGE = b"GET / HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n"
 OPENINGS = (
     b"",
-    _UPGRADE[:40],
-    _UPGRADE,
-    _UPGRADE + b"\x82\xfe\x10",
+    UPGRADE[:40],
+    UPGRADE,
+    UPGRADE + b"\x82\xfe\x10",
     _PAGE,
     _PAGE[:16] + b"\0\r\n\r\n",
 )
@@ -83,9 +82,15 @@ class Guest:
         body = car or client.world.figures.get(me.id)
         near = client.world.near(body.position.x, body.position.z, 9) if body else []
         near = [one for one in near if not one.exploded and one.kind in client.world.kinds]
-        roll = random.random()
+        roll, shown = random.random(), {item["type"]: item for item in client.screen}
+        self._counts["racing"] += shown.get("timer", {}).get("plugin") == "race"
         if not me.alive:
             await self._ask(client, "revive")
+        elif "menu" in shown:
+            choice = random.randrange(len(shown["menu"]["choices"]))
+            await self._ask(client, "choose", element=shown["menu"]["id"], choice=choice)
+        elif "prompt" in shown and random.random() < 0.2:
+            await self._ask(client, "press", element=shown["prompt"]["id"])
         elif roll < 0.05:
             await self._ask(client, "chat", text=random.choice(LINES))
         elif roll < 0.35 and near:
@@ -128,6 +133,27 @@ class Guest:
             vars(client._socket).pop("send", None)
             async with asyncio.timeout(ANSWER_SECONDS):
                 await self._ask(client, "chat", text="Back again.")
+
+
+async def keep_visiting_lightly(
+    number: int, address: str, drivers: list[LightClient], counts: Counter[str]
+) -> None:
+    """A page that only drives. It is in `drivers` during each of its visits."""
+    random, name, key = Random(number), f"driver{number}", None
+    await asyncio.sleep(random.uniform(0, 5))
+    while True:
+        async with asyncio.timeout(ANSWER_SECONDS):
+            client = await LightClient.join(address, name, revision=REVISION, is_page=True, key=key)
+        assert client.is_open, f"{name} was refused."
+        key = key or client.key
+        drivers.append(client)
+        await asyncio.sleep(4 * random.uniform(*VISIT_SECONDS))
+        drivers.remove(client)
+        counts["visits"] += 1
+        counts["sent_away"] += not client.is_open
+        counts["acknowledgements"] += client.counts[ACK]
+        client.close()
+        await asyncio.sleep(random.uniform(*PAUSE_SECONDS))
 
 
 async def loiter(address: str, random: Random, counts: Counter[str]) -> None:

@@ -15,22 +15,42 @@ BROKEN_PREFIX = "broken_"
 BROKEN_AT_ONCE, BROKEN_EVERY_SECONDS = 4, 2.0
 BUNDLED = ("admin", "auto_register", "bots", "crash_damage", "decay", "moderation", "respawn")
 
-# Spreads the players out, and clears away the cars that they leave behind.
+# Game modes, and handlers of hooks that run often.
+SANDBOXED = ("race", "delivery", "damage_scaling", "siphon_limit")
+
+# Spreads the players out, keeps the light clients in cars, and clears away those left behind.
 WARDEN = """
 import sys
 from motorpool import hookimpl
+
+# The race's lobby, a depot and the pump.
+GAMES = [(-7, -10), (-22, -12), (0, 17)]
 
 @hookimpl
 def on_start(ctx):
     ctx.command("blocks", lambda: sys.getallocatedblocks())
     ctx.state.setdefault("cars", [])
     ctx.every(1, tidy)
+    ctx.every(0.25, seat_drivers)
 
 @hookimpl
 def before_join(event, ctx):
     if event.player.name.startswith("guest"):
-        x, z = ctx.random.uniform(-180, 180), ctx.random.uniform(-180, 180)
+        x, z = ctx.random.choice([*GAMES, *(anywhere(ctx, 180) for _ in GAMES)])
         event.position = x, ctx.world.ground_height(x, z), z
+
+def anywhere(ctx, reach):
+    return ctx.random.uniform(-reach, reach), ctx.random.uniform(-reach, reach)
+
+def seat_drivers(ctx):
+    waiting = [one for one in ctx.players if not one.vehicle and one.name.startswith("driver")]
+    for player in waiting[:8]:
+        x, z = anywhere(ctx, 350)
+        place = x, ctx.world.ground_height(x, z), z
+        car = ctx.vehicles.spawn(ctx.random.choice(["sedan", "sedan", "coupe"]), position=place)
+        ctx.state["cars"].append(car.id)
+        ctx.players.revive(player)
+        ctx.vehicles.enter(car, player, force=True)
 
 @hookimpl
 def after_spawn(event, ctx):
