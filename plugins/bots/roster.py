@@ -102,7 +102,8 @@ def look_after(ctx: Context, name: str, squad: Squad) -> bool:
         if vehicle is None or not vehicle.exists:
             members.remove(id)
             squad["next_check"] -= 1
-        let_go(squad, id)
+        if id not in undriven:
+            let_go(squad, id)
     return bool(squad["next_check"] < len(members))
 
 
