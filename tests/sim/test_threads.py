@@ -28,15 +28,16 @@ from support.yard import CAR, Yard, box, hills, train
 COUPE, DECK = built_in("coupe"), truck(tables="[deck]")
 KINDS = (CAR, COUPE, CAR, built_in("kart"), COUPE, built_in("helicopter"), CAR, built_in("boat"))
 SIDE, SPACING = 16, 28
-# The threads, and the bodies in a batch. With one batch, every body that isn't deferred steps
-# before any that is, so a wrong plan shows however the system schedules the threads.
-TEAMS = [(2, 10_000), (2, 16), (3, 1), (8, 5)]
+# The threads, and the bodies in a batch. In a batch, every body that isn't deferred steps before
+# any that is, so with large ones a wrong plan shows however the system schedules the threads.
+TEAMS = [(2, 130), (2, 20), (3, 1), (8, 5)]
 
 
 @pytest.fixture(autouse=True)
 def small_worlds_use_threads(monkeypatch):
     monkeypatch.setattr(stepping, "LEAST_SHARED_COST", 0)
-    monkeypatch.setattr(pool, "LEAST_SHARE", 2)
+    monkeypatch.setattr(pool, "BATCH_SIZE", 8)
+    monkeypatch.setattr(pool, "BATCHES_A_STRETCH", 2)
 
 
 def workers():

@@ -12,7 +12,7 @@ from motorpool.sim.contacts.grid import refile
 from motorpool.sim.dynamics.state import DynamicsArrays
 from motorpool.sim.state import CELL_ENTRY, DEFERRED_ENTRY, BodyArrays
 from motorpool.sim.threads.locks import acquire, release
-from motorpool.sim.threads.plan import plan_run
+from motorpool.sim.threads.plan import plan_stretch
 from motorpool.sim.threads.state import CALLER, Batch, Team
 from motorpool.sim.tick import collide_bodies, end_substep, step_bodies
 from motorpool.sim.world.layout import Terrain
@@ -29,18 +29,14 @@ def advance_together(
     stages: int,
 ) -> None:
     """`tick.advance`, with the team's help. No worker is at work while Python runs, or after."""
-    share, pairs_are_stale = team.job[0].least_share, True
+    pairs_are_stale = True
     for left in range(substeps, 0, -1):
         pairs_are_stale = collide_bodies(arrays, terrain, dynamics, left, stages, pairs_are_stale)
         first, count = 0, arrays.counters[0].awake
         while first < count:
-            # A script may have shortened the list.
-            end = plan_run(arrays, dynamics.rigs, team, first, min(count, arrays.counters[0].awake))
-            alone = 2 * share
-            if end - first >= alone:
-                share_run(arrays, ahead, terrain, dynamics, team, (first, end), stages)
-                first, alone = end, 1
-            end = min(first + alone, count)
+            end = share_run(arrays, ahead, terrain, dynamics, team, (first, count), stages)
+            # Step the body that ended the run, or the stretch that was too short to share.
+            first, end = end, min(end + (1 if end > first else team.job[0].stretch), count)
             step_bodies(arrays, terrain, dynamics, first, end, stages)
             first = end
         end_substep(arrays, left, stages)
@@ -79,21 +75,33 @@ def share_run(
     terrain: Terrain,
     dynamics: DynamicsArrays,
     team: Team,
-    run: tuple[int, int],
+    places: tuple[int, int],
     stages: int,
-) -> None:
-    job, (first, end) = team.job[0], run
+) -> int:
+    """Step a run from the first of these places on, and return its end."""
+    job, (first, count) = team.job[0], places
+    plan = plan_stretch(arrays, dynamics.rigs, team, (first, first, 0, 0), count)
+    if plan[1] < first + job.stretch:
+        return first
     for member in range(len(team.members)):
         team.counters[member] = arrays.counters[0]
         team.counters[member].envelope_clamps = 0
     acquire(job.mutex)
-    job.first, job.unclaimed, job.end, job.stages = first, first, end, stages
-    for member in range(min(len(team.members), (end - first) // job.least_share)):
-        notify(team, member)
-    for number in range((end - first - 1) // job.batch_size + 1):
+    job.first, job.unclaimed, job.end, job.stages = first, first, first, stages
+    while True:
+        is_last, job.end = plan[1] < job.end + job.stretch, plan[1]
+        # A thread is worth waking for two batches.
+        for member in range(min(len(team.members), (job.end - first) // (2 * job.batch_size))):
+            notify(team, member)
+        if is_last:
+            break
+        release(job.mutex)
+        plan = plan_stretch(arrays, dynamics.rigs, team, plan, count)
+        acquire(job.mutex)
+    for number in range((job.end - first - 1) // job.batch_size + 1):
         batch = team.batches[number]
         while not batch.is_done:
-            if job.unclaimed < end:
+            if job.unclaimed < job.end:
                 step_batch(ahead, terrain, dynamics, team)
             else:
                 wait(team, CALLER)
@@ -103,6 +111,7 @@ def share_run(
     release(job.mutex)
     for member in range(len(team.members)):
         arrays.counters[0].envelope_clamps += team.counters[member].envelope_clamps
+    return plan[1]
 
 
 @inlined

@@ -19,7 +19,7 @@ from motorpool.sim.world.layout import Terrain
 log = logging.getLogger("motorpool.sim")
 
 BATCH_SIZE = 64
-LEAST_SHARE = 128
+BATCHES_A_STRETCH = 4
 
 
 class WorkerPool:
@@ -32,7 +32,8 @@ class WorkerPool:
         team = new_team(arrays, threads)
         self._locks = mutex, *signals = [NativeLock() for _ in range(1 + threads)]
         job, members = views(team).job[0], views(team).members
-        job.mutex, job.batch_size, job.least_share = mutex.address, BATCH_SIZE, LEAST_SHARE
+        job.mutex, job.batch_size = mutex.address, BATCH_SIZE
+        job.stretch = BATCHES_A_STRETCH * BATCH_SIZE
         for member, signal in enumerate(signals):
             members[member].signal = signal.address
             acquire(signal.address)

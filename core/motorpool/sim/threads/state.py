@@ -17,11 +17,11 @@ class Job(Record):
 
     mutex: int  # It guards this record, `Batch.is_done` and `Member.is_waiting`.
     batch_size: int
-    least_share: int  # The bodies in a run for each thread that is worth waking.
+    stretch: int  # The places that are planned at a time, in whole batches. No run is shorter.
     stages: int
     first: int  # These three are places in the awake list.
     unclaimed: int
-    end: int
+    end: int  # It moves on while the caller plans.
     is_over: bool
 
 
