@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from math import ceil, sqrt
 from time import perf_counter, process_time
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from msgspec.structs import replace
 from scenes import HILL_HEIGHT, SAMPLE_METRES, SPACING, heightmap_png, hills
 
+from motorpool.assets.catalog import Catalog
 from motorpool.common.vectors import Quat, Vec3
 from motorpool.sim.maths.rotation import from_yaw
 from motorpool.sim.record_arrays import Array
@@ -18,6 +22,8 @@ from motorpool.sim.simulation import Simulation
 from motorpool.sim.specs import Chassis
 from motorpool.sim.world import SimWorld
 
+COUPE = Catalog().resolve("coupe").kind
+PLANAR_COUPE = replace(COUPE, model="planar")
 WARM_UP_TICKS = 60
 # Rows of empty hills around the cars, so that none leaves the ground.
 MARGIN_ROWS = 6
@@ -34,6 +40,20 @@ class Spent(NamedTuple):
 
     wall: float
     processor: float
+
+
+@contextmanager
+def on_cores(which: slice) -> Iterator[None]:
+    """Keep this thread, and those that it starts, to some of its cores, if the system can."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    every = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(every)[which] or every)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, every)
 
 
 def hills_for(count: int) -> Array:

@@ -24,6 +24,7 @@ class JoltCars:
     def __init__(
         self, chassis: Chassis, heights: Array, spacing: float, poses: Sequence[tuple[Vec3, Quat]]
     ) -> None:
+        # That is one worker, beside the calling thread. It has no fewer.
         self._world = world = culverin.PhysicsWorld(settings={"num_threads": 1})
         samples = heights.astype(np.float32).tobytes()
         world.create_heightfield(

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
-from statistics import mean, median
-from time import thread_time
+from collections.abc import Callable
+from statistics import median
+from time import perf_counter, thread_time
 
 import numpy as np
 from scenes import Traffic, report
@@ -12,8 +13,9 @@ from scenes import Traffic, report
 from motorpool.sim.compile import loader
 from motorpool.sim.settings import BoxSpec
 
-SMALL, LARGE = 1024, 10_240
+SMALL, LARGE, HUGE = 1024, 10_240, 25_000
 WARM_UP_TICKS, ROUNDS, TICKS_A_ROUND = 200, 10, 30
+HUGE_TICKS_A_ROUND = 10
 FAR_BOX = BoxSpec(center=(9e5, 1, 9e5), size=(2, 2, 2))
 
 
@@ -24,15 +26,17 @@ def parked_tick_seconds(traffic: Traffic, ticks: int = 10_000) -> float:
     return (thread_time() - start) / ticks
 
 
-def run_ticks(traffic: Traffic, ticks: int) -> dict[str, float]:
+def run_ticks(
+    traffic: Traffic, ticks: int, clock: Callable[[], float] = thread_time
+) -> dict[str, float]:
     """Means for one tick. Delivering events is part of the step."""
     stepping = steering = events = 0.0
     for _ in range(ticks):
-        start = thread_time()
+        start = clock()
         traffic.steer()
-        steered = thread_time()
+        steered = clock()
         events += len(traffic.sim.step())
-        stepping += thread_time() - steered
+        stepping += clock() - steered
         steering += steered - start
     velocities = traffic.sim.poses(traffic.slots)[:, 7:10]
     return {
@@ -40,7 +44,7 @@ def run_ticks(traffic: Traffic, ticks: int) -> dict[str, float]:
         "steering_ms": 1e3 * steering / ticks,
         "events": events / ticks,
         "awake": traffic.sim.awake_count,
-        "mean_speed": mean(np.linalg.norm(velocities, axis=1).tolist()),
+        "mean_speed": float(np.linalg.norm(velocities, axis=1).mean()),
     }
 
 
@@ -52,6 +56,24 @@ def far_box_ratio(plain: Traffic) -> float:
         run_ticks(spoiled, TICKS_A_ROUND)["tick_ms"] / run_ticks(plain, TICKS_A_ROUND)["tick_ms"]
         for _ in range(ROUNDS // 2)
     )
+
+
+def huge_figures() -> dict[str, float]:
+    """With the default number of threads, and with one, by the wall clock."""
+    traffic = Traffic(HUGE, threads=0)
+    stepper, default = traffic.sim.stepper, traffic.sim.stepper.threads
+    run_ticks(traffic, WARM_UP_TICKS)
+
+    def turn(threads: int) -> dict[str, float]:
+        stepper.threads = threads
+        return run_ticks(traffic, HUGE_TICKS_A_ROUND, perf_counter)
+
+    shared, alone = zip(*((turn(default), turn(1)) for _ in range(ROUNDS)), strict=True)
+    figures = {name: median(each[name] for each in shared) for name in shared[0]}
+    tick_ms = 1e3 / traffic.sim.settings.tick_hz
+    figures["threads"], figures["real_time"] = default, figures["tick_ms"] / tick_ms
+    figures["real_time_alone"] = median(each["tick_ms"] for each in alone) / tick_ms
+    return {f"moving_{HUGE}_{name}": value for name, value in figures.items()}
 
 
 def measure() -> dict[str, float]:
@@ -81,13 +103,15 @@ def measure() -> dict[str, float]:
     return figures
 
 
+MOVING = {f"moving_{HUGE}_awake": 0.99 * HUGE, f"moving_{HUGE}_mean_speed": 5.0}
 LIMITS = {
     "scaling": 13.0,
     "share_of_real_time": 1.0,
+    f"moving_{HUGE}_real_time": 1.0,
     "parked_share_of_moving": 0.02,
     "far_box_ratio": 2.0,
 }
 
 
 if __name__ == "__main__":
-    sys.exit(report(measure(), most=LIMITS))
+    sys.exit(report(measure() | huge_figures(), least=MOVING, most=LIMITS))

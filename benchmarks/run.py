@@ -18,6 +18,7 @@ BENCHMARKS = {
     "planar": None,
     "planar_jolt": "culverin",
     "dynamics": "culverin",
+    "threads": None,
     "craft": None,
     "pile": None,
     "whole_tick": "psutil",

@@ -72,12 +72,16 @@ class Traffic:
     """`count` parked vehicles. After `steer`, each heads for a goal of its own."""
 
     def __init__(
-        self, count: int, chassis: Chassis | None = None, more_boxes: tuple[BoxSpec, ...] = ()
+        self,
+        count: int,
+        chassis: Chassis | None = None,
+        more_boxes: tuple[BoxSpec, ...] = (),
+        threads: int = 1,
     ) -> None:
         zone, files = zone_and_files(count)
         zone = msgspec.structs.replace(zone, boxes=zone.boxes + more_boxes)
         world = SimWorld({"main": zone}, SURFACES, files.__getitem__)
-        self.sim = Simulation(SimSettings(max_vehicles=count), world)
+        self.sim = Simulation(SimSettings(max_vehicles=count), world, threads=threads)
         self.slots = np.arange(count)
         self._side = side_of(count)
         self._random = np.random.default_rng(1)
