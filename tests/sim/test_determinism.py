@@ -8,6 +8,7 @@ import pytest
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.sim.events import WallContact
+from support.threads import share_small_worlds
 from support.town import play, town, town_hash, town_world
 from support.yard import Yard, train, uncompiled
 
@@ -28,6 +29,12 @@ def hash_in_a_new_process(**environment):
 
 def test_the_golden_hash_of_10_000_ticks():
     assert town_hash() == GOLDEN
+
+
+@pytest.mark.slow
+def test_several_threads_agree(monkeypatch):
+    share_small_worlds(monkeypatch, batch_size=1)
+    assert town_hash(threads=3) == GOLDEN
 
 
 @pytest.mark.parametrize("seed", ["1", "4242"])

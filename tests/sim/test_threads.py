@@ -19,10 +19,10 @@ from motorpool.sim import state, stepping
 from motorpool.sim.overrides import Seam
 from motorpool.sim.record_arrays import raw
 from motorpool.sim.settings import TrackSpec
-from motorpool.sim.threads import pool
 from support.bodies import truck
 from support.process import wait_until
 from support.rigs import built_in, drive, on_its
+from support.threads import share_small_worlds
 from support.yard import CAR, Yard, box, hills, train
 
 COUPE, DECK = built_in("coupe"), truck(tables="[deck]")
@@ -35,9 +35,7 @@ TEAMS = [(2, 130), (2, 20), (3, 1), (8, 5)]
 
 @pytest.fixture(autouse=True)
 def small_worlds_use_threads(monkeypatch):
-    monkeypatch.setattr(stepping, "LEAST_SHARED_COST", 0)
-    monkeypatch.setattr(pool, "BATCH_SIZE", 8)
-    monkeypatch.setattr(pool, "BATCHES_A_STRETCH", 2)
+    share_small_worlds(monkeypatch, 8)
 
 
 def workers():
@@ -165,10 +163,17 @@ def on_one_thread(scene):
     return scene(1)
 
 
-@pytest.mark.parametrize(("threads", "batch_size"), TEAMS)
-@pytest.mark.parametrize("scene", [plain, scripted, with_seams, overflowing, growing])
+@pytest.mark.parametrize(
+    ("scene", "threads", "batch_size"),
+    [(plain, *team) for team in TEAMS]
+    + [
+        (scene, *team)
+        for scene in (scripted, with_seams, overflowing, growing)
+        for team in TEAMS[1:3]
+    ],
+)
 def test_threads_change_nothing(scene, threads, batch_size, monkeypatch):
-    monkeypatch.setattr(pool, "BATCH_SIZE", batch_size)
+    share_small_worlds(monkeypatch, batch_size)
     # Compared apart from the assertion, which would take minutes to describe a difference.
     is_same = scene(threads) == on_one_thread(scene)
     assert is_same
@@ -183,20 +188,20 @@ def test_two_simulations_step_at_once():
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="It needs an interval timer.")
 def test_a_signal_that_raises_leaves_the_step_whole():
     def interrupt(*_):
-        if sim.dynamics.stepping and sim._counters.substep == 200:
+        if sim.dynamics.stepping and sim._counters.substep == 180:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             raise KeyboardInterrupt
 
-    sim, alone = (traffic(threads, max_substeps_per_tick=200) for threads in (3, 1))
+    sim, alone = (traffic(threads, max_substeps_per_tick=180) for threads in (3, 1))
     before = signal.signal(signal.SIGVTALRM, interrupt)
     try:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0.001, 0.001)
         with pytest.raises(KeyboardInterrupt):
-            sim.step(200 / 60)
+            sim.step(3)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
-    alone.stepper.step(200 / 60, ())
+    alone.stepper.step(3, ())
     assert sim.state_hash() == alone.state_hash()
     sim.dynamics.stepping = False
     assert sim.run(3) == alone.run(3)

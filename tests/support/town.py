@@ -58,8 +58,9 @@ def play(sim, first_tick, ticks):
         yield sim.step()
 
 
-def town_hash(ticks=10_000):
+def town_hash(ticks=10_000, threads=1):
     sim, digest = town(), hashlib.sha256()
+    sim.stepper.threads = threads
     for events in play(sim, 0, ticks):
         digest.update(repr(list(events)).encode())
         digest.update(sim.poses(range(CARS + 1)).astype("<f8").tobytes())

@@ -12,6 +12,7 @@ from motorpool.common.vectors import Vec3
 from motorpool.sim.dynamics.api.data_bus import IDS
 from motorpool.sim.record_arrays import raw
 from support.rigs import HATCH, Car, built_in, hatch, kind_of
+from support.threads import share_small_worlds
 from support.town import town_world
 from support.yard import CAR, Yard, uncompiled
 
@@ -100,8 +101,11 @@ def test_a_kind_of_any_proportions_gives_no_nan(seed):
     assert_finite(sim)
 
 
-def test_the_golden_hash():
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_golden_hash(threads, monkeypatch):
+    share_small_worlds(monkeypatch, batch_size=1)
     sim, digest = rally(), hashlib.sha256()
+    sim.stepper.threads = threads
     digest.update(repr(play(sim, 0, 2000)).encode())
     digest.update(sim.poses(range(12)).astype("<f8").tobytes())
     assert digest.hexdigest()[:32] == GOLDEN
