@@ -7,24 +7,38 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
 
-from msgspec import Struct
-
 E = TypeVar("E", bound="Event")
 
 # For each field that plugins may change: its check, and the name that errors give it.
 FieldChecks = Mapping[str, tuple[Callable[[Any, str], Any], str]]
 # For each field that was changed: its values before and after.
 Changes = dict[str, tuple[Any, Any]]
+# A row for each call of a handler that changed something, with the fields of its `TraceEntry`.
+ChangeLog = list[tuple[str, Changes, bool, None]]
 
 
-class Draft(Struct, eq=False, gc=False):
+class Draft:
     """The pending changes to an action. The host attaches it to the event during `before_*`."""
 
-    checks: FieldChecks
-    touched: bool = False
-    # The running handler's.
-    changes: Changes = {}
-    cancel_reason: str | None = None
+    __slots__ = ("cancel_reason", "checks", "fields", "log", "plugin")
+
+    def __init__(self, fields: dict[str, Any], checks: FieldChecks) -> None:
+        self.fields = fields
+        self.checks = checks
+        self.log: ChangeLog = []
+        # Whose handler is running.
+        self.plugin = ""
+        self.cancel_reason: str | None = None
+
+    def amend(self, name: str, before: Any, after: Any) -> None:
+        """Note a further assignment by the handler that the log's last row is about."""
+        changes = self.log[-1][1]
+        if name in changes:
+            before = changes.pop(name)[0]
+        if after != before:
+            changes[name] = before, after
+        elif not changes:
+            self.log.pop()
 
 
 class _Changeable(NamedTuple):
@@ -46,7 +60,8 @@ class Event:
     _client_fields: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, **fields: Any) -> None:
-        self.__dict__.update(fields)
+        # Python's quick ways to read an attribute fail on the dict that it would make itself.
+        _set_fields(self, fields)
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in fields_of(self).items())
@@ -56,22 +71,25 @@ class Event:
     if not TYPE_CHECKING:
 
         def __setattr__(self, name, value):
-            fields = self.__dict__
             try:
-                draft = fields["_draft"]
+                draft = self._draft
                 check, label = draft.checks[name]
-            except KeyError:
-                raise AttributeError(_why_read_only(name, fields.get("_draft"))) from None
+            except (AttributeError, KeyError):
+                raise AttributeError(_why_read_only(name, vars(self).get("_draft"))) from None
             value = check(value, label)
-            changes = draft.changes
-            before = changes.pop(name)[0] if name in changes else fields[name]
+            fields, log, plugin = draft.fields, draft.log, draft.plugin
+            before = fields[name]
             fields[name] = value
-            if value != before:
-                changes[name] = before, value
-                draft.touched = True
+            if log and log[-1][0] == plugin:
+                draft.amend(name, before, value)
+            elif value != before:
+                log.append((plugin, {name: (before, value)}, False, None))
 
         def __delattr__(self, name):
             raise AttributeError(f"event.{name} can't be deleted.")
+
+
+_set_fields = vars(Event)["__dict__"].__set__
 
 
 class ActionEvent(Event):
@@ -115,7 +133,6 @@ class ActionEvent(Event):
             raise TypeError(f"the reason must be text, not {type(reason).__name__}.")
         if draft.cancel_reason is None:
             draft.cancel_reason = reason
-            draft.touched = True
 
     @property
     def cancelled(self) -> bool:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import starmap
 from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
-from motorpool_hookspecs.base import Changes, Event
+from motorpool_hookspecs.base import ChangeLog, Event
 
 E_co = TypeVar("E_co", bound=Event, covariant=True)
 
@@ -23,20 +24,22 @@ class TraceEntry(Struct):
 class Outcome(Generic[E_co]):
     """The result of a call to the manager. It is true if the action took effect."""
 
-    __slots__ = ("_cancelled_by", "_event", "_reason", "_trace")
+    __slots__ = ("_cancelled_by", "_event", "_log", "_reason", "_trace")
 
     def __init__(
         self,
         event: E_co,
         reason: str | None = None,
         cancelled_by: str | None = None,
-        trace: list[TraceEntry] | dict[str, Changes] | None = None,
+        trace: list[TraceEntry] | None = None,
+        _log: ChangeLog | None = None,
     ) -> None:
         self._event = event
         self._reason = reason
         self._cancelled_by = cancelled_by
-        # Where plugins only changed fields, it is their changes until someone wants the entries.
-        self._trace = {} if trace is None else trace
+        # Where plugins only changed fields, the trace is made from the log once someone wants it.
+        self._trace = trace
+        self._log = _log
 
     @property
     def ok(self) -> bool:
@@ -61,9 +64,8 @@ class Outcome(Generic[E_co]):
     @property
     def trace(self) -> list[TraceEntry]:
         """One entry for each plugin that changed the event, cancelled it or failed on it."""
-        if isinstance(self._trace, dict):
-            # Copies, since the history holds the changes too.
-            self._trace = [TraceEntry(name, dict(each)) for name, each in self._trace.items()]
+        if self._trace is None:
+            self._trace, self._log = list(starmap(TraceEntry, self._log or ())), None
         return self._trace
 
     def __bool__(self) -> bool:

@@ -17,6 +17,7 @@ from motorpool.common.vectors import Quat, Vec3
 MAX_COMPONENT = 1e9
 MAX_TEXT = 1000
 
+_MAX_AMOUNT = int(MAX_COMPONENT)
 _MAX_WORD = 64
 _PLAIN_NUMBERS = (float, int)
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,3}")
@@ -62,7 +63,7 @@ def bounded(value: Any, name: str) -> float:
 
 def amount(value: Any, name: str = "amount") -> int:
     """A quantity of health or fuel. Fractions are cut off."""
-    if type(value) is int and 0 <= value <= MAX_COMPONENT:
+    if type(value) is int and 0 <= value <= _MAX_AMOUNT:
         return value
     return int(min(non_negative(value, name), MAX_COMPONENT))
 

@@ -17,9 +17,14 @@ class WriteQueue(Generic[T]):
     """Passes items to `write` in order, with None where some were dropped. It must not raise."""
 
     def __init__(
-        self, name: str, write: Callable[[list[T | None]], None], gather_seconds: float = 0.25
+        self,
+        name: str,
+        write: Callable[[list[T | None]], None],
+        gather_seconds: float = 0.25,
+        fetch: Callable[[], None] = lambda: None,
     ) -> None:
-        self._write = write
+        """`fetch` runs before each write, and may put items."""
+        self._write, self._fetch = write, fetch
         # Items gather for this long, so that one write serves many.
         self._gather_seconds = gather_seconds
         self._waiting: deque[T | None] = deque()
@@ -37,12 +42,25 @@ class WriteQueue(Generic[T]):
             waiting.append(None)
             self._dropping = True
         if not self._started:
-            self._started = True
-            self._thread.start()
+            self.start()
+
+    def put_all(self, items: list[T]) -> None:
+        if len(self._waiting) + len(items) <= _MAX_WAITING:
+            self._waiting.extend(items)
+            self._dropping = False
+        else:
+            for item in items:
+                self.put(item)
+
+    def start(self) -> None:
+        """Start its thread, as the first `put` does."""
+        self._started = True
+        self._thread.start()
 
     def flush(self) -> None:
         """Write what waits, on the caller's thread."""
         with self._writing:
+            self._fetch()
             if items := [self._waiting.popleft() for _ in range(len(self._waiting))]:
                 self._write(items)
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import threading
-import time
 from collections import deque
 from collections.abc import Callable
 from functools import cache
 from numbers import Real
+from time import time
 from typing import Any
 
+from msgspec import Raw, Struct, json
 from msgspec.structs import asdict
 
 from motorpool.assets.kind import Kind
@@ -24,36 +25,50 @@ from motorpool_hookspecs.outcome import Outcome, TraceEntry
 
 _MAX_CAUSES = 4
 _LOSSES = ("explode", "destroy")
+# In all other actions, the fields that plugins may change hold plain data.
+_CHANGES_TO_CONVERT = ("trunk_change",)
 _MAX_TEXT = 1000
 # Text in an event has been checked by the manager.
 _AS_THEY_ARE = frozenset((bool, int, float, str, Vec3, type(None)))
 _NOT_VALUES = frozenset(("vehicle", "player", "outcome", "_asked", "_draft", "_cancelled"))
-_NOTHING: list[Any] = []
-# With no writer to complete the entries, the server's thread does so once this many wait.
-_MAX_INCOMPLETE = 2000
+# With no writer to collect the notes, the server's thread does so once this many wait.
+_MAX_NOTES = 2000
 
 Fields = dict[str, Any]
-# An entry, its causes, its event's final fields if they changed, and what plugins changed.
-_Incomplete = tuple[HistoryEntry, list[Event], Fields | None, Fields | None]
+_encode = json.Encoder().encode
+# Shared by most entries. Each container that waits for the writer brings a collection nearer.
+_EMPTY_LIST: list[Any] = []
+_EMPTY_DICT: Fields = {}
+
+
+class _Note(Struct, gc=False):
+    # It lacks its number and player, and its values are still the event's.
+    entry: HistoryEntry
+    # Its one cause, if that has yet to be described.
+    report: Event | None
+    also_to: list[HistoryEntry] | None
 
 
 class ActionCollector:
-    """Passes each action to its listeners when it ends, so a nested action may come first.
+    """Takes a note of each action when it ends, so a nested action may come first.
 
-    They must call `complete` before they read an entry. To turn many into plain data at once costs
-    a fraction of doing so for each, in the middle of a tick whose other work has the caches.
+    `collect` turns the notes into entries. To do that for many at once costs a fraction of doing
+    it for each, in the middle of a tick whose other work has the processor's caches.
     """
 
     def __init__(self, engine: Engine) -> None:
-        self.listeners: list[Callable[[HistoryEntry], None]] = []
+        # Each is given new entries, in order, on the thread that collects them.
+        self.listeners: list[Callable[[list[HistoryEntry]], None]] = []
+        # The entry of an action that ends now will also be added to this list.
+        self.current: list[HistoryEntry] | None = None
         self.last_number = 0
         self._clock = engine.clock
         self._inbox = engine.inbox
         self._budget = engine.host.guard.budget
         self._damaged_by = engine.losses.damaged_by
         self._causes = engine.manager.pipeline.causes
-        self._incomplete: deque[_Incomplete] = deque()
-        self._completing = threading.Lock()
+        self._notes: deque[_Note] = deque()
+        self._collecting = threading.Lock()
         engine.manager.pipeline.auditors.append(self)
 
     def asked(self, event: Event) -> None:
@@ -61,76 +76,77 @@ class ActionCollector:
         fields["_asked"] = fields.copy()
 
     def ended(self, action: str, outcome: Outcome[Any]) -> None:
-        """Take down all that may yet change. Ids, and the events that only report, never do."""
-        event, trace, reason = outcome._event, outcome._trace, outcome._reason
-        fields = event.__dict__
+        """Note all that may yet change. Ids, and the events that only report, never do."""
+        fields, reason = outcome._event.__dict__, outcome._reason
         asked = fields.pop("_asked", None) or fields.copy()
-        final = None if fields == asked else fields.copy()
-        vehicle, player, site = fields.get("vehicle"), fields.get("player"), self._budget.running
-        self.last_number = number = self.last_number + 1
+        vehicle, site, causes = fields.get("vehicle"), self._budget.running, self._causes
         entry = HistoryEntry(
-            number,
+            0,
             self._clock.tick,
-            time.time(),
+            time(),
             action,
             None if vehicle is None else vehicle._id,
-            None if player is None else player._id,
-            None if site is None else site.load.name,
-            self._inbox.changing if site is None else site.name,
-            _NOTHING,
+            None,
+            site.load.name if site else None,
+            site.name if site else self._inbox.changing,
+            _EMPTY_LIST,
             asked,
-            _NOTHING,
+            _trace_of(action, outcome) if outcome._log or outcome._trace else _EMPTY_LIST,
             reason is None,
             reason,
             outcome._cancelled_by,
-            {},
+            _EMPTY_DICT if fields == asked else _changed(asked, fields),
             vehicle._record.owner if vehicle is not None and vehicle._listed else None,
         )
         if action in _LOSSES and vehicle:
             entry.damaged_by = dict(self._damaged_by(vehicle._id)) or None
-        causes, changes = self._causes[-_MAX_CAUSES:], None
-        for cause in causes:
-            if isinstance(cause, ActionEvent):
-                entry.causes, causes = list(map(_cause, causes)), _NOTHING
-                break
-        if trace and isinstance(trace, dict) and _changes_are_plain(event):
-            changes = trace
-        elif trace:
-            entry.trace = list(map(_effect, outcome.trace))
-        self._incomplete.append((entry, causes, final, changes))
-        if len(self._incomplete) > _MAX_INCOMPLETE:
-            self.complete()
-        for listener in self.listeners:
-            listener(entry)
+        report = None
+        if len(causes) == 1 and not isinstance(causes[0], ActionEvent):
+            report = causes[0]
+        elif causes:
+            entry.causes = list(map(_cause, causes[-_MAX_CAUSES:]))
+        self._notes.append(_Note(entry, report, self.current))
+        if len(self._notes) > _MAX_NOTES:
+            self.collect()
 
-    def complete(self) -> None:
-        """Finish every entry that has been passed on so far. Any thread may call this."""
-        with self._completing:
-            events: list[Event] = []
-            described: list[Cause] = []
-            for _ in range(len(self._incomplete)):
-                entry, causes, final, changes = self._incomplete.popleft()
-                if causes:
-                    # One event often causes several actions in a row.
-                    if causes != events:
-                        events, described = causes, list(map(_cause, causes))
-                    entry.causes = described
-                if final is not None:
-                    entry.result = _changed(entry.values, final)
+    def collect(self) -> None:
+        """Pass on an entry for each action that has ended so far. Any thread may call this."""
+        with self._collecting:
+            entries, report, causes = [], None, _EMPTY_LIST
+            for _ in range(len(self._notes)):
+                note = self._notes.popleft()
+                entries.append(entry := note.entry)
+                entry.number = self.last_number + len(entries)
+                if (player := entry.values.get("player")) is not None:
+                    entry.player = player._id
                 _values(entry.values)
-                if changes is not None:
-                    entry.trace = list(map(PluginEffect, changes, changes.values()))
+                if note.report is not None:
+                    # One event often causes several actions in a row.
+                    if note.report is not report:
+                        report, causes = note.report, [_cause(note.report)]
+                    entry.causes = causes
                 if entry.reason:
                     entry.reason = _plain(entry.reason)
+                if note.also_to is not None:
+                    note.also_to.append(entry)
+            self.last_number += len(entries)
+            for listener in self.listeners:
+                listener(entries)
 
 
-def _changes_are_plain(event: ActionEvent) -> bool:
-    fields = event.__dict__
-    return _AS_THEY_ARE.issuperset(map(type, map(fields.get, event.changeable)))
+def _trace_of(action: str, outcome: Outcome[Any]) -> Any:
+    if outcome._log and action not in _CHANGES_TO_CONVERT:
+        # Kept as objects, traces cost more in cache misses and collections than in all else.
+        return Raw(_encode(outcome._log))
+    return list(map(_effect, outcome.trace))
 
 
 def _changed(asked: Fields, final: Fields) -> Fields:
-    return _values({name: final[name] for name, value in asked.items() if final[name] != value})
+    changed = {}
+    for name, value in asked.items():
+        if (now := final[name]) is not value and now != value and name not in _NOT_VALUES:
+            changed[name] = now if type(now) in _AS_THEY_ARE else _plain(now)
+    return changed
 
 
 def _values(fields: Fields) -> Fields:

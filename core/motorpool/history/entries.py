@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct, json
+from msgspec.structs import replace
 
 
 class PluginEffect(Struct, array_like=True, gc=False):
@@ -15,8 +16,11 @@ class PluginEffect(Struct, array_like=True, gc=False):
 
     plugin: str
     changes: dict[str, list[Any]]
-    cancelled: bool = False
-    error: str | None = None
+    cancelled: bool
+    error: str | None
+
+
+_TRACE_DECODER = json.Decoder(list[PluginEffect])
 
 
 class Cause(Struct, array_like=True, gc=False):
@@ -44,6 +48,7 @@ class HistoryEntry(Struct, array_like=True, gc=False):
     # Outermost first.
     causes: list[Cause]
     values: dict[str, Any]
+    # The collector may give this as `Raw` JSON, which only a JSON encoder and `decoded` can read.
     trace: list[PluginEffect]
     ok: bool
     reason: str | None
@@ -54,6 +59,10 @@ class HistoryEntry(Struct, array_like=True, gc=False):
     owner: str | None = None
     # For an explosion or a destruction: the health that each player had taken from the vehicle.
     damaged_by: dict[str, int] | None = None
+
+    def decoded(self) -> HistoryEntry:
+        trace: object = self.trace
+        return replace(self, trace=_TRACE_DECODER.decode(trace)) if type(trace) is Raw else self
 
     @property
     def owners(self) -> set[str]:

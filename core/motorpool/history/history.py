@@ -39,7 +39,7 @@ class History:
         settings, self._data = engine.settings.recorder, data
         self.audit = ActionCollector(engine)
         self._feed: deque[HistoryEntry] = deque(maxlen=FEED_LENGTH)
-        self.audit.listeners.append(self._feed.append)
+        self.audit.listeners.append(self._feed.extend)
         room = int(settings.history_mb * MEGABYTE)
         self._writer = HistoryWriter(data, room)
         archive_room = int(settings.player_history_mb * MEGABYTE)
@@ -49,11 +49,12 @@ class History:
         self._catching_up = not self._archive.path.exists()
         self.secret_filter = SecretFilter(engine)
         engine.services.commands.secret_settings = self.secret_filter.declared
-        self._write_queue = WriteQueue("history", self._write)
+        self._write_queue = WriteQueue("history", self._write, fetch=self.audit.collect)
         self._searches = ThreadPoolExecutor(1, "motorpool-search")
         if room:
             self.audit.last_number = max(last_number(data), last_archived(data))
-            self.audit.listeners.append(self._write_queue.put)
+            self.audit.listeners.append(self._write_queue.put_all)
+            self._write_queue.start()
         engine.audit.listeners.append(AuditWriter(data, self.secret_filter.text).write)
         engine.files.observers.append(changes := FileChanges(data, engine.audit))
         changes.was_read(engine.contents)
@@ -64,9 +65,9 @@ class History:
     def after(self, after: int = 0, limit: int = 100) -> Rows:
         """The latest `limit` actions of this run with a number above `after`, oldest first."""
         after, limit = validation.whole(after, "after"), validation.whole(limit, "limit")
-        self.audit.complete()
-        newer = takewhile(lambda action: action.number > after, reversed(self._feed))
-        return [row_of(action) for action in islice(newer, limit)][::-1]
+        self.audit.collect()
+        newer = takewhile(lambda action: action.number > after, reversed(self._feed.copy()))
+        return [row_of(action.decoded()) for action in islice(newer, limit)][::-1]
 
     def _history(self, after: int = 0, limit: int = 100, **filters: Any) -> Rows | Future[Rows]:
         """The feed; or, given any of a `Query`'s filters, a search of the disk off the tick."""
@@ -87,7 +88,6 @@ class History:
         )
 
     def _write(self, actions: list[HistoryEntry | None]) -> None:
-        self.audit.complete()
         entries = list(filter(None, actions))
         lines = self.secret_filter.json_lines(list(map(encode, entries)))
         if self._archives and self._catching_up:

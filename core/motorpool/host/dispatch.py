@@ -5,7 +5,8 @@ pluggy's own loop lets one failure skip the other handlers, and keeps the failed
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
+from threading import get_ident
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -15,21 +16,20 @@ from motorpool.common.call_gate import CallGate
 from motorpool.common.errors import MotorpoolError
 from motorpool.host.diagnostics.warnings import warn_of_false
 from motorpool.host.event_trace import EventTrace
-from motorpool.host.guard.guard import Guard, barred_because
+from motorpool.host.guard.guard import Attempt, Guard, barred_because
 from motorpool.host.guard.stack import call_site
 from motorpool.host.hookspecs import ADDED_SPECS
 from motorpool.host.loading.manifest import Manifest
 from motorpool.host.loading.sources import PluginSource
 from motorpool.host.plugin_state import (
     CTX,
-    EVENT,
     EVENT_AND_CTX,
     Handler,
     PluginSlot,
     PluginVersion,
 )
 from motorpool.host.registry import Impls, Registry, addressed
-from motorpool_hookspecs.base import ActionEvent, Event, FieldChecks
+from motorpool_hookspecs.base import ActionEvent, Draft, Event, FieldChecks
 from motorpool_hookspecs.outcome import Outcome, TraceEntry
 
 A = TypeVar("A", bound=ActionEvent)
@@ -37,19 +37,21 @@ Arguments = Mapping[str, Any]
 OpenWrappers = list[tuple[Handler, Generator[None, Any, Any]]]
 
 # Stands in for the trace of an event that can't be changed, so that the loop needs no branch.
-_UNTOUCHED = EventTrace({}, event=ActionEvent())
+_UNTOUCHED = Draft({}, {})
 
 
 class Chain:
     """A hook's handlers in calling order. As in pluggy, wrappers enclose all the others."""
 
-    __slots__ = ("handlers", "impls", "wrappers")
+    __slots__ = ("handlers", "impls", "one_each", "wrappers")
 
     def __init__(self, impls: Impls, ordered: list[Handler]) -> None:
         # What it was made from, which tells when it is out of date.
         self.impls = list(impls)
         self.wrappers = tuple(handler for handler in ordered if handler.wraps)
         self.handlers = tuple(handler for handler in ordered if not handler.wraps)
+        # If so, a plugin's name is enough to tell one call's changes from the next one's.
+        self.one_each = len({handler.plugin for handler in ordered}) == len(ordered)
 
 
 class LoadFailure(Exception):
@@ -86,30 +88,32 @@ class Dispatcher:
             plugin, state = self.blockers[event.action]
             reason = f"The {plugin} plugin guards this, and it is {state}. Tell the server's owner."
             return Outcome(event, reason, plugin, [TraceEntry(plugin, {}, True, f"It is {state}.")])
-        if not self.wanted(hook := event._before_hook):
+        hook, registry = event._before_hook, self.registry
+        if not registry.core_impls.get(hook) and not registry.is_heard(hook):
             return Outcome(event)
-        fields = event.__dict__
-        trace = fields["_draft"] = EventTrace(checks, event=event)
+        trace = EventTrace(event, checks)
         try:
             self.tell(hook, event, trace)
         finally:
             trace.seal()
-        if trace.reason is None and trace.errors is None:
-            return Outcome(event, None, None, trace.by_plugin)
-        return Outcome(event, trace.reason, trace.cancelled_by, trace.entries())
+        if trace.by_plugin:
+            return Outcome(event, trace.reason, trace.cancelled_by, trace.entries())
+        return Outcome(event, None, None, None, trace.log)
 
     def tell(self, hook: str, event: Event, trace: EventTrace | None = None) -> None:
         """Run one of the server's hooks. Unless someone monitors it, pluggy has no part to play."""
         registry = self.registry
-        if registry.is_monitored():
+        if registry.is_monitored() or get_ident() != self._gate.owner:
             registry.call(hook, {"event": event})
             return
-        self._gate.check_thread(hook)
         impls, chain = registry.core_impls[hook], self._own_chains.get(hook)
         if chain is None or chain.impls != impls:
             ours = addressed(hook, impls, event, False)[0] if hook in ADDED_SPECS else impls
             chain = self._own_chains[hook] = Chain(impls, self._handlers_of(hook, ours))
-        self._run(chain, {"event": event}, event, trace, False)
+        if chain.wrappers or self._guard.bars_until:
+            self._run(chain, {"event": event}, trace, False)
+        else:
+            self._run_handlers(chain, None, event, trace, False)
 
     def tell_one(self, handlers: Iterable[Handler], hook: str, event: Event) -> None:
         """Run a lifecycle hook among one plugin's handlers. `on_load` raises its first failure."""
@@ -129,12 +133,20 @@ class Dispatcher:
         chain = self._chains.get(hook)
         if chain is None or chain.impls != impls:
             chain = self._chains[hook] = Chain(impls, self._handlers_of(hook, impls))
-        return self._run(chain, arguments, event, trace, first_result)
+        if trace is None or not impls:
+            return self._run(chain, arguments, trace, first_result)
+        # The caller may be one of this event's handlers, whose own changes are still to come.
+        caller = trace.plugin
+        trace.keep_changes()
+        try:
+            return self._run(chain, arguments, trace, first_result)
+        finally:
+            trace.keep_changes()
+            trace.plugin = caller
 
     def _execute_traced(self, hook: str, impls: Impls, arguments: Arguments) -> Any:
         """Someone has called a `before_*` hook directly, with an event of their own."""
-        event = arguments["event"]
-        trace = event.__dict__["_draft"] = EventTrace(event._checks, event=event)
+        trace = EventTrace(arguments["event"], arguments["event"]._checks)
         try:
             return self._execute(hook, impls, arguments, False)
         finally:
@@ -164,11 +176,10 @@ class Dispatcher:
         self,
         chain: Chain,
         arguments: Arguments,
-        event: object,
         trace: EventTrace | None,
         first_result: bool,
     ) -> Any:
-        guard, budget = self._guard, self._budget
+        guard, budget, event = self._guard, self._budget, arguments.get("event")
         if guard.bars_until:
             chain = self._without_barred(chain, trace)
         outer = budget.open()
@@ -176,7 +187,7 @@ class Dispatcher:
             wrappers = self._begin(chain.wrappers, arguments, trace) if chain.wrappers else None
             results = []
             if trace is None or trace.reason is None:
-                results = self._run_handlers(chain.handlers, arguments, event, trace, first_result)
+                results = self._run_handlers(chain, arguments, event, trace, first_result)
             result = next(iter(results), None) if first_result else results
             return self._end(wrappers, result, trace) if wrappers else result
         finally:
@@ -185,64 +196,68 @@ class Dispatcher:
     @call_site
     def _run_handlers(
         self,
-        handlers: tuple[Handler, ...],
-        arguments: Arguments,
+        chain: Chain,
+        arguments: Arguments | None,
         event: object,
         trace: EventTrace | None,
         first_result: bool,
     ) -> list[Any]:
-        """The hot loop. It spells out `Guard.attempt`, and the usual `EventTrace.accept`."""
+        """The hot loop. It spells out what `Guard.attempt` does, to save three calls a handler."""
         budget, draft = self._budget, _UNTOUCHED if trace is None else trace
-        by_plugin = draft.by_plugin
+        log_will_do = trace is None or chain.one_each
         results: list[Any] = []
         error = None
-        began = perf_counter()
-        for handler in handlers:
-            budget.started = began
-            budget.running = handler
-            try:
-                shape, function = handler.shape, handler.function
-                if shape == EVENT:
-                    value = function(event)
-                elif shape == EVENT_AND_CTX:
-                    value = function(event, handler.ctx)
-                elif shape == CTX:
-                    value = function(handler.ctx)
+        outer = budget.open()
+        try:
+            began = perf_counter()
+            for handler in chain.handlers:
+                draft.plugin = handler.plugin
+                budget.started = began
+                budget.running = handler
+                try:
+                    function = handler.function
+                    if handler.takes_only_event:
+                        value = function(event)
+                    elif (shape := handler.shape) == EVENT_AND_CTX:
+                        value = function(event, handler.ctx)
+                    elif shape == CTX:
+                        value = function(handler.ctx)
+                    else:
+                        function, args = handler.bound(
+                            {"event": event} if arguments is None else arguments
+                        )
+                        value = function(*args)
+                except BaseException as raised:
+                    error = raised
+                ended = perf_counter()
+                spent = ended - began
+                began = ended
+                handler.calls += 1
+                handler.total += spent
+                if spent > handler.notable:
+                    handler.note(spent)
+                if error is not None or budget.strikes:
+                    budget.running = None
+                    self._settle(handler, self._guard.verdict(handler, error), trace)
+                    error = None
+                    began = perf_counter()
+                elif value is None and log_will_do and draft.cancel_reason is None:
+                    continue
                 else:
-                    function, args = handler.bound(arguments)
-                    value = function(*args)
-            except BaseException as raised:
-                error = raised
-            ended = perf_counter()
-            spent = ended - began
-            began = ended
-            handler.calls += 1
-            handler.total += spent
-            if spent > handler.notable:
-                handler.note(spent)
-            if error is not None or budget.strikes:
-                budget.running = None
-                self._settle(handler, self._guard.verdict(handler, error), trace)
-                error = None
-                began = perf_counter()
-            elif value is None and not draft.touched:
-                continue
-            elif value is None and draft.cancel_reason is None and handler.plugin not in by_plugin:
-                draft.touched = False
-                if changes := draft.changes:
-                    by_plugin[handler.plugin], draft.changes = changes, {}
-                continue
-            else:
-                if trace is not None:
-                    trace.accept(handler)
-                    if value is False and trace.reason is None:
-                        warn_of_false(handler)
-                if value is not None:
-                    results.append(value)
-                    if first_result:
-                        break
-            if draft.cancel_reason is not None:
-                break
+                    if trace is not None:
+                        trace.accept(handler)
+                        if value is False and trace.reason is None:
+                            warn_of_false(handler)
+                    if value is not None:
+                        results.append(value)
+                        if first_result:
+                            break
+                if draft.cancel_reason is not None:
+                    break
+        finally:
+            budget.close(outer)
+            if self._guard.deferred:
+                self._guard.catch_up()
         return results
 
     def _begin(
@@ -262,7 +277,7 @@ class Dispatcher:
                 continue
             if generator is None:
                 continue  # Retired during this dispatch.
-            _, error = self._guard.attempt(wrapper, next, (generator,))
+            error = self._resume(wrapper, next, generator, trace).error
             if error is None:
                 begun.append((wrapper, generator))
                 wrapper.calls -= 1  # Its second half counts the call.
@@ -275,7 +290,7 @@ class Dispatcher:
         for wrapper, generator in reversed(wrappers):
             old_style = wrapper.impl.hookwrapper
             sent = pluggy.Result(result, None) if old_style else result
-            _, error = self._guard.attempt(wrapper, generator.send, (sent,))
+            error = self._resume(wrapper, generator.send, sent, trace).error
             if isinstance(error, StopIteration):
                 result = sent.get_result() if old_style and sent.exception is None else error.value
                 error = sent.exception if old_style else None
@@ -285,6 +300,13 @@ class Dispatcher:
                 error = MotorpoolError(f"the wrapper of {wrapper.name} must yield only once.")
             self._settle(wrapper, error, trace)
         return result
+
+    def _resume(
+        self, wrapper: Handler, step: Callable[[Any], Any], argument: Any, trace: EventTrace | None
+    ) -> Attempt:
+        if trace is not None:
+            trace.plugin = wrapper.plugin
+        return self._guard.attempt(wrapper, step, (argument,))
 
     def _settle(
         self, handler: Handler, error: BaseException | None, trace: EventTrace | None

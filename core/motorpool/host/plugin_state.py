@@ -181,7 +181,17 @@ class CallSite:
 class Handler(CallSite):
     """One `@hookimpl`, with the way that it takes its arguments worked out ahead."""
 
-    __slots__ = ("ctx", "function", "impl", "names", "place", "plugin", "shape", "wraps")
+    __slots__ = (
+        "ctx",
+        "function",
+        "impl",
+        "names",
+        "place",
+        "plugin",
+        "shape",
+        "takes_only_event",
+        "wraps",
+    )
 
     def __init__(self, load: PluginVersion, hook: str, impl: pluggy.HookImpl, limit: float) -> None:
         super().__init__(load, hook, limit)
@@ -198,6 +208,7 @@ class Handler(CallSite):
             p.kind is p.KEYWORD_ONLY for p in parameters.values()
         )
         self.shape = BY_NAME if by_name else _SHAPES.get(self.names, BY_NAME)
+        self.takes_only_event = self.shape == EVENT
 
     @staticmethod
     def of(impl: pluggy.HookImpl) -> Handler | None:

@@ -84,6 +84,8 @@ class Packer:
         # Copied first, since a plugin's own thread may be at work on it.
         values = list(values)
         self._room -= len(values) // 16
+        if len(values) > 16 and set(map(type, values)) == {int} and max(map(abs, values)) < 2**63:
+            return values
         return [value if type(value) is float else self.pack(value) for value in values]
 
     def _pairs(self, mapping: Any) -> list[Any]:

@@ -6,6 +6,7 @@ import logging
 import secrets
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,8 @@ _GATHER_SECONDS = 1.0
 _TICKS_A_CHECK = 200
 # A check that costs more than this much for each tick is made less often.
 _CHECK_SECONDS_A_TICK = 25e-6
+# Shared by most records. Each list that waits for the writer brings a garbage collection nearer.
+_NONE: list[Any] = []
 
 
 class Recorder:
@@ -101,7 +104,7 @@ class Recorder:
         engine.inbox.listeners.append(self._note_operation)
         engine.host.guard.on_timeout.append(self._note_timeout)
         # First, so that what other listeners perform counts toward the next tick.
-        engine.after_tick.insert(0, lambda: self._safely(self._end_record, True))
+        engine.after_tick.insert(0, partial(self._safely, self._end_record, True))
 
     def flush(self) -> None:
         """Write all up to this moment."""
@@ -151,20 +154,35 @@ class Recorder:
             self._next_check = tick + max(_TICKS_A_CHECK, ticks)
         actions, calls, motion = self._tick_digest.take()
         progress = self._engine.sandboxes.progress
-        self._write_queue.put(
-            Tick(
-                *(tick, ran, self._steps, self._interruptions, actions, calls, motion, check),
-                *(self._losses, self._player_data.copy(), self._time, progress.ends),
-            )
+        record = Tick(
+            tick,
+            ran,
+            self._steps,
+            _NONE,
+            actions,
+            calls,
+            motion,
+            check,
+            _NONE,
+            _NONE,
+            self._time,
+            _NONE,
         )
-        self._player_data.clear()
-        self._steps, self._interruptions, self._losses = [], [], []
-        self._time, progress.ends = None, []
+        self._steps, self._time = [], None
+        if self._interruptions or self._losses or self._player_data or progress.ends:
+            record.interruptions, record.losses = self._interruptions, self._losses
+            record.player_data, record.ends = self._player_data.copy(), progress.ends
+            self._interruptions, self._losses, progress.ends = [], [], []
+            self._player_data.clear()
+        self._write_queue.put(record)
         if ran and self._rolls and self._is_snapshot_due(tick):
             self._snapshot()
 
     def _write(self, items: list[Keyframe | Tick | None]) -> None:
-        self._collector.complete()
+        self._collector.collect()
+        for item in items:
+            if isinstance(item, Tick) and item.actions:
+                item.actions = [action.decoded() for action in item.actions]
         self._writers.write(items)
 
     def _is_snapshot_due(self, tick: int) -> bool:

@@ -39,7 +39,6 @@ class _StoredValue(Struct, array_like=True, gc=False):
 
 class TickDigest:
     def __init__(self, engine: Engine, collector: ActionCollector) -> None:
-        self.actions: list[HistoryEntry] = []
         self.api_calls: dict[CallSite, int] = {}
         self._engine, self._collector = engine, collector
         self._budget = engine.host.guard.budget
@@ -50,12 +49,12 @@ class TickDigest:
         engine.gate.on_call = self.count_call
         self._progress = engine.sandboxes.progress
         self._progress.is_on = True
-        collector.listeners.append(self.actions.append)
+        collector.current = []
 
     def close(self) -> None:
         self._engine.gate.on_call = None
         self._progress.is_on = False
-        self._collector.listeners.remove(self.actions.append)
+        self._collector.current = None
 
     def count_call(self) -> None:
         if (site := self._budget.running) is not None:
@@ -64,15 +63,15 @@ class TickDigest:
     def take(self) -> tuple[list[HistoryEntry], dict[str, int], int]:
         """The actions and each plugin's API calls since the last time, and a checksum of motion.
 
-        The collector has yet to `complete` the actions.
+        The list of actions is filled when the collector next collects.
         """
-        actions = self.actions.copy()
+        actions, self._collector.current = self._collector.current, []
+        assert actions is not None
         # How often a sandboxed plugin reads depends on what its process has cached.
         calls = self._progress.take_acts()
         for site, count in self.api_calls.items():
             if site.load.process is None:
                 calls[site.load.name] = calls.get(site.load.name, 0) + count
-        self.actions.clear()
         self.api_calls.clear()
         return actions, calls, self._motion()
 
@@ -80,7 +79,7 @@ class TickDigest:
         awake = self._engine.sim.awake_count
         turns = awake // _BODIES_A_TICK + 1
         slots = self._awake[self._engine.clock.tick % turns : awake : turns]
-        return crc32(self._positions[slots].tobytes()) if awake else 0
+        return crc32(self._positions[slots]) if awake else 0
 
     def check(self, wipe: Callable[[bytes], bytes] = bytes) -> Check:
         engine, services = self._engine, self._engine.services

@@ -76,8 +76,9 @@ def play(
         for tick in recording.ticks():
             player_data.take_from(tick)
             playback.play(tick)
-            playback.collector.complete()
+            playback.collector.collect()
             actions, calls, motion = playback.tick_digest.take()
+            actions = [action.decoded() for action in actions]
             comparable = as_held_by(head.revision, actions)
             tick.actions = as_held_by(head.revision, tick.actions)
             if not what_if:

@@ -514,9 +514,10 @@ class Simulation:
 
     def state_hash(self) -> str:
         """A digest of every body, equal wherever two runs agree to the bit."""
-        digest = sha256(row_bytes(self.arrays.bodies)[snapshots.used_slots(self.arrays)].tobytes())
-        for slot in sorted(self._chassis):
-            digest.update(self._model(slot).get_state(slot))
+        digest = sha256(row_bytes(self.arrays.bodies)[snapshots.used_slots(self.arrays)].data)
+        # No other model keeps any state of its own.
+        for slot in sorted(self.dynamics.chassis):
+            digest.update(self.dynamics.get_state(slot))
         return digest.hexdigest()
 
     def get_body_state(self, slot: int, *, modified: bool = False) -> bytes:

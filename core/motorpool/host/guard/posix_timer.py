@@ -7,17 +7,16 @@ from __future__ import annotations
 
 import ctypes
 import os
+import struct
 import sys
 import threading
-from functools import cache
+from functools import cache, lru_cache
 
 # A real-time signal. Libraries take theirs from either end of the range, which is 32 to 64.
 SIGNAL = 49
 
 _CLOCK_MONOTONIC = 1
 _SIGEV_THREAD_ID = 4
-# Seconds and nanoseconds: first of the interval, then until the next signal.
-_Times = ctypes.c_long * 4
 
 
 class _SignalEvent(ctypes.Structure):
@@ -43,12 +42,13 @@ class PosixTimer:
             _CLOCK_MONOTONIC, ctypes.byref(event), ctypes.byref(self._id)
         ):
             raise OSError("timer_create failed")
+        self._setting = 0.0, 0.0
 
     def set(self, seconds: float, interval: float) -> tuple[float, float]:
-        """As `signal.setitimer` does, this returns the setting that it replaces."""
-        old = _Times()
-        self._library.timer_settime(self._id, 0, _times(seconds, interval), old)
-        return old[2] + old[3] / 1e9, old[0] + old[1] / 1e9
+        """Signal after `seconds`, and then at each interval. It returns the last arguments."""
+        self._library.timer_settime(self._id, 0, _encoded(seconds, interval), None)
+        old, self._setting = self._setting, (seconds, interval)
+        return old
 
 
 @cache
@@ -60,8 +60,11 @@ def process_timer() -> PosixTimer | None:
         return None
 
 
-def _times(seconds: float, interval: float) -> ctypes.Array[ctypes.c_long]:
-    return _Times(*divmod(round(interval * 1e9), 10**9), *divmod(round(seconds * 1e9), 10**9))
+@lru_cache(maxsize=8)
+def _encoded(seconds: float, interval: float) -> bytes:
+    """A `struct itimerspec`."""
+    parts = (divmod(round(each * 1e9), 10**9) for each in (interval, seconds))
+    return b"".join(struct.pack("ll", *part) for part in parts)
 
 
 if sys.platform == "linux":

@@ -121,8 +121,9 @@ class Session:
 
     def follow_event(self, event: Any, reason: str | None) -> None:
         """Another plugin was passed an open event. Decoding it has updated its fields."""
-        if draft := vars(event).get("_draft"):
-            draft.cancel_reason = reason
+        for _, draft, sent, fields in self._drafts:
+            if fields is vars(event):
+                draft.cancel_reason = sent[0] = reason
 
     def _check_turn(self, name: str) -> None:
         self.gate.check_thread(name)
@@ -192,7 +193,7 @@ class Session:
     def _send(self, message: wire.AnyMessage) -> None:
         updates = self._updates
         for handle, draft, sent, _ in self._drafts:
-            if draft.touched:
+            if draft.log or draft.cancel_reason != sent[0]:
                 self._note_changes(handle, draft, sent)
         if self.logs:
             room = wire.MAX_LOGS - sum(type(update) is wire.Logged for update in updates)
@@ -205,7 +206,7 @@ class Session:
         self._updates = []
 
     def _note_changes(self, handle: int, draft: Draft, sent: list[str | None]) -> None:
-        changes, draft.changes, draft.touched = draft.changes, {}, False
+        changes = draft.log.pop()[1] if draft.log else {}
         encoder = Encoder(self.objects, limited=True)
         for field, (_, value) in changes.items():
             self._updates.append(wire.Changed(handle, field, encoder.encode(value)))
@@ -282,6 +283,7 @@ class Session:
         if "_draft" in (fields := event.__dict__):
             return
         checks = getattr(type(event), "_checks", None)
-        draft = Draft(checks or {name: (lambda value, label: value, name) for name in changeable})
+        checks = checks or {name: (lambda value, label: value, name) for name in changeable}
+        draft = Draft(fields, checks)
         draft.cancel_reason, fields["_draft"] = reason, draft
         self._drafts.append((handle, draft, [reason], fields))
