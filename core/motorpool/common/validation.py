@@ -138,8 +138,11 @@ def rotation(value: Any, name: str = "rotation") -> Quat:
 
 def word(value: Any, name: str) -> str:
     """An open lower_snake name, such as a damage origin."""
-    is_name = isinstance(value, str) and value.isascii() and value.isidentifier()
-    if is_name and value.islower() and value[0] != "_" and len(value) <= _MAX_WORD:
+    if (
+        isinstance(value, str)
+        and (value.isascii() and value.isidentifier() and value.islower())
+        and (value[0] != "_" and len(value) <= _MAX_WORD)
+    ):
         return value
     raise wrong(name, 'a lower_snake word such as "useable_gun"', value)
 

@@ -296,13 +296,13 @@ class Simulation:
     # Reading bodies
 
     def position(self, slot: int) -> Vec3:
-        return _new(Vec3, _three(self._body_bytes, slot * BODY_BYTES))  # type: ignore[arg-type]
+        return _new(Vec3, _three(self._body_bytes, slot * BODY_BYTES))
 
     def rotation(self, slot: int) -> Quat:
-        return _new(Quat, _four(self._body_bytes, slot * BODY_BYTES + _ROTATION))  # type: ignore[arg-type]
+        return _new(Quat, _four(self._body_bytes, slot * BODY_BYTES + _ROTATION))
 
     def velocity(self, slot: int) -> Vec3:
-        return _new(Vec3, _three(self._body_bytes, slot * BODY_BYTES + _VELOCITY))  # type: ignore[arg-type]
+        return _new(Vec3, _three(self._body_bytes, slot * BODY_BYTES + _VELOCITY))
 
     def yaw(self, slot: int) -> float:
         return self._bodies[slot].yaw

@@ -326,7 +326,7 @@ def _whole_units(level: float) -> int:
 
 
 def _unless_gone(part: T) -> T:
-    return part.refuse() if type(part) is _Gone else part
+    return part.refuse() if isinstance(part, _Gone) else part
 
 
 def invalidate(vehicle: Vehicle) -> None:
