@@ -80,7 +80,8 @@ def _act(
 
 def _move(engine: Engine, inputs: Sequence[Sequence[Any]], walks: Sequence[Sequence[Any]]) -> None:
     """All the driving and walking of one tick. Each row starts with its player's id."""
-    online, rows = engine.manager.player_table.online, []
+    online = engine.manager.player_table.online
+    rows: list[int] = []
     for id, number, _, steer, drive, handbrake, flags, *flight in inputs:
         if (player := online.get(id)) and player._vehicle and player._seat == 0:
             pitch, roll, lift = flight or (0, 0, 0)

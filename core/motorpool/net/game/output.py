@@ -161,7 +161,7 @@ class Output:
 
     def _write(self, payloads: list[bytes]) -> None:
         """aiohttp would make a system call and a packet for each frame."""
-        parts = []
+        parts: list[bytes] = []
         for payload in payloads:
             if (size := len(payload)) < 126:
                 head = _SHORT_HEAD(_BINARY, size)

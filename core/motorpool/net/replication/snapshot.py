@@ -165,9 +165,9 @@ class SnapshotBuilder:
             self._changes.moved[slots] = True
         self._were_awake = awake
         if len(slots := table.take_moved(self._changes)):
-            write, energy = loader.compiled(sheet.write_vehicles), table.energy.whole_columns(slots)
-            into = self._sheet, self._first, self._stamp
-            write(sim.arrays, sim.dynamics.pools.arrays, slots, *energy, *into)
+            (fuel, battery), dynamics = table.energy.whole_columns(slots), sim.dynamics.pools.arrays
+            write = loader.compiled(sheet.write_vehicles)
+            write(sim.arrays, dynamics, slots, fuel, battery, self._sheet, self._first, self._stamp)
 
     def _follow_figures(self) -> None:
         player_table = self._manager.player_table
