@@ -96,7 +96,7 @@ def measure() -> dict[str, float]:
             1e3 * figures[f"moving_{count}_tick_ms"] / substeps
         )
     large = figures[f"moving_{LARGE}_tick_ms"]
-    figures["scaling"] = large / figures[f"moving_{SMALL}_tick_ms"]
+    figures["scaling"] = median(each[LARGE]["tick_ms"] / each[SMALL]["tick_ms"] for each in rounds)
     figures["share_of_real_time"] = large * settings.tick_hz / 1e3
     figures["parked_share_of_moving"] = figures[f"parked_{LARGE}_tick_ms"] / large
     figures["far_box_ratio"] = far_box_ratio(scenes[LARGE])

@@ -28,8 +28,12 @@ SMALL = {
 ROUNDS, TICKS_A_ROUND, IDLE_SECONDS = 41, 4, 1.0
 
 
-def compare(cars: OurCars) -> dict[str, float]:
-    """One world takes short turns on one thread and on two, as a core's speed soon changes."""
+def compare(cars: OurCars, *, each_core: bool) -> dict[str, float]:
+    """One world takes short turns on one thread and on two, as a core's speed soon changes.
+
+    In a virtual machine one core can be far slower than the other. With `each_core`, one thread's
+    speed is its mean on the two.
+    """
     count, ticks = len(cars.sim), count_from(WARM_UP_TICKS, 1 + TICKS_A_ROUND)
 
     def turn(threads: int, cores: slice) -> Spent:
@@ -40,10 +44,10 @@ def compare(cars: OurCars) -> dict[str, float]:
             return drive(cars, count, first + 1, TICKS_A_ROUND)
 
     drive(cars, count, 0, WARM_UP_TICKS)
-    rounds = []
+    rounds, every = [], slice(None)
+    cores = (slice(1), every, slice(1, 2)) if each_core else (every, every, every)
     for _ in range(ROUNDS):
-        # In a virtual machine, one core can be far slower than the other.
-        first, both, second = turn(1, slice(1)), turn(2, slice(None)), turn(1, slice(1, 2))
+        first, both, second = map(turn, (1, 2, 1), cores)
         rounds.append((Spent(*map(harmonic_mean, zip(first, second, strict=True))), both))
     return {
         "one_thread_ms": 1e3 * median(one.wall for one, _ in rounds),
@@ -57,13 +61,14 @@ def compare(cars: OurCars) -> dict[str, float]:
 def main() -> int:
     loader.warm_up()
     large = OurCars(COUPE, LARGE, threads=2)
-    figures = compare(large)
+    figures = compare(large, each_core=True)
     began = process_time()
     sleep(IDLE_SECONDS)
     figures["idle_cores"] = (process_time() - began) / IDLE_SECONDS
     least = {"times_as_fast": 1.6, "awake": LARGE}
     for name, world in SMALL.items():
-        figures[f"{name}_as_fast"] = compare(OurCars(*world, threads=2))["times_as_fast"]
+        small = OurCars(*world, threads=2)
+        figures[f"{name}_as_fast"] = compare(small, each_core=False)["times_as_fast"]
         least[f"{name}_as_fast"] = 0.95  # Two runs of the same code differ by this much.
     return report(figures, least=least, most={"times_the_cpu": 1.25, "idle_cores": 0.005})
 
