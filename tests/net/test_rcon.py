@@ -25,7 +25,12 @@ def on_load(ctx):
     def repeat(text: str, times: int):
         return text * times
 
+    async def slow():
+        await ctx.sleep(0.5)
+        ctx.log.info("The slow command is done.")
+
     ctx.command("repeat", repeat)
+    ctx.command("slow", slow)
     ctx.command("colour", lambda: "\\x1b[31mred\\0")
 """
 
@@ -155,6 +160,17 @@ def test_a_packet_of_impossible_size_closes_that_connection_alone(running, size)
     with client(running) as owner:
         assert all_replies(running, struct.pack("<i", size)) == b""
         assert owner.run("repeat a 1") == "a"
+
+
+def test_a_client_may_hang_up_before_its_reply(running):
+    with connect(running) as line:
+        line.sendall(packet(1, 3, PASSWORD.encode()) + packet(2, 2, b"slow"))
+        wait_until(lambda: ": slow" in running.log)
+        line.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    wait_until(lambda: "The slow command is done." in running.log)
+    with client(running) as owner:
+        assert owner.run("repeat a 1") == "a"
+    assert "Traceback" not in running.log
 
 
 def test_a_wrong_password_or_none_gets_nothing(running):

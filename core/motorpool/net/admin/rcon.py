@@ -169,6 +169,9 @@ async def _read(reader: asyncio.StreamReader) -> Packet:
 
 
 async def _send(writer: asyncio.StreamWriter, packets: list[Packet]) -> None:
+    # uvloop raises a RuntimeError for a write to a closed socket.
+    if writer.is_closing():
+        raise ConnectionResetError
     writer.write(b"".join(map(bytes, packets)))
     try:
         async with asyncio.timeout(_SEND_SECONDS):
