@@ -35,7 +35,7 @@ from motorpool.sim.compile import loader
 # often as under `run`. Three minutes hold three snapshots.
 WARM_UP_TICKS, TURNS, TICKS_A_TURN = 400, 180, 20
 BOTS, DRIVERS = 1000, 20
-LIMITS = {"demo_added_share": 0.1, "crowd_added_share": 0.1, "demo_differences": 0}
+LIMITS = {"demo_added_share": 0.1, "crowd_added_share": 0.07, "demo_differences": 0}
 
 
 def write_crowd(folder: Path) -> None:

@@ -95,6 +95,8 @@ _set_fields = vars(Event)["__dict__"].__set__
 class ActionEvent(Event):
     """Something that was asked for, and that plugins may change or cancel."""
 
+    # Whoever lets its fields change first leaves a copy of them in `_asked`, for the history.
+
     # From the class's name: `TireDamageEvent` is the action "tire_damage".
     action: ClassVar[str]
     _before_hook: ClassVar[str]
@@ -166,7 +168,11 @@ def fields_of(event: Event) -> dict[str, Any]:
 
 def finalise(event: Event, **values: Any) -> None:
     """Write the values that really took effect, for the `after_*` hook."""
-    event.__dict__.update(values)
+    fields = event.__dict__
+    for name, value in values.items():
+        if value != fields[name] and "_asked" not in fields:
+            fields["_asked"] = fields.copy()
+        fields[name] = value
 
 
 def _why_read_only(name: str, draft: Draft | None) -> str:

@@ -199,3 +199,26 @@ def test_a_reason_is_made_fit_to_send(server):
 def test_a_change_that_its_handler_takes_back_leaves_no_trace(server):
     run_plugin(server, "a", sets_amount("5; event.amount = 100"))
     assert hit(server).trace == []
+
+
+def test_a_failure_undoes_its_own_call_alone_and_a_trace_holds_net_changes(server):
+    code = """
+        @hookimpl
+        def before_damage(event):
+            event.amount = 50
+            event.can_repair = False
+            event.can_repair = True
+            event.amount = 60
+
+        @hookimpl(specname="before_damage", trylast=True)
+        def second(event):
+            event.amount = 70
+            event.amount = -1
+    """
+    run_plugin(server, "twice", code)
+    run_plugin(server, "undecided", sets_amount("1; event.amount = 60"))
+    outcome = hit(server)
+    assert outcome.event.amount == 60
+    assert [(entry.plugin, entry.changes) for entry in outcome.trace] == [
+        ("twice", {"amount": (100, 60)})
+    ]

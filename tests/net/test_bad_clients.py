@@ -139,10 +139,8 @@ class Witness:
     def __init__(self):
         self.actors, self.done = set(), set()
 
-    def asked(self, event):
-        self.actors.add(fields_of(event).get("player"))
-
     def ended(self, action, outcome):
+        self.actors.add(fields_of(outcome.event).get("player"))
         self.done |= {action} if outcome else set()
 
 

@@ -181,7 +181,9 @@ def test_an_entry_holds_what_was_so_when_its_action_ended(tmp_path):
         outcome = server.vehicles.damage(car, 100)
         outcome.trace[0].changes.clear()
         server.vehicles.set_trunk(car, [{"id": 5}])
+        feed = server._history.after()
     found = {row["action"]: row for row in rows(tmp_path, "--vehicle", car.id)}
+    assert {row["action"]: row for row in feed} == found
     assert found["paint"]["causes"][0]["values"]["amount"] == 7
     assert found["damage"]["trace"][0]["changes"] == {"amount": [100, 9]}
     assert found["damage"]["result"] == {"amount": 9}

@@ -24,7 +24,7 @@ from motorpool_hookspecs.base import ActionEvent, Event
 from motorpool_hookspecs.outcome import Outcome, TraceEntry
 
 _MAX_CAUSES = 4
-_LOSSES = ("explode", "destroy")
+_LOSSES = frozenset(("explode", "destroy"))
 # In all other actions, the fields that plugins may change hold plain data.
 _CHANGES_TO_CONVERT = ("trunk_change",)
 _MAX_TEXT = 1000
@@ -71,14 +71,10 @@ class ActionCollector:
         self._collecting = threading.Lock()
         engine.manager.pipeline.auditors.append(self)
 
-    def asked(self, event: Event) -> None:
-        fields = event.__dict__
-        fields["_asked"] = fields.copy()
-
     def ended(self, action: str, outcome: Outcome[Any]) -> None:
         """Note all that may yet change. Ids, and the events that only report, never do."""
         fields, reason = outcome._event.__dict__, outcome._reason
-        asked = fields.pop("_asked", None) or fields.copy()
+        asked = fields.pop("_asked") if "_asked" in fields else fields
         vehicle, site, causes = fields.get("vehicle"), self._budget.running, self._causes
         entry = HistoryEntry(
             0,
@@ -87,15 +83,15 @@ class ActionCollector:
             action,
             None if vehicle is None else vehicle._id,
             None,
-            site.load.name if site else None,
-            site.name if site else self._inbox.changing,
+            None if site is None else site.load.name,
+            self._inbox.changing if site is None else site.name,
             _EMPTY_LIST,
             asked,
             _trace_of(action, outcome) if outcome._log or outcome._trace else _EMPTY_LIST,
             reason is None,
             reason,
             outcome._cancelled_by,
-            _EMPTY_DICT if fields == asked else _changed(asked, fields),
+            _EMPTY_DICT if asked is fields or asked == fields else _changed(asked, fields),
             vehicle._record.owner if vehicle is not None and vehicle._listed else None,
         )
         if action in _LOSSES and vehicle:
@@ -117,9 +113,11 @@ class ActionCollector:
                 note = self._notes.popleft()
                 entries.append(entry := note.entry)
                 entry.number = self.last_number + len(entries)
-                if (player := entry.values.get("player")) is not None:
+                # A program may have passed the event to a hook again.
+                fields = entry.values.get("_asked", entry.values).copy()
+                if (player := fields.get("player")) is not None:
                     entry.player = player._id
-                _values(entry.values)
+                entry.values = _values(fields)
                 if note.report is not None:
                     # One event often causes several actions in a row.
                     if note.report is not report:

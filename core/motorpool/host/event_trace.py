@@ -18,7 +18,7 @@ class EventTrace(Draft):
 
     def __init__(self, event: ActionEvent, checks: FieldChecks) -> None:
         # Not through `super`, which would cost every action a call.
-        self.fields = event.__dict__
+        self.fields = fields = event.__dict__
         self.checks = checks
         self.log = []
         self.plugin = ""
@@ -29,7 +29,9 @@ class EventTrace(Draft):
         self._errors: dict[str, str] | None = None
         self.reason: str | None = None
         self.cancelled_by: str | None = None
-        self.fields["_draft"] = self
+        if "_asked" not in fields:
+            fields["_asked"] = fields.copy()
+        fields["_draft"] = self
 
     def keep_changes(self) -> None:
         """Put what is in the log beyond the reach of a rollback."""

@@ -27,9 +27,8 @@ class Hooks(Protocol):
 
 
 class Auditor(Protocol):
-    """Sees each action twice: as it was asked for, and once it has ended either way."""
+    """Sees each action once it has ended, either way."""
 
-    def asked(self, event: Event) -> None: ...
     def ended(self, action: str, outcome: Outcome[Any]) -> None: ...
 
 
@@ -94,8 +93,6 @@ class ActionPipeline:
         last_precondition: Callable[[A], str | None] | None = None,
     ) -> Outcome[A]:
         """Decide an action. `last_precondition` is checked only after plugins have changed it."""
-        for auditor in self.auditors:
-            auditor.asked(event)
         if reason := precondition(event):
             return self._refused(event.action, Outcome(event, reason))
         outcome = self._ask_plugins(event)
@@ -115,11 +112,8 @@ class ActionPipeline:
 
     def consult(self, event: A, *, audited: bool) -> Outcome[A]:
         """Put a question to the plugins. Auditors hear of it only if one of them had a say."""
-        auditors = self.auditors if audited else ()
-        for auditor in auditors:
-            auditor.asked(event)
         outcome = self._ask_plugins(event)
-        for auditor in auditors if outcome.trace else ():
+        for auditor in self.auditors if audited and outcome.trace else ():
             auditor.ended(event.action, outcome)
         return outcome
 
@@ -132,8 +126,6 @@ class ActionPipeline:
 
     def rule(self, action: str, event: E, reason: str | None = None) -> Outcome[E]:
         """Decide an action in which plugins have no say."""
-        for auditor in self.auditors:
-            auditor.asked(event)
         if reason is not None:
             return self._refused(action, Outcome(event, reason))
         outcome = Outcome(event)

@@ -217,18 +217,23 @@ class Recorder:
         if name == "thread.call":
             self._note_thread_call(**arguments)
             return
-        recorded = self._engine.services.commands.recorded
-        match name, arguments:
-            case "exec", {"line": str(line)}:
-                arguments = arguments | {"line": recorded(line)}
-            case "client.act", {"request": {"type": "chat", "text": str(text)} as request}:
-                if text.startswith("/"):
-                    arguments = arguments | {"request": {**request, "text": recorded(text)}}
+        if name in ("exec", "client.act"):
+            arguments = self._without_secrets(name, arguments)
         try:
             self._steps.append(Operation(name, encode(arguments)))
         except (TypeError, ValueError, OverflowError, RecursionError):
             packed = ObjectEncoder(self._engine, ObjectRefs(self._engine), "").pack(arguments)
             self._steps.append(Operation(name, encode(packed), packed=True))
+
+    def _without_secrets(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        recorded = self._engine.services.commands.recorded
+        match name, arguments:
+            case "exec", {"line": str(line)}:
+                return arguments | {"line": recorded(line)}
+            case "client.act", {"request": {"type": "chat", "text": str(text)} as request}:
+                if text.startswith("/"):
+                    return arguments | {"request": {**request, "text": recorded(text)}}
+        return arguments
 
     def _note_result(self, number: int, value: Any, error: BaseException | None) -> None:
         background = self._engine.services.background

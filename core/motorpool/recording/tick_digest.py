@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import repeat
 from zlib import crc32
@@ -39,7 +40,7 @@ class _StoredValue(Struct, array_like=True, gc=False):
 
 class TickDigest:
     def __init__(self, engine: Engine, collector: ActionCollector) -> None:
-        self.api_calls: dict[CallSite, int] = {}
+        self.api_calls: defaultdict[CallSite, int] = defaultdict(int)
         self._engine, self._collector = engine, collector
         self._budget = engine.host.guard.budget
         arrays = engine.sim.arrays
@@ -58,7 +59,7 @@ class TickDigest:
 
     def count_call(self) -> None:
         if (site := self._budget.running) is not None:
-            self.api_calls[site] = self.api_calls.get(site, 0) + 1
+            self.api_calls[site] += 1
 
     def take(self) -> tuple[list[HistoryEntry], dict[str, int], int]:
         """The actions and each plugin's API calls since the last time, and a checksum of motion.
@@ -79,7 +80,7 @@ class TickDigest:
         awake = self._engine.sim.awake_count
         turns = awake // _BODIES_A_TICK + 1
         slots = self._awake[self._engine.clock.tick % turns : awake : turns]
-        return crc32(self._positions[slots]) if awake else 0
+        return crc32(self._positions[slots].tobytes()) if awake else 0
 
     def check(self, wipe: Callable[[bytes], bytes] = bytes) -> Check:
         engine, services = self._engine, self._engine.services
@@ -106,7 +107,7 @@ class TickDigest:
         slots = np.flatnonzero(table.ids_by_slot)
         world = [
             self._engine.sim.state_hash(),
-            [vehicle._record for _, vehicle in sorted(table.live.items())],
+            [table.live[id]._record for id in sorted(table.live)],
             [column.tobytes() for column in table.energy.columns(slots)],
             [image_of_entity(entity) for entity in present],
             [table.last_id, sorted(table.dormant), hash(manager.state.random.getstate()[1])],

@@ -70,7 +70,7 @@ class ThreadAlarm:
         self._thread.start()
 
     def _ring(self) -> None:
-        _thread.interrupt_main(self.number)
+        _thread.interrupt_main(signal.Signals(self.number))
 
     def _run(self) -> None:
         while True:
