@@ -101,7 +101,7 @@ def rows_of(sim: Simulation, slots: list[int]) -> bytes:
     parts += (b"".join([rows[slot] for slot in slots]) for rows in (arrays.bodies, arrays.params))
     if not rigged.keys().isdisjoint(slots):
         rigs, crafts, hitches = (
-            [_copy_of(rows[slot], slot in rigged) for slot in slots]
+            [_copy_of(rows, slot, slot in rigged) for slot in slots]
             for rows in (pools.views.rigs, pools.views.crafts, pools.views.hitches)
         )
         for rig in rigs:
@@ -111,8 +111,10 @@ def rows_of(sim: Simulation, slots: list[int]) -> bytes:
     return _joined(parts)
 
 
-def _copy_of(row: Any, is_used: bool) -> Any:
-    return type(row).from_buffer_copy(row) if is_used else type(row)()
+def _copy_of(rows: Any, slot: int, is_used: bool) -> Any:
+    """A train's cars have slots past the end of these tables."""
+    layout = type(rows[0])
+    return layout.from_buffer_copy(rows[slot]) if is_used else layout()
 
 
 def _proxy_rows(sim: Simulation, kind: Kind) -> list[bytes]:
