@@ -43,12 +43,13 @@ SAMPLE_SECONDS = 2.0
 WARM_UP_SHARE = 0.4
 MEGABYTE = 1 << 20
 # Small, so that the oldest files are deleted many times over.
-HISTORY_MB, ROLLING_MB = 1, 8
+HISTORY_MB, PLAYER_HISTORY_MB, ROLLING_MB = 1, 2, 8
 SETTINGS = f"""
 [network]
 max_players = {CLIENTS}
 [recorder]
 history_mb = {HISTORY_MB}
+player_history_mb = {PLAYER_HISTORY_MB}
 rolling_mb = {ROLLING_MB}
 """
 PERMISSIONS = '[groups.default]\npermissions = ["motorpool.spawn"]\n'
@@ -129,7 +130,8 @@ class Soak:
                 "threads": process.num_threads(),
                 "processes": len(process.children()),
                 "files": process.num_fds() if psutil.POSIX else process.num_handles(),
-                "database_mb": megabytes(data, "*.db"),
+                "database_mb": megabytes(data, "motorpool.db"),
+                "player_history_mb": megabytes(data, "player-history.db"),
                 "journal_mb": megabytes(data, "*.db-wal"),
                 "history_mb": megabytes(data, "history/*"),
                 "recordings_mb": megabytes(data, "recordings/rolling/*"),
@@ -187,7 +189,7 @@ def figures_of(soak: Soak, log: str) -> dict[str, float]:
         slope = np.polyfit(seconds[warm], series[name][warm], 1)[0]
         figures[name] = series[name][warm].mean()
         figures[f"{name}_growth"] = round(slope * np.ptp(seconds[warm]), 3)
-    for name in ("journal_mb", "history_mb", "recordings_mb", "disk_mb"):
+    for name in ("journal_mb", "history_mb", "player_history_mb", "recordings_mb", "disk_mb"):
         figures[f"most_{name}"] = series[name].max()
     return {name: float(value) for name, value in figures.items()}
 
@@ -255,6 +257,7 @@ MOST = {
     "most_journal_mb": 8,
     # A file is closed at the first write that takes it past its share.
     "most_history_mb": 1.1 * HISTORY_MB,
+    "most_player_history_mb": 1.25 * PLAYER_HISTORY_MB,
     "most_recordings_mb": 1.1 * ROLLING_MB,
 }
 

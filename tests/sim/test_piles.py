@@ -96,6 +96,16 @@ def test_a_pile_with_no_room_sleeps_as_it_lies_and_is_parked_once_there_is_room(
     assert are_apart(sim, cars[:50], [kind] * 50)
 
 
+@kinds
+@pytest.mark.parametrize(("side", "is_parked"), [(14, False), (40, True)])
+def test_nobody_is_parked_off_the_roof_that_the_pile_is_on(kind, side, is_parked):
+    sim = Yard(world(boxes=[box((0, 15, 0), (side, 30, side))]))
+    cars = pile(sim, 40, kind, at=(0, 30, 0))
+    sim.step()
+    assert places(sim, cars)[:, 1].min() > 29
+    assert are_apart(sim, cars, [kind] * 40) == is_parked
+
+
 def test_each_keeps_to_its_side_of_a_wall_that_runs_through_the_pile():
     sim = Yard(world(bounds=(-99, -99, 99, 99), boxes=(box((0, 1, 0), (0.05, 2, 200)),)))
     cars = pile(sim, 400)

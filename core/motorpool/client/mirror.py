@@ -19,11 +19,13 @@ from motorpool.sim import delta_codec
 from motorpool.sim.compile import loader
 from motorpool.sim.maths.rotation import atan2, from_yaw, rotate
 from motorpool.sim.record_arrays import Array, raw, table, view
-from motorpool.sim.sheet import POSITION_SCALE, ROAD, WIDTH
+from motorpool.sim.sheet import POSITION_SCALE, ROAD, SPEED, SPEED_SCALE, WIDTH
 
 _KEPT_BATCHES = 32
 # Anything faster was teleported, and is not shown sliding there.
 _FASTEST = 400.0
+# A far vehicle that is slower may have been teleported, and is not carried on.
+_CRAWL = 2 * SPEED_SCALE
 
 
 class _Poses(NamedTuple):
@@ -61,7 +63,8 @@ class Mirror:
 
     def pose_at(self, thing: Figure | RemoteVehicle, tick: float) -> Pose:
         """Interpolate a pose at `tick`. Only a far vehicle is carried on past its latest batch."""
-        most = self._far_ticks_apart if self._copy.is_far[thing._slot] else 0
+        goes_on = self._copy.is_far[thing._slot] and thing._row[SPEED] >= _CRAWL
+        most = self._far_ticks_apart if goes_on else 0
         later = None
         for at, row in self._poses_of(thing):
             if at <= tick and later is not None:

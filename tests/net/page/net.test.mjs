@@ -125,7 +125,7 @@ test("a stale batch is dropped, and a new connection counts from the start", () 
 test("a far vehicle is carried on until its next batch is due, and a near one is not", () => {
   const [far, near] = [new SnapshotBuffer(), new SnapshotBuffer()];
   for (const tick of [0, 5]) {
-    far.add(pose(2 * tick), tick, 5, true);
+    far.add({ ...pose(2 * tick), speed: 40 }, tick, 5, true);
     near.add(pose(2 * tick), tick, 5);
   }
   const placesOf = (buffer) => [4, 8, 10, 99].map((tick) => buffer.at(tick).x);
@@ -134,4 +134,7 @@ test("a far vehicle is carried on until its next batch is due, and a near one is
   // Back among the near ones, it has not stood still since its last far batch.
   far.add(pose(18), 9, 2);
   assert.deepEqual(placesOf(far), [8, 16, 18, 18]);
+  // A teleport leaves it at rest.
+  far.add({ ...pose(48), speed: 0 }, 14, 5, true);
+  assert.equal(far.at(99).x, 48);
 });

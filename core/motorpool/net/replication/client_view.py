@@ -72,6 +72,8 @@ class ClientView:
         """Return frames that update the client. Send all, in order: later ones build on them."""
         shared, at, far = self._shared, self._view, self._far
         last, self._last = self._last, snapshot
+        if last is None and far is not None:
+            far.advance(snapshot)
         if last is None or last.far_round == snapshot.far_round:
             far = None
         at.zone, at.x, at.z = viewpoint

@@ -90,7 +90,7 @@ def add_neighbours(
 
 @kernel
 def walk(terrain: Terrain, body: BodyState, params: ChassisParams, start: Bay, end: Bay) -> bool:
-    """Follow the ground, and note its level at `end`. Returns False at a wall or a shore."""
+    """Follow the ground, and note its level at `end`. False at a wall, a drop or a shore."""
     dx, dz, headroom = end.x - start.x, end.z - start.z, headroom_of(params)
     # Each stride is so short that the ground can't rise past a probe from under the roof.
     strides = min(int(length(dx, dz) * MAX_GROUND_SLOPE / headroom) + 1, _MOST_STRIDES)
@@ -102,8 +102,10 @@ def walk(terrain: Terrain, body: BodyState, params: ChassisParams, start: Bay, e
             != NOTHING
         ):
             return False
-        x, z = x + move[0], z + move[2]
-        note_level(terrain, body, params, end, (x, end.level + headroom, z))
+        x, z, above = x + move[0], z + move[2], end.level
+        note_level(terrain, body, params, end, (x, above + headroom, z))
+        if end.level < above - headroom:
+            return False
     return end.is_wet == start.is_wet
 
 

@@ -4,6 +4,8 @@ import { mix, mixPoses, TELEPORT_METRES } from "../maths.js";
 
 const JITTER_SECONDS = 0.04;
 const KEPT_STATES = 8;
+// In m/s. A far vehicle that is slower may have been teleported, and is not carried on.
+const CRAWL = 2;
 
 /** Works out which of the server's ticks to draw. */
 export class RenderClock {
@@ -56,7 +58,8 @@ export class SnapshotBuffer {
     const states = this.#states;
     let next = states.length;
     while (next > 0 && states[next - 1].tick > tick) next--;
-    if (next === states.length && next > 1 && this.#ticksAhead)
+    const goesOn = this.#ticksAhead && next > 1 && Math.abs(this.latest.speed) >= CRAWL;
+    if (goesOn && next === states.length)
       tick = Math.min(tick, states[--next].tick + this.#ticksAhead);
     const from = states[next - 1];
     const to = states[next];
