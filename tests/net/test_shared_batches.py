@@ -21,6 +21,7 @@ from support.lan import Lan, eventually, played
 from support.programs import run_page_script
 
 NETWORK = NetworkSettings(view_distance=150, detail_distance=80, far_distance=50)
+FAR_STEPS = [32] * 8 + [4] * 3
 
 
 class Viewer:
@@ -50,7 +51,7 @@ class Viewer:
             expected = rows.reshape(-1, WIDTH)[seen._slot, :size].copy()
             if is_far:
                 assert gaps[id] > 50
-                expected[:8] = np.floor(expected[:8] / 32 + 0.5) * 32
+                expected[:11] = np.floor(expected[:11] / FAR_STEPS + 0.5) * FAR_STEPS
             else:
                 assert (size > GEAR) == (gaps[id] <= 80)
             assert seen._row[:size].tolist() == expected.tolist()

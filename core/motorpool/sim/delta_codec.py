@@ -12,12 +12,12 @@ import numpy as np
 
 from motorpool.sim.compile.markers import inlined, kernel
 from motorpool.sim.record_arrays import Record, Rows, numbers, record, table
-from motorpool.sim.sheet import GEAR, MAX_VALUE, SPEED_SCALE, WIDTH, Listing
+from motorpool.sim.sheet import DRIVE, GEAR, MAX_VALUE, SPEED_SCALE, WIDTH, Listing
 
 # The columns before this one are expected to go on changing as they did.
 TRENDED = 8
-# A far batch drops this many low bits of those columns.
-_FAR_SHIFT = 5
+# A far batch drops this many low bits of those columns, and of the speeds and steering after them.
+_FAR_POSE_SHIFT, _FAR_SPEED_SHIFT = 5, 2
 _MAX_ENTRY_BYTES = 13 * (WIDTH + 3)
 
 _GOES_ON, _STOOD_STILL, _IS_NEW = 0, 1, 2
@@ -245,7 +245,9 @@ def _size(thing: Listing, flags: int) -> int:
 
 @inlined
 def _shift(batch: Batch, column: int) -> int:
-    return _FAR_SHIFT if batch.is_far and column < TRENDED else 0
+    if not batch.is_far or column >= DRIVE:
+        return 0
+    return _FAR_POSE_SHIFT if column < TRENDED else _FAR_SPEED_SHIFT
 
 
 @inlined

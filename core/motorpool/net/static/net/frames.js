@@ -8,7 +8,8 @@ export const AXIS_STEPS = 127;
 export const [BATCH, ACKNOWLEDGEMENT, INPUT, FAR_BATCH] = [1, 2, 3, 4];
 export const MESSAGE = "{".charCodeAt(0);
 
-const [TRENDED, WIDTH, IS_NEW, FAR_STEP] = [8, 48, 2, 32];
+const [TRENDED, WIDTH, IS_NEW] = [8, 48, 2];
+const FAR_STEPS = [...Array(TRENDED).fill(32), 4, 4, 4];
 
 export const fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 
@@ -40,9 +41,8 @@ export function applyBatch(view, rows) {
       if (column < TRENDED) {
         change += Math.floor((row.trend[column] * elapsed) / before);
         row.trend[column] = change;
-        if (isFar) change *= FAR_STEP;
       }
-      row.values[column] += change;
+      row.values[column] += change * ((isFar && FAR_STEPS[column]) || 1);
     }
   }
   return slots;
