@@ -100,6 +100,7 @@ class ActionEvent(Event):
     # From the class's name: `TireDamageEvent` is the action "tire_damage".
     action: ClassVar[str]
     _before_hook: ClassVar[str]
+    _after_hook: ClassVar[str]
     # The docstrings of its hooks, `before_<action>` and `after_<action>`. An event that only asks
     # a question has no `_after`.
     _before: ClassVar[str]
@@ -113,7 +114,7 @@ class ActionEvent(Event):
 
     def __init_subclass__(cls) -> None:
         cls.action = re.sub(r"\B(?=[A-Z])", "_", cls.__name__.removesuffix("Event")).lower()
-        cls._before_hook = f"before_{cls.action}"
+        cls._before_hook, cls._after_hook = f"before_{cls.action}", f"after_{cls.action}"
         checks = dict(cls._checks)
         for name, marker in list(vars(cls).items()):
             if isinstance(marker, _Changeable):
@@ -121,7 +122,7 @@ class ActionEvent(Event):
                 delattr(cls, name)
         cls._checks, cls.changeable = checks, tuple(checks)
         if cls._after:
-            hook(f"after_{cls.action}", cls._after)(cls)
+            hook(cls._after_hook, cls._after)(cls)
         hook(cls._before_hook, cls._before, cls._unturned)(cls)
 
     def cancel(self, reason: str = "") -> None:
@@ -159,6 +160,13 @@ def event_types(*modules: ModuleType) -> list[type[Event]]:
     members = (member for module in modules for member in vars(module).values())
     events = (one for one in members if isinstance(one, type) and issubclass(one, Event))
     return [event for event in events if event not in (Event, ActionEvent)]
+
+
+def with_fields(event_type: type[E], fields: dict[str, Any]) -> E:
+    """For the most frequent events: the constructor takes its keywords apart twice."""
+    event = object.__new__(event_type)
+    _set_fields(event, fields)
+    return event
 
 
 def fields_of(event: Event) -> dict[str, Any]:

@@ -118,6 +118,15 @@ def test_a_batch_refuses_a_slot_with_no_vehicle(sim, slots):
         sim.set_inputs(slots, 0, 1)
 
 
+def test_a_batch_refuses_a_slot_that_was_freed():
+    sim = Yard()
+    freed, kept = sim.put(), sim.put((50, 0, 0))
+    sim.remove(freed)
+    assert list(sim.set_inputs([kept], 0, 1)) == [True]
+    with pytest.raises(MotorpoolError, match="holds no vehicle"):
+        sim.set_inputs([kept, freed], 0, 1)
+
+
 def test_a_batch_needs_one_value_or_one_each(sim):
     assert len(sim.set_inputs([], 0, 1)) == 0
     with pytest.raises(MotorpoolError, match="one for each"):

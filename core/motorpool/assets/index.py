@@ -35,6 +35,9 @@ class Index:
                 self._add(found, entry.guid, entry.legacy_id)
                 self.by_name.setdefault(fold(entry.name), found)
                 self._names.append(entry.name)
+        # Plugins ask for a kind by its own name again and again, and parsing one is slow.
+        self._by_exact_name: dict[str, Resolved | None] = {}
+        self._by_exact_name = {name: self.get(name) for name in self._names}
 
     def resolve(self, name: str | int) -> Resolved:
         if found := self.get(name):
@@ -53,6 +56,8 @@ class Index:
 
     def get(self, name: str | int) -> Resolved | None:
         """The kind with this name. None if there is none, or it is several kinds' display name."""
+        if type(name) is str and (found := self._by_exact_name.get(name)):
+            return found
         if isinstance(name, bool) or not isinstance(name, str | int):
             given = type(name).__name__
             raise MotorpoolError(f"A kind is named by text or a legacy id, not by a {given}.")

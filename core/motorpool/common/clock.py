@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from math import ceil
 
 
 class Clock:
@@ -25,4 +26,4 @@ class Clock:
 
     def ticks_in(self, seconds: float) -> int:
         """The fewest ticks that last `seconds`. Rounding noise doesn't cost an extra one."""
-        return -int(-round(seconds * self.hz, 6) // 1)
+        return ceil(seconds * self.hz - 5e-7)

@@ -153,7 +153,8 @@ def text(value: Any, name: str, limit: int = MAX_TEXT) -> str:
         raise wrong(name, "text", value)
     if len(value) > limit:
         raise MotorpoolError(f"{name} has {len(value)} characters. The limit is {limit}.")
-    return value.encode(errors="replace").decode()
+    is_plain = type(value) is str and value.isascii()
+    return value if is_plain else value.encode(errors="replace").decode()
 
 
 def color(value: Any, name: str = "color") -> str:

@@ -7,7 +7,9 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from functools import cache
+from itertools import compress
 from numbers import Real
+from operator import is_not
 from time import time
 from typing import Any
 
@@ -141,8 +143,9 @@ def _trace_of(action: str, outcome: Outcome[Any]) -> Any:
 
 def _changed(asked: Fields, final: Fields) -> Fields:
     changed = {}
-    for name, value in asked.items():
-        if (now := final[name]) is not value and now != value and name not in _NOT_VALUES:
+    # One is a copy of the other, so their order is the same.
+    for name in compress(asked, map(is_not, asked.values(), final.values())):
+        if (now := final[name]) != asked[name] and name not in _NOT_VALUES:
             changed[name] = now if type(now) in _AS_THEY_ARE else _plain(now)
     return changed
 

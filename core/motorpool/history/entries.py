@@ -5,9 +5,10 @@ Recordings hold these as arrays: add fields last, with a default.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
-from msgspec import Raw, Struct, json
+from msgspec import Raw, Struct, json, msgpack
 from msgspec.structs import replace
 
 
@@ -21,6 +22,12 @@ class PluginEffect(Struct, array_like=True, gc=False):
 
 
 _TRACE_DECODER = json.Decoder(list[PluginEffect])
+
+
+@lru_cache(maxsize=256)
+def _as_msgpack(trace: bytes) -> Raw:
+    """The same few traces come again and again."""
+    return Raw(msgpack.encode(_TRACE_DECODER.decode(trace)))
 
 
 class Cause(Struct, array_like=True, gc=False):
@@ -63,6 +70,11 @@ class HistoryEntry(Struct, array_like=True, gc=False):
     def decoded(self) -> HistoryEntry:
         trace: object = self.trace
         return replace(self, trace=_TRACE_DECODER.decode(trace)) if type(trace) is Raw else self
+
+    def for_msgpack(self) -> HistoryEntry:
+        """Encodes as `decoded()` does, but its trace may be `Raw` MessagePack."""
+        trace: object = self.trace
+        return replace(self, trace=_as_msgpack(bytes(trace))) if type(trace) is Raw else self
 
     @property
     def owners(self) -> set[str]:

@@ -96,7 +96,7 @@ class ActionPipeline:
         if reason := precondition(event):
             return self._refused(event.action, Outcome(event, reason))
         outcome = self._ask_plugins(event)
-        if not outcome:
+        if outcome._reason is not None:
             return self._refused(event.action, outcome)
         # A hook may have changed the event, or the world.
         if reason := precondition(event) or (last_precondition and last_precondition(event)):
@@ -119,10 +119,10 @@ class ActionPipeline:
 
     def report(self, outcome: Outcome[A]) -> None:
         """Tell auditors and the `after_*` hook that the action has taken effect."""
-        action = (event := outcome.event).action
+        event = outcome._event
         for auditor in self.auditors:
-            auditor.ended(action, outcome)
-        self.tell(f"after_{action}", event)
+            auditor.ended(event.action, outcome)
+        self.tell(event._after_hook, event)
 
     def rule(self, action: str, event: E, reason: str | None = None) -> Outcome[E]:
         """Decide an action in which plugins have no say."""

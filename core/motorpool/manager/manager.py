@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from math import fsum, sqrt
 from random import Random
+from typing import Any
 
 from motorpool.assets.catalog import Catalog
 from motorpool.common.call_gate import CallGate
@@ -29,7 +30,7 @@ from motorpool.manager.state.vehicle_table import VehicleTable
 from motorpool.manager.state.world_state import WorldState
 from motorpool.sim.events import Impact, Submersion, VehicleContact, WallContact
 from motorpool.sim.simulation import Simulation
-from motorpool_hookspecs.base import Event
+from motorpool_hookspecs.base import Event, with_fields
 from motorpool_hookspecs.reports import ImpactEvent, VehicleContactEvent, WallContactEvent
 
 
@@ -145,11 +146,13 @@ class Manager:
         by_slot, wanted = self.vehicle_table.by_slot, self.pipeline.hooks.wanted
         reports: list[tuple[str, Event, Vehicle, Vehicle]] = []
         event: Event
+        fields: dict[str, Any]
         for contact in contacts:
             if type(contact) is VehicleContact and wanted(hook := "on_vehicle_contact"):
                 first, second, magnitude = contact
                 vehicle, other = by_slot[first], by_slot[second]
-                event = VehicleContactEvent(vehicle=vehicle, other=other, magnitude=magnitude)
+                fields = {"vehicle": vehicle, "other": other, "magnitude": magnitude}
+                event = with_fields(VehicleContactEvent, fields)
             elif type(contact) is WallContact and wanted(hook := "on_wall_contact"):
                 slot, speed, position, normal, what = contact
                 vehicle = other = by_slot[slot]

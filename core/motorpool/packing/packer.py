@@ -84,7 +84,8 @@ class Packer:
         # Copied first, since a plugin's own thread may be at work on it.
         values = list(values)
         self._room -= len(values) // 16
-        if len(values) > 16 and set(map(type, values)) == {int} and max(map(abs, values)) < 2**63:
+        kinds = set(map(type, values)) if len(values) > 16 else None
+        if kinds == {float} or (kinds == {int} and max(map(abs, values)) < 2**63):
             return values
         return [value if type(value) is float else self.pack(value) for value in values]
 

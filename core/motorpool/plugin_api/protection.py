@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from types import SimpleNamespace
 from typing import Any
 
@@ -19,7 +19,7 @@ HARMFUL = ("damage", "tire_damage", "lockpick", "siphon", "lock_toggle", "tow", 
 _SOMETIMES_HARMLESS = frozenset(("siphon", "tow", "carjack", "lock_toggle"))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, init=False)
 class Harm:
     """An action that is about to harm `vehicle`. `player` is None if no player does it."""
 
@@ -27,10 +27,19 @@ class Harm:
     vehicle: Vehicle
     player: Player | None
 
+    def __init__(self, action: str, vehicle: Vehicle, player: Player | None) -> None:
+        # Each rule gets one for each action, and a frozen dataclass's own takes twice as long.
+        _set_action(self, action)
+        _set_vehicle(self, vehicle)
+        _set_player(self, player)
+
     @property
     def by_stranger(self) -> bool:
         """Whether a player other than the vehicle's owner does it."""
         return self.player not in (None, self.vehicle.owner)
+
+
+_set_action, _set_vehicle, _set_player = (vars(Harm)[field.name].__set__ for field in fields(Harm))
 
 
 def handlers_for(
@@ -48,13 +57,16 @@ def _handler(
     action: str, rule: Callable[..., object], load: PluginVersion, state: WorldState
 ) -> Callable[..., None]:
     function, before, after = around_argument(rule, load)
+    takes_ctx_last = bool(after)
 
     @hookimpl(specname=f"before_{action}")
     def protect(event: Any) -> None:
         harm = Harm(action, event.target if action == "tow" else event.vehicle, event.player)
         if action in _SOMETIMES_HARMLESS and not _is_hostile(harm, state):
             return
-        if (reason := function(*before, harm, *after)) is not None:
+        # Python enters a function much sooner if the call unpacks no arguments.
+        reason = function(harm, after[0]) if takes_ctx_last else function(*before, harm, *after)
+        if reason is not None:
             event.cancel(validation.text(reason, "What ctx.protect's rule returns"))
 
     return protect

@@ -182,7 +182,7 @@ class Recorder:
         self._collector.collect()
         for item in items:
             if isinstance(item, Tick) and item.actions:
-                item.actions = [action.decoded() for action in item.actions]
+                item.actions = [action.for_msgpack() for action in item.actions]
         self._writers.write(items)
 
     def _is_snapshot_due(self, tick: int) -> bool:

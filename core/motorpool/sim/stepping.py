@@ -35,7 +35,9 @@ class Stepper:
         self._dynamics, self._compiled = dynamics, compiled
         sim = dynamics.sim
         self._settings, self._world, self._arrays = sim.settings, sim.world, sim.arrays
-        self._bodies, self._counters = dynamics.arrays.bodies, dynamics.arrays.counters[0]
+        self._counters = dynamics.arrays.counters[0]
+        # A view, because it reads one number several times as fast.
+        self._ids = raw(sim.arrays.bodies)["entity_id"].data
         self._pool: WorkerPool | None = None
 
     def step(self, seconds: float | None, seams: Sequence[Seam]) -> None:
@@ -73,7 +75,7 @@ class Stepper:
             pool.close()
 
     def contact(self, a: int, b: int, magnitude: float) -> VehicleContact:
-        if self._bodies[a].entity_id > self._bodies[b].entity_id:
+        if self._ids[a] > self._ids[b]:
             a, b = b, a
         return VehicleContact(a, b, magnitude)
 
@@ -81,9 +83,10 @@ class Stepper:
         events: list[Event] = [*self.notified]
         names = self._world.obstacle_names
         rows = raw(self._arrays.events)[: self._counters.events].tolist()
-        for kind, slot, other, speed, x, y, z, *normal in rows:
+        for kind, slot, other, speed, x, y, z, nx, ny, nz in rows:
             if kind == state.WALL_EVENT:
-                events.append(WallContact(slot, speed, Vec3(x, y, z), Vec3(*normal), names[other]))
+                point, normal = Vec3(x, y, z), Vec3(nx, ny, nz)
+                events.append(WallContact(slot, speed, point, normal, names[other]))
             elif kind == state.IMPACT_EVENT:
                 events.append(self._dynamics.take_impact(slot))
             elif kind == state.WATER_EVENT:

@@ -31,9 +31,11 @@ _RESTORE = (
     "Then put a backup in its place, or start a new world."
 )
 # One statement for all rows: `executemany` would wait for the interpreter's lock after each.
+# An update overwrites a row in place, where a replacement would delete it first.
 _WRITE_MOTIONS = f"""
-    INSERT OR REPLACE INTO motion
+    INSERT INTO motion
     SELECT value, substr(:rows, key * {MOTION_BYTES} + 1, {MOTION_BYTES}) FROM json_each(:ids)
+    WHERE true ON CONFLICT (vehicle) DO UPDATE SET state = excluded.state
 """
 _VEHICLE_TABLES = (("vehicles", "id"), ("motion", "vehicle"), ("plugin_data", "vehicle"))
 _DATA_TABLES = (("plugin_data", "vehicle", int), ("player_data", "player", str))
@@ -122,7 +124,8 @@ class Database:
         for table, records in (("players", batch.players), ("vehicles", batch.vehicles)):
             insert_rows(
                 db,
-                f"INSERT OR REPLACE INTO {table} VALUES {{}}",
+                f"INSERT INTO {table} VALUES {{}}"
+                " ON CONFLICT (id) DO UPDATE SET record = excluded.record",
                 "(?, CAST(? AS TEXT))",
                 [row for row in records.items() if row[1] is not None],
             )

@@ -36,8 +36,8 @@ class Saver:
             if id in table.dormant:
                 batch.vehicles[id] = encode(table.dormant[id].record)
                 dormant.append(id)
-            elif vehicle is not None and vehicle.entity is None:
-                batch.vehicles[id] = encode(table.record_of(vehicle))
+            elif vehicle is not None and vehicle._entity is None:
+                batch.vehicles[id] = encode(table.peek_at_record(vehicle))
                 touched_slots.append(vehicle._slot)
             else:
                 batch.vehicles[id] = None

@@ -17,7 +17,7 @@ from motorpool.manager.rules.towing import end_all_tows
 from motorpool.manager.state.vehicle_bounds import distance
 from motorpool.manager.state.world_state import WorldState
 from motorpool_hookspecs.actions import DamageEvent, RepairEvent
-from motorpool_hookspecs.base import finalise
+from motorpool_hookspecs.base import finalise, with_fields
 from motorpool_hookspecs.outcome import Outcome
 from motorpool_hookspecs.reports import DeathEvent, ExplodeEvent
 
@@ -51,16 +51,16 @@ def damage(
     if source is not None and type(source) is not Vehicle:
         source = validation.text(source, "source")
     times = validation.non_negative(times, "times")
-    event = DamageEvent(
-        vehicle=state.check_vehicle(vehicle),
-        player=None if player is None else state.check_player(player),
-        amount=_scaled(amount, times, state.settings.armor_multiplier),
-        times=times,
-        can_repair=validation.flag(can_repair, "can_repair"),
-        origin=validation.word(origin, "origin"),
-        source=source,
-    )
-    return _apply_damage(state, event)
+    fields = {
+        "vehicle": state.check_vehicle(vehicle),
+        "player": None if player is None else state.check_player(player),
+        "amount": _scaled(amount, times, state.settings.armor_multiplier),
+        "times": times,
+        "can_repair": validation.flag(can_repair, "can_repair"),
+        "origin": validation.word(origin, "origin"),
+        "source": source,
+    }
+    return _apply_damage(state, with_fields(DamageEvent, fields))
 
 
 def repair(
@@ -90,9 +90,10 @@ def repair(
 
 def _apply_damage(state: WorldState, event: DamageEvent) -> Outcome[DamageEvent]:
     outcome = state.pipeline.ask(event, damage_precondition, _no_effect)
-    if outcome:
+    if outcome._reason is None:
         vehicle, record = event.vehicle, event.vehicle._record
-        finalise(event, amount=min(event.amount, record.health))
+        if event.amount > record.health:
+            finalise(event, amount=record.health)
         record.health -= event.amount
         if event.origin != DECAY:
             record.last_active = state.clock.now

@@ -32,9 +32,8 @@ def set_inputs(
 ) -> Array:
     """`set_input` for many vehicles, or ids, in one call. Returns whether each was accepted."""
     state.gate.enter("vehicles.set_inputs")
-    accepted, *rows = _batch(state, vehicles, steer, drive, handbrake, pitch, roll, lift)
-    accepted[accepted.copy()] = state.sim.set_inputs(*rows)
-    return np.asarray(accepted)
+    exists, *rows = _batch(state, vehicles, steer, drive, handbrake, pitch, roll, lift)
+    return _for_each(exists, state.sim.set_inputs(*rows))
 
 
 def drive_toward(
@@ -50,9 +49,8 @@ def drive_toward(
     Call it every few ticks. `pace` is a share of top speed. Returns whether each has arrived.
     """
     state.gate.enter("vehicles.drive_toward")
-    arrived, *rows = _batch(state, vehicles, x, z, pace)
-    arrived[arrived.copy()] = state.sim.drive_toward(*rows) == ARRIVED
-    return np.asarray(arrived)
+    exists, *rows = _batch(state, vehicles, x, z, pace)
+    return _for_each(exists, state.sim.drive_toward(*rows) == ARRIVED)
 
 
 def positions(state: WorldState, vehicles: Iterable[Vehicle | int]) -> Array:
@@ -119,13 +117,24 @@ def _slot(state: WorldState, vehicle: Vehicle) -> int:
 
 def _batch(state: WorldState, vehicles: Iterable[Vehicle | int], *values: ArrayLike) -> list[Any]:
     """Whether each exists; then the slots of those that do, and their part of each value."""
-    if not isinstance(vehicles, Iterable):
-        raise validation.wrong("vehicles", "a list of vehicles, or of their ids", vehicles)
-    slots = state.vehicle_table.slots_of(list(vehicles), partial(_id_of, state))
+    if type(vehicles) is not list:
+        if not isinstance(vehicles, Iterable):
+            raise validation.wrong("vehicles", "a list of vehicles, or of their ids", vehicles)
+        vehicles = list(vehicles)
+    slots = state.vehicle_table.slots_of(vehicles, partial(_id_of, state))
     exists = slots >= 0
     if 0 < len(slots) == np.count_nonzero(exists):
         return [exists, slots, *values]
     return [exists, slots[exists], *(column(v, float, len(slots))[exists] for v in values)]
+
+
+def _for_each(exists: Array, flags: Array) -> Array:
+    """The flags of those that exist, with False in the place of each that doesn't."""
+    if len(flags) == len(exists):
+        return flags
+    spread = np.zeros(len(exists), bool)
+    spread[exists] = flags
+    return spread
 
 
 def _id_of(state: WorldState, vehicle: Any) -> int:

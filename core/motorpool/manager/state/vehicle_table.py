@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from itertools import repeat
 from typing import Any
 
@@ -201,8 +202,14 @@ class VehicleTable:
 
     def record_of(self, vehicle: Vehicle) -> VehicleRecord:
         """A copy of its record, with the fields that the sim decides brought up to date."""
-        slot = vehicle._slot
-        return replace(vehicle._record, zone=self.sim.zone(slot), track=self.sim.track(slot))
+        return copy(self.peek_at_record(vehicle))
+
+    def peek_at_record(self, vehicle: Vehicle) -> VehicleRecord:
+        """Like `record_of`, but it may be the record itself: neither keep it nor change it."""
+        record, slot = vehicle._record, vehicle._slot
+        zone, track = self.sim.zone(slot), self.sim.track(slot)
+        is_current = record.zone == zone and record.track == track
+        return record if is_current else replace(record, zone=zone, track=track)
 
     def saved(self, vehicle: Vehicle) -> SavedVehicle:
         motion = Motion(

@@ -38,12 +38,11 @@ def limited(vector: Triple, scale: float = 1.0) -> Triple:
 
 def column(values: ArrayLike, dtype: type, count: int) -> Array:
     """One value for each of `count` bodies, in the exact form that kernels take."""
-    array: Array = np.empty(count, dtype)
     if dtype is float and isinstance(values, list):
-        # Three times as fast as numpy, which is left to make sense of any other list.
+        # Several times as fast as numpy, which is left to make sense of any other list.
         with suppress(struct.error):
-            struct.pack_into(f"{count}d", array.data, 0, *values)
-            return array
+            return np.frombuffer(bytearray(struct.Struct(f"{count}d").pack(*values)))
+    array: Array = np.empty(count, dtype)
     try:
         array[:] = values
     except (TypeError, ValueError):

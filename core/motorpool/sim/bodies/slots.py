@@ -25,14 +25,15 @@ class SlotAllocator:
     def checked(self, slots: ArrayLike, arrays: BodyArrays) -> Array:
         """Kernels check no index, so a batch's slots are checked here."""
         array = np.asarray(slots).reshape(-1)
-        if len(array) and not (
-            array.dtype.kind in "iu"
-            and array.min() >= 0
-            and array.max() < self.end
-            and raw(arrays.nodes)["cell"][array].all()
-        ):
-            raise MotorpoolError("One of these slots holds no vehicle.")
-        return array.astype(np.int64)
+        if not len(array):
+            return np.empty(0, np.int64)
+        if array.dtype.kind in "iu":
+            array = array.astype(np.int64)
+            # Read as unsigned, a negative slot is too large.
+            in_range = array.view(np.uint64).max() < self.end
+            if in_range and (not self.free or raw(arrays.nodes)["cell"][array].all()):
+                return array
+        raise MotorpoolError("One of these slots holds no vehicle.")
 
     def why_full(self) -> str:
         return (
