@@ -178,7 +178,7 @@ def finalise(event: Event, **values: Any) -> None:
     """Write the values that really took effect, for the `after_*` hook."""
     fields = event.__dict__
     for name, value in values.items():
-        if value != fields[name] and "_asked" not in fields:
+        if value != fields.get(name) and "_asked" not in fields:
             fields["_asked"] = fields.copy()
         fields[name] = value
 
