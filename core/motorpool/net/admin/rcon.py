@@ -7,7 +7,6 @@ import contextlib
 import logging
 import re
 import struct
-from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -87,11 +86,16 @@ class _Rcon:
         self._web = web
         self._password = password
         self._failures = Backoff()
-        self._unauthenticated: Counter[str] = Counter()
+        # With the address of each.
+        self._unauthenticated: dict[AcceptedSocket, str] = {}
 
     def protocol_for(self, accepted: AcceptedSocket) -> asyncio.Protocol | None:
-        if self._unauthenticated[rate_limit_key(accepted.host)] >= _MAX_UNAUTHENTICATED_PER_ADDRESS:
+        address, waiting = rate_limit_key(accepted.host), self._unauthenticated
+        for never_served in [one for one in waiting if one.transport is None and not one.is_open]:
+            del waiting[never_served]
+        if list(waiting.values()).count(address) >= _MAX_UNAUTHENTICATED_PER_ADDRESS:
             return None
+        waiting[accepted] = address
         accepted.close_after(_LOGIN_SECONDS)
         return asyncio.StreamReaderProtocol(asyncio.StreamReader(), partial(self.serve, accepted))
 
@@ -115,7 +119,6 @@ class _Rcon:
         self, accepted: AcceptedSocket, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> bool:
         address = rate_limit_key(accepted.host)
-        self._unauthenticated[address] += 1
         try:
             packet = await _read(reader)
             accepted.clear_deadline()
@@ -123,7 +126,7 @@ class _Rcon:
             while wait := self._failures.seconds_to_wait(address):
                 await asyncio.sleep(wait)
         finally:
-            self._unauthenticated -= Counter([address])
+            self._unauthenticated.pop(accepted, None)
         matches = same_secret(packet.body.decode(errors="replace"), self._password)
         admitted = matches and packet.type == LOGIN
         if not admitted:
