@@ -110,7 +110,7 @@ class _Heartbeat:
 
     def _plugin_call(self) -> FrameType | None:
         """The outermost frame of a plugin on the server's thread, unless it may take its time."""
-        innermost = sys._current_frames().get(self._main)
+        innermost = stack.frame_of(self._main)
         if self._engine.host.guard.budget.is_paused or stack.is_being_debugged(innermost):
             return None
         frames = [f for f in stack.outwards(innermost) if package_of(f) or stack.is_runner(f)]

@@ -20,7 +20,7 @@ from motorpool.common.stdio import encoding_of, read_some, write_all
 from motorpool.common.text import printable
 from motorpool.engine.operation_queue import OperationQueue
 from motorpool.engine.persistent_engine import PersistentEngine
-from motorpool.host.guard.stack import is_at_a_debuggers_prompt
+from motorpool.host.guard.stack import frame_of, is_at_a_debuggers_prompt
 from motorpool.net.http.server import failure_text
 from motorpool.serve.shutdown import Stop
 
@@ -102,7 +102,7 @@ def _wait_for_input() -> None:
     """What is typed at a `breakpoint()` is left for the debugger. Windows can't look ahead."""
     while sys.platform != "win32":
         select.select([_STDIN], [], [])
-        if is_at_a_debuggers_prompt(sys._current_frames().get(_MAIN_THREAD)):
+        if is_at_a_debuggers_prompt(frame_of(_MAIN_THREAD)):
             time.sleep(_RETRY_SECONDS)
         # The debugger may have taken the line and left already.
         elif select.select([_STDIN], [], [], 0)[0]:

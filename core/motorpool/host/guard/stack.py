@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from itertools import takewhile
@@ -47,6 +48,21 @@ def runner_for(plugin: str) -> Runner:
 
 def is_runner(frame: FrameType) -> bool:
     return frame.f_code.co_name == _run_as_plugin.__name__ and frame.f_globals is globals()
+
+
+def frame_of(thread: int) -> FrameType | None:
+    """Another thread's innermost frame, from which it is then safe to walk outwards.
+
+    Python 3.11 may collect garbage while it makes a frame's object. That lets the other thread run
+    on and free the frame, so they are all made here, with the collector off.
+    """
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        return next(iter(list(outwards(sys._current_frames().get(thread)))), None)
+    finally:
+        if collects:
+            gc.enable()
 
 
 def outwards(frame: FrameType | None) -> Iterator[FrameType]:
