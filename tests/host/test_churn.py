@@ -1,5 +1,6 @@
 """Any run of edits, breakages and toggles leaves the host in order."""
 
+import gc
 import logging
 import shutil
 import sys
@@ -8,7 +9,8 @@ from random import Random
 import pytest
 
 from motorpool.host.loading.importer import PACKAGE_PREFIX
-from support.plugins import hit, listed, write_plugin
+from motorpool.host.loading.sources import PluginSource
+from support.plugins import drop_in, hit, listed, write_plugin
 
 NAMES = "abcde"
 CODE = """
@@ -75,3 +77,15 @@ def test_whoever_runs_has_the_current_version_of_all_it_requires(server, caplog,
     for name in reversed(NAMES):
         server.plugins.enable(name)
     assert listed(server) == list(NAMES)
+
+
+def test_the_files_of_removed_plugins_are_not_kept(server):
+    def count_sources():
+        gc.collect()
+        return sum(type(it) is PluginSource and "passing" in it.name for it in gc.get_objects())
+
+    for number in range(20):
+        drop_in(server, f"passing{number}", "")
+        server._history.secret_filter.text("")
+        shutil.rmtree(server.folder / "plugins" / f"passing{number}")
+    assert 1 <= count_sources() <= 4

@@ -46,10 +46,11 @@ class Redactor:
 
     def follow_plugins(self, plugins: Iterable[PluginSource]) -> bool:
         """Take up the `secrets` in their manifests, and return whether any is new."""
-        before = dict(self.declared)
-        for source in plugins:
-            if self._sources.get(source.name) is not source:
-                self._sources[source.name], name = source, config_file(source.name).casefold()
+        before, seen = dict(self.declared), self._sources
+        self._sources = {source.name: source for source in plugins}
+        for source in self._sources.values():
+            if seen.get(source.name) is not source:
+                name = config_file(source.name).casefold()
                 if new := secrets_of(source) - (known := self.declared.get(name, frozenset())):
                     for file in (name, last_good_file(name)):
                         self.declared[file] = known | new

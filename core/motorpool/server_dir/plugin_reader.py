@@ -35,6 +35,8 @@ class PluginReader:
                 return read_plugin(path, shown, origin)
             if known is None or known.identity != _identity(path):
                 known = _PluginFolder(path)
+                # Nobody reads a folder that has been removed, so it is forgotten here.
+                self._folders = {at: it for at, it in self._folders.items() if os.path.isdir(at)}
             self._folders[path] = known
             finished = known.writes.finished()
             source = known.version_for(read_plugin(path, shown, origin))
