@@ -16,7 +16,6 @@ from motorpool.net.admin import rcon
 from motorpool.net.game import connection
 from motorpool.net.game.key_commands import KeyCommands
 from motorpool.net.game.operations import offer_client_operations
-from motorpool.net.game.player_keys import PlayerKeys
 from motorpool.net.game.session import Connected, Outbound
 from motorpool.net.game.sessions import Sessions
 from motorpool.net.http.listener import AcceptedSocket
@@ -78,7 +77,7 @@ class Visitor:
     """Stands where the socket does. All else is the server's own, also what it sends back."""
 
     def __init__(self) -> None:
-        self.sessions = Sessions(server()._engine, PlayerKeys(server()._persistent), self._receive)
+        self.sessions = Sessions(server()._persistent, self._receive)
         self._feed: ClientView | None = None
 
     def send(self, *calls: Any) -> None:

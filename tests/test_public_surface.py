@@ -66,8 +66,9 @@ def python_names(folder):
         coupe = server.vehicles.spawn("coupe")
         parts = {f"server.{n}": part for n, part in vars(server).items() if n[0] != "_"}
         del parts["server.plugin_manager"]  # Its surface is pluggy's.
-        parts |= {"vehicle.dynamics": coupe.dynamics}
-        instances = {type(each): each for each in (server, server.plugins.context("empty"), coupe)}
+        ctx = server.plugins.context("empty")
+        parts |= {"vehicle.dynamics": coupe.dynamics, "ctx.shared": ctx.shared, "ctx.ui": ctx.ui}
+        instances = {type(each): each for each in (server, ctx, coupe)}
         for module, prefix in ((motorpool, ""), (motorpool.client, "client.")):
             for name in module.__all__:
                 found = getattr(module, name)

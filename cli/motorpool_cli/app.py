@@ -18,6 +18,7 @@ COMMANDS = {
     "audit": "audit:audit",
     "backup": "backup:backup",
     "check": "check:check",
+    "database": "database:database",
     "demo": "run:demo",
     "exec": "console:exec_",
     "export": "exchange:export",

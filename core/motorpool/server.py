@@ -48,6 +48,9 @@ class Server:
         self._history = History(self._persistent)
         try:
             engine.start()
+            if member := self._persistent.member:
+                member.take_news()
+                member.publish()
         except BaseException:
             self.close()
             raise

@@ -370,6 +370,20 @@ class JoinEvent(ActionEvent):
     address: str | None = None
 
 
+class TravelEvent(ActionEvent):
+    """A player leaves for the community's server `server`, with the `vehicle` that they drive.
+
+    Whatever that tows goes too.
+    """
+
+    _before = "A player is about to leave for another server. A cancel keeps them here."
+    _after = "A player's vehicle has left for another server, and they go offline next."
+
+    player: Player
+    vehicle: Vehicle | None
+    server: str
+
+
 class ChatEvent(ActionEvent):
     """A player says something to everyone. Commands are not chat."""
 

@@ -28,6 +28,14 @@ class ConfigEvent(Event):
     keys: tuple[str, ...]
 
 
+@hook("on_mail", "A `ctx.mail` has reached the player's data. Only the plugin itself gets this.")
+class MailEvent(Event):
+    """A message that this plugin sent with `ctx.mail`. `ctx.data(player)` is on this server."""
+
+    player: Player
+    message: Any
+
+
 class TickEvent(Event):
     """Tick number `tick` moved the world on by `dt` seconds, to server time `now`."""
 

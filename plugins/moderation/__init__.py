@@ -1,8 +1,8 @@
 """Bans, mutes and a whitelist. Each command needs the permission `moderation.NAME`."""
 
-from motorpool import ChatEvent, Context, JoinEvent, Player, hookimpl
+from motorpool import ChatEvent, Context, JoinEvent, MailEvent, Player, hookimpl
 
-from . import commands, entries
+from . import commands, copies, entries
 from .commands import notice
 
 # Passes the whitelist, and a ban of someone else at the same address.
@@ -13,6 +13,23 @@ EXEMPT = "moderation.exempt"
 def on_load(ctx: Context) -> None:
     for name, command in commands.BY_NAME.items():
         ctx.command(name, command)
+    if ctx.server:
+        copies.begin(ctx)
+
+
+@hookimpl
+def on_mail(event: MailEvent, ctx: Context) -> None:
+    """A message with no entry only asks for a copy of the one that there is."""
+    player, sort = event.player, event.message["sort"]
+    entries.keep(ctx, sort, player, entry := event.message.get("entry", ctx.data(player).get(sort)))
+    if "entry" not in event.message:
+        return
+    if sort == "ban" and entry:
+        ctx.players.leave(player, reason=notice(ctx, player, "banned", entry))
+    elif sort == "mute" and entry:
+        ctx.players.tell(player, notice(ctx, player, "muted", entry))
+    elif sort == "mute":
+        ctx.tell(player, "unmuted")
 
 
 @hookimpl

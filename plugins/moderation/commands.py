@@ -19,18 +19,15 @@ def ban(ctx: Context, caller: Player | None, player: str, *duration_and_reason: 
     """Keep a player out, for a time such as 30m, 2h or 7d, or until unban."""
     if re.fullmatch(r"[0-9]+(\.[0-9]+){3}", player) and not ctx.players.get(player):
         raise CommandError("Give a player's name. Their ban covers their address too.")
-    target, entry, reply = punish(ctx, caller, "ban", player, duration_and_reason)
-    ctx.players.leave(target, reason=notice(ctx, target, "banned", entry))
-    if ctx.config["ban_addresses"] and ctx.data(target).get("address"):
+    target, reply = punish(ctx, caller, "ban", player, duration_and_reason)
+    if ctx.config["ban_addresses"] and ctx.store["ban"].get(target.id):
         reply += " The ban covers their address too."
     return reply
 
 
 def mute(ctx: Context, caller: Player | None, player: str, *duration_and_reason: str) -> str:
     """Keep a player from chatting, for a time or until unmute. Their commands still work."""
-    target, entry, reply = punish(ctx, caller, "mute", player, duration_and_reason)
-    ctx.players.tell(target, notice(ctx, target, "muted", entry))
-    return reply
+    return punish(ctx, caller, "mute", player, duration_and_reason)[1]
 
 
 def unban(ctx: Context, caller: Player | None, player: str) -> str:
@@ -40,9 +37,7 @@ def unban(ctx: Context, caller: Player | None, player: str) -> str:
 
 def unmute(ctx: Context, caller: Player | None, player: str) -> str:
     """End a mute."""
-    target = lift(ctx, caller, "mute", player)
-    ctx.tell(target, "unmuted")
-    return f"{target.name} is no longer muted."
+    return f"{lift(ctx, caller, 'mute', player).name} is no longer muted."
 
 
 def bans(ctx: Context, page: int = 1) -> str:
@@ -108,7 +103,7 @@ BY_NAME: dict[str, Callable[..., str]] = {
 
 def punish(
     ctx: Context, caller: Player | None, sort: Sort, name: str, words: tuple[str, ...]
-) -> tuple[Player, Entry, str]:
+) -> tuple[Player, str]:
     seconds, reason = split_duration(words)
     if len(reason) > LONGEST_REASON:
         raise CommandError(f"A reason has at most {LONGEST_REASON} characters.")
@@ -122,7 +117,7 @@ def punish(
     ctx.log.info("%s", reply)
     if is_stranger:
         reply += " Nobody has joined under that name, so check its spelling."
-    return target, entry, reply
+    return target, reply
 
 
 def lift(ctx: Context, caller: Player | None, sort: Sort, name: str) -> Player:

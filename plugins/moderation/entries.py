@@ -1,11 +1,14 @@
 """Bans, mutes and places on the whitelist.
 
 Each is an entry in `ctx.data(player)`. `ctx.store` lists who has one, with any banned address.
+A change goes by mail, since the player's data may be on another server.
 """
 
 from typing import Any, Literal
 
 from motorpool import Context, Player
+
+from . import copies
 
 Sort = Literal["ban", "mute", "whitelist"]
 Entry = dict[str, Any]
@@ -19,7 +22,7 @@ def add(
     seconds: float | None = None,
     reason: str = "",
 ) -> Entry:
-    data, now = ctx.data(player), ctx.time
+    now = ctx.time
     entry = {
         "reason": reason,
         "by": name_of(by),
@@ -27,8 +30,7 @@ def add(
         "since": now,
         "until": None if seconds is None else now + seconds,
     }
-    data[sort] = entry
-    ctx.store.setdefault(sort, {})[player.id] = data.get("address") if sort == "ban" else None
+    _send(ctx, sort, player, entry)
     return entry
 
 
@@ -37,15 +39,34 @@ def name_of(caller: Player | None) -> str:
 
 
 def remove(ctx: Context, sort: Sort, player: Player) -> None:
-    ctx.data(player).pop(sort, None)
-    ctx.store.get(sort, {}).pop(player.id, None)
+    _send(ctx, sort, player, None)
+
+
+def _send(ctx: Context, sort: Sort, player: Player, entry: Entry | None) -> None:
+    if not ctx.has_data(player):
+        copies.note(ctx, sort, player.id, entry, None)
+    ctx.mail(player, {"sort": sort, "entry": entry})
+
+
+def keep(ctx: Context, sort: Sort, player: Player, entry: Entry | None) -> None:
+    """Set or remove an entry, where the player's data is."""
+    data = ctx.data(player)
+    if entry:
+        data[sort] = entry
+    else:
+        data.pop(sort, None)
+    copies.note(ctx, sort, player.id, entry, data.get("address") if sort == "ban" else None)
 
 
 def find(ctx: Context, sort: Sort, player: Player) -> Entry | None:
     """The entry that is in force. One that has run out is removed."""
-    entry: Entry | None = ctx.data(player).get(sort)
+    is_here = ctx.has_data(player)
+    entry: Entry | None = (
+        ctx.data(player).get(sort) if is_here else copies.find(ctx, sort, player.id)
+    )
     if entry and entry["until"] is not None and entry["until"] <= ctx.time:
-        remove(ctx, sort, player)
+        if is_here:
+            keep(ctx, sort, player, None)
         return None
     return entry
 

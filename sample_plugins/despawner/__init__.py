@@ -3,7 +3,7 @@
 `ctx.state` holds each warned vehicle's deadline. `ctx.data` lists what an offline owner has lost.
 """
 
-from motorpool import Context, JoinEvent, Vehicle, hookimpl
+from motorpool import Context, JoinEvent, MailEvent, Vehicle, hookimpl
 
 SWEEP_SECONDS = 5
 
@@ -23,6 +23,15 @@ def after_join(event: JoinEvent, ctx: Context) -> None:
     # The player missed any warning while offline, so forget it and let the next sweep warn again.
     for vehicle in ctx.vehicles.owned_by(event.player):
         ctx.state.pop(vehicle.id, None)
+
+
+@hookimpl
+def on_mail(event: MailEvent, ctx: Context) -> None:
+    """In a community, the owner may be online on another server."""
+    if event.player.online:
+        ctx.tell(event.player, "removed_while_away", kind=event.message)
+    else:
+        ctx.data(event.player).setdefault("lost", []).append(event.message)
 
 
 def sweep(ctx: Context) -> None:
@@ -61,7 +70,7 @@ def clear(ctx: Context) -> None:
 
 def remove(vehicle: Vehicle, ctx: Context) -> None:
     if vehicle.owner is not None and not vehicle.owner.online:
-        ctx.data(vehicle.owner).setdefault("lost", []).append(vehicle.kind.name)
+        ctx.mail(vehicle.owner, vehicle.kind.name)
     ctx.vehicles.destroy(vehicle, reason="despawner")
 
 

@@ -5,7 +5,7 @@ The world and `ctx.data` are saved together, so a crash can't lose or duplicate 
 
 from typing import Any
 
-from motorpool import Context, Player, Vehicle, hookimpl
+from motorpool import Context, MailEvent, Player, Vehicle, hookimpl
 
 PARKED_SPEED = 1.0
 
@@ -15,6 +15,9 @@ def on_load(ctx: Context) -> None:
     ctx.command("garage", show, everyone=True)
     ctx.command("garage store", store, everyone=True)
     ctx.command("garage take", take, everyone=True)
+    # Other servers can't read this one's ctx.store, so there the move can't wait for each player.
+    if ctx.server and ctx.store:
+        ctx.every(0.1, move_old_garages)
 
 
 @hookimpl
@@ -109,10 +112,25 @@ def take(ctx: Context, caller: Player, number: int = 1) -> str:
 
 def garage_of(player: Player, ctx: Context) -> list[dict[str, Any]]:
     """The snapshots of a player's stored vehicles."""
+    move_old_garage(ctx, player)
     garage: list[dict[str, Any]] = ctx.data(player).setdefault("vehicles", [])
-    # Version 1.0 kept them in ctx.store.
-    garage += ctx.store.pop(player.id, [])
     return garage
+
+
+def move_old_garage(ctx: Context, player: Player) -> None:
+    """Version 1.0 kept the snapshots in ctx.store."""
+    if player.id in ctx.store:
+        ctx.mail(player, ctx.store.pop(player.id))
+
+
+def move_old_garages(ctx: Context) -> None:
+    for id in list(ctx.store)[:10]:
+        move_old_garage(ctx, ctx.players.named(id))
+
+
+@hookimpl
+def on_mail(event: MailEvent, ctx: Context) -> None:
+    garage_of(event.player, ctx).extend(event.message)
 
 
 def objection_to(vehicle: Vehicle, player: Player) -> str | None:

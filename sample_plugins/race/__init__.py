@@ -1,13 +1,15 @@
 """Kart races round a circuit. The race is in `ctx.state`, so a reload only has to draw it again."""
 
 from contextlib import suppress
+from functools import partial
 from math import atan2, ceil
 from typing import Any
 
 import motorpool as mp
 from motorpool import Context, Player, hookimpl
 
-COUNTDOWN = 3
+COUNTDOWN, KEPT_LAPS = 3, 1000
+Laps = dict[str, list[Any]]  # Each player's best [seconds, name, vehicle], by id.
 Racer = dict[str, Any]  # Made in add_racer. `ctx.state` is for plain data, not our own classes.
 
 
@@ -17,6 +19,8 @@ def on_start(ctx: Context) -> None:
     if not ctx.state.get("racers"):
         end_race(ctx)  # A server that was killed in mid-race has left its karts behind.
     draw_course(ctx)
+    for key in [key for key in ctx.store if key.startswith("best laps")]:
+        ctx.task(move_old_board(key, ctx))
     for racer in ctx.state["racers"].values():
         equip(ctx, racer)
     step(ctx)
@@ -43,6 +47,12 @@ def after_teleport(event: mp.TeleportEvent, ctx: Context) -> None:
 @hookimpl
 def before_lock_toggle(event: mp.LockToggleEvent, ctx: Context) -> None:
     if event.vehicle.id in ctx.state.get("racers", {}):  # Whoever locks a vehicle owns it.
+        event.cancel(ctx.text(event.player, "borrowed"))
+
+
+@hookimpl
+def before_travel(event: mp.TravelEvent, ctx: Context) -> None:
+    if event.vehicle and event.vehicle.id in ctx.state.get("racers", {}):
         event.cancel(ctx.text(event.player, "borrowed"))
 
 
@@ -186,8 +196,7 @@ def end_lap(ctx: Context, racer: Racer, now: float) -> None:
         seconds = now - racer["lap_began"]
         ctx.tell(player, "lap_time", time=clock(seconds))
         lap = [seconds, player.name, racer["kart"].kind.display_name]
-        best = best_laps(ctx)
-        best[player.id] = min(lap, best.get(player.id, lap))
+        ctx.shared.update(board_key(ctx), partial(with_laps, {player.id: lap}), {})
     racer["lap"] += 1
     racer["lap_began"] = now
     if racer["lap"] > ctx.config["laps"]:
@@ -199,14 +208,25 @@ def end_lap(ctx: Context, racer: Racer, now: float) -> None:
             ctx.broadcast("result", place=place, name=player, time=time, color="gold")
 
 
-def best_laps(ctx: Context) -> Any:
-    """Each player's [seconds, name, vehicle], by id. Every course has its own."""
+def board_key(ctx: Context) -> str:
+    """Every course has its own board, which all servers share."""
     course = " ".join(f"{ring.x:g},{ring.z:g}" for ring in circles(ctx, "checkpoints"))
-    return ctx.store.setdefault(f"best laps {course}", {})
+    return f"best laps {course}"[:1000]
 
 
-def show_board(event: mp.AreaEvent, ctx: Context) -> None:
-    laps = sorted(best_laps(ctx).values())[:10]
+def with_laps(new: Laps, old: Laps) -> Laps:
+    best = old | {id: min(lap, old.get(id, lap)) for id, lap in new.items()}
+    return dict(sorted(best.items(), key=lambda item: item[1])[:KEPT_LAPS])
+
+
+async def move_old_board(key: str, ctx: Context) -> None:
+    """Version 1.0 kept the boards in ctx.store."""
+    await ctx.shared.update(key[:1000], partial(with_laps, ctx.store[key]), {})
+    del ctx.store[key]
+
+
+async def show_board(event: mp.AreaEvent, ctx: Context) -> None:
+    laps = sorted((await ctx.shared.get(board_key(ctx), {})).values())[:10]
     rows = [[name, vehicle, clock(seconds)] for seconds, name, vehicle in laps]
     ctx.state["board"].update(rows=rows, to=event.area.players if rows else [])
 

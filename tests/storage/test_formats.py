@@ -61,6 +61,8 @@ def test_every_released_format_opens_whole(tmp_path, version):
         assert ctx.store == {"scores": {"ada": [1, 2.5, None, True]}}
         assert (ctx.data(car), ctx.data(was_dormant)) == ({"name": "Herbie"}, {"name": "Sandy"})
         assert ctx.data(ada) == ({"laps": [61.5, 59.25]} if version >= 2 else {})
+        shared = server._engine.alone.read_shared("notes", "best").result()[1]
+        assert shared == (b'[59.25,"ada"]' if version >= 4 else None)
         assert (was_dormant.fuel, server.vehicles.get(9).fuel) == (17, 100)
         assert server.vehicles.spawn("sedan").id == 11
         server.advance(3)

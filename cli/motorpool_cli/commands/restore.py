@@ -12,7 +12,10 @@ from motorpool_cli.common import named_folder, say
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
-def restore(file: Path) -> None:
+@click.option(
+    "--all-servers", is_flag=True, help="In a community, restore the other servers' worlds too."
+)
+def restore(file: Path, all_servers: bool) -> None:
     """Put a backup in place, and keep what it replaces.
 
     FILE is a path, or the name of a zip in data/backups. Stop the server first.
@@ -25,7 +28,7 @@ def restore(file: Path) -> None:
         file = folder.locate(BACKUPS) / file
     elif not file.exists() and (folder.path / file).exists():
         file = folder.path / file
-    kept = restore.restore(folder, file)
+    kept = restore.restore(folder, file, all_servers=all_servers)
     say(f"Restored {file.name} in {folder.path}.")
     if kept:
         say(f"What it replaced is in {' and '.join(map(str, kept))}")

@@ -20,13 +20,14 @@ from motorpool.server_dir.files import LAST_GOOD, PERMISSIONS_FILE, Folder
 from motorpool.server_dir.plugin_lock import PLUGINS_LOCK
 from motorpool.server_dir.settings import (
     SETTINGS_FILE,
+    DatabaseSettings,
     Settings,
     map_files,
     mesh_buffers,
     parse_settings,
 )
 from motorpool.storage.damaged_rows import DAMAGED_FOLDER
-from motorpool.storage.database import DATABASE_FILE, back_up, database_exists
+from motorpool.storage.database import DATABASE_FILE, OTHER_WORLDS, back_up, database_exists
 
 BACKUPS = "data/backups"
 SCRATCH = ".backup-"
@@ -55,10 +56,12 @@ def make_backup(
     save: Callable[[], object],
     target: Path | None = None,
     label: Callable[[str, bool], bytes] = lambda name, sound: b"",
+    community: DatabaseSettings | None = None,
 ) -> Backup:
     """Write a backup, once `save` has brought the database up to date.
 
     `label` gives the zip's comment, from its name and whether the world and settings were sound.
+    `community` is that of a running server, whose settings on disk may since have changed.
     """
     target = _new_file(folder, target)
     database, warnings = folder.data / DATABASE_FILE, list[str]()
@@ -72,6 +75,9 @@ def make_backup(
     except FileError as error:
         settings = Settings()
         warnings.append(f"{error} Any map files that it names are not in the backup.")
+        if community is None and not database.exists():
+            warnings.append("Nor is the world, if it is in PostgreSQL.")
+    community = community or settings.database
     sound, maps = not warnings, maps_in(folder, settings, folder.read_map)
     warnings += [
         f"{name} lies outside the server folder, and is not in the backup."
@@ -80,7 +86,7 @@ def make_backup(
     ]
     names = (*BACKED_UP, *filter(None, maps.values()))
     files = [file for name in names for file in _files(folder, name)]
-    has_database = database_exists(database)
+    has_database = not community.server and database_exists(database)
     if not files and not has_database:
         raise FileError(folder.path, "there is no server here to back up. Name one with -C.")
     try:
@@ -96,7 +102,13 @@ def make_backup(
                     zip.comment = label(target.name, sound)
                     if has_database:
                         back_up(database, Path(scratch, DATABASE_FILE))
-                        zip.write(Path(scratch, DATABASE_FILE), f"data/{DATABASE_FILE}")
+                    elif community.server:
+                        from motorpool.admin.community_backup import export
+
+                        export(community, Path(scratch), instead_of=folder.data, with_others=True)
+                    for pattern in (DATABASE_FILE, f"{OTHER_WORLDS}/*.db"):
+                        for world in Path(scratch).glob(pattern):
+                            zip.write(world, "data" / world.relative_to(scratch))
                     for file in dict.fromkeys(files):
                         # An editor's scratch file may be gone by now.
                         with contextlib.suppress(FileNotFoundError):

@@ -64,8 +64,9 @@ class BackupCommands:
         return "\n".join(lines) or "There are no backups. The command backup makes one."
 
     def _write(self, save: Callable[[], object]) -> Backup:
-        keep = self._persistent.engine.settings_on_disk.backups.keep
-        return make_expiring_backup(self._persistent.folder, save, keep)
+        engine = self._persistent.engine
+        keep, community = engine.settings_on_disk.backups.keep, engine.settings.database
+        return make_expiring_backup(self._persistent.folder, save, keep, community)
 
     def _advance(self) -> None:
         if self._reply is None:

@@ -16,6 +16,7 @@ import msgspec
 
 from motorpool.admin.backup import BACKUPS, SCRATCH, Backup, make_backup
 from motorpool.server_dir.files import Folder
+from motorpool.server_dir.settings import DatabaseSettings
 
 log = logging.getLogger("motorpool.server")
 
@@ -32,12 +33,17 @@ class _Label(msgspec.Struct, frozen=True, tag="motorpool backup"):
     sound: bool
 
 
-def make_expiring_backup(folder: Folder, save: Callable[[], object], keep: int) -> Backup:
+def make_expiring_backup(
+    folder: Folder, save: Callable[[], object], keep: int, community: DatabaseSettings | None = None
+) -> Backup:
     """Write a backup. Once it is whole, keep only the newest `keep` and the last sound one."""
     place = folder.locate(BACKUPS)
     number = 1 + max((label.number for label in _labels(place)), default=0)
     backup = make_backup(
-        folder, save, label=lambda name, sound: msgspec.json.encode(_Label(name, number, sound))
+        folder,
+        save,
+        label=lambda name, sound: msgspec.json.encode(_Label(name, number, sound)),
+        community=community,
     )
     labels = _labels(place)
     last_sound = next((label for label in labels if label.sound), None)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from motorpool.admin.database_copy import read_copy
+from motorpool.admin.database_copy import read_any_copy
 from motorpool.admin.offline import list_plugins
 from motorpool.admin.route import tell_if_live
 from motorpool.admin.start_check import address_mistakes, check_settings, map_mistakes
@@ -71,14 +71,19 @@ def check_folder(folder: Folder, *, trial: bool) -> list[Mistake]:
     with tempfile.TemporaryDirectory(prefix="motorpool-check-", ignore_cleanup_errors=True) as at:
         scratch = Path(at)
         (data := scratch / "data").mkdir()
+        community = checked.settings.database
+        place = SETTINGS_FILE if community.server else f"data/{DATABASE_FILE}"
         try:
             others += [
-                f"data/{DATABASE_FILE}: {row.what} is damaged: {row.cause.rstrip('.')}. "
+                f"{place}: {row.what} is damaged: {row.cause.rstrip('.')}. "
                 "The next start sets it aside in data/damaged."
-                for row in read_copy(folder.data, data)
+                for row in read_any_copy(community, folder.data, data)
             ]
-        except FileError as error:
-            fatal.append(FileError(f"data/{DATABASE_FILE}", error.problem))
+        except MotorpoolError as error:
+            problem = str(error)
+            if isinstance(error, FileError) and (error.path == place or not community.server):
+                problem = error.problem
+            fatal.append(FileError(place, problem))
             for copy in data.iterdir():
                 copy.unlink()
         try:

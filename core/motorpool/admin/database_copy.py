@@ -10,9 +10,26 @@ from pathlib import Path
 
 from motorpool.common.errors import FileError
 from motorpool.server_dir.lock import LOCK_FILE, is_locked
+from motorpool.server_dir.settings import DatabaseSettings
 from motorpool.storage.damaged_rows import DamagedRow
 from motorpool.storage.database import DATABASE_FILE, Database, back_up, database_exists
 from motorpool.storage.reading import read_world
+
+
+def read_any_copy(settings: DatabaseSettings, data: Path, scratch: Path) -> list[DamagedRow]:
+    """Like `read_copy`, from wherever the settings say that the world is."""
+    if not settings.server:
+        return read_copy(data, scratch)
+    from motorpool.admin.community_backup import export
+
+    export(settings, scratch, instead_of=data)
+    if not (scratch / DATABASE_FILE).exists():
+        return []
+    with closing(sqlite3.connect(scratch / DATABASE_FILE)) as db:
+        try:
+            return read_world(db)[1]
+        except ValueError as error:
+            raise FileError("the database", f"it is corrupt: {error}. Restore a backup.") from None
 
 
 def read_copy(data: Path, scratch: Path) -> list[DamagedRow]:

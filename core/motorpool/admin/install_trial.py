@@ -17,8 +17,9 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from motorpool.admin.database_copy import read_any_copy
 from motorpool.admin.plugin_install import TRIAL_SETTINGS
-from motorpool.common.errors import FileError, MotorpoolError
+from motorpool.common.errors import MotorpoolError
 from motorpool.engine.engine import Engine
 from motorpool.host.diagnostics.load_status import Health, health_of
 from motorpool.host.loading.dependencies import with_requirements
@@ -28,7 +29,13 @@ from motorpool.host.plugin_state import PluginSlot
 from motorpool.host.settings import HostSettings
 from motorpool.server_dir.files import Folder, MemoryFiles
 from motorpool.server_dir.plugin_status_file import lasting_statuses
-from motorpool.server_dir.settings import SETTINGS_FILE, disabled_among, parse_settings, with_toggle
+from motorpool.server_dir.settings import (
+    SETTINGS_FILE,
+    DatabaseSettings,
+    disabled_among,
+    parse_settings,
+    with_toggle,
+)
 from motorpool.storage.database import DATABASE_FILE, Database, back_up
 from motorpool.storage.rows import SavedWorld
 
@@ -66,7 +73,7 @@ def run_trial(folder: Folder, names: Sequence[str], scratch: Path) -> dict[str, 
         data = with_toggle(data, name, enabled=True)
     contents = replace(contents, settings=settings.with_file(SETTINGS_FILE, data))
     files = MemoryFiles(folder, replace(contents, plugins=copies))
-    engine = Engine(files, _saved_world(folder, scratch), seed=0)
+    engine = Engine(files, _saved_world(folder, parse_settings(data).database, scratch), seed=0)
     engine.start()
     health = health_of(engine.host.plugins)
     engine.stop()
@@ -96,12 +103,14 @@ def copied_plugin(source: PluginSource, scratch: Path, host: HostSettings) -> Pl
     return replace(source, path=str(copy))
 
 
-def _saved_world(folder: Folder, scratch: Path) -> SavedWorld:
+def _saved_world(folder: Folder, community: DatabaseSettings, scratch: Path) -> SavedWorld:
     """A copy of the saved world, or an empty one if the database is missing or damaged."""
-    if (folder.data / DATABASE_FILE).exists():
-        with suppress(FileError):
+    with suppress(MotorpoolError):
+        if community.server:
+            read_any_copy(community, folder.data, scratch)
+        else:
             back_up(folder.data / DATABASE_FILE, scratch / DATABASE_FILE)
-            return Database(scratch / DATABASE_FILE).read()
+        return Database(scratch / DATABASE_FILE).read()
     return SavedWorld()
 
 

@@ -59,6 +59,7 @@ def perform_offline(folder: Folder, operation: str, arguments: dict[str, Any]) -
         BackupCommands(persistent, ticking=False)
         # It is there so that it can be scheduled.
         add_upkeep_command(persistent.engine, "restart", _no_restart)
+        persistent.engine.inbox.register("save", persistent.save, changes=False)
         History(persistent)
         if operation in _WITH_PLUGINS:
             persistent.engine.start()

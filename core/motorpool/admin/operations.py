@@ -11,7 +11,9 @@ from motorpool.net.game.key_commands import KeyCommands
 
 def offer_operations(persistent: PersistentEngine) -> None:
     AdminOperations(persistent.engine)
-    persistent.engine.inbox.register("save", persistent.save, changes=False)
+    register, member = persistent.engine.inbox.register, persistent.member
+    register("save", persistent.save_later, changes=False)
+    register("community.servers", member.list_servers if member else list, changes=False)
     KeyCommands(persistent)
     PlayerOperations(persistent)
     ScheduleCommands(persistent)

@@ -101,6 +101,10 @@ class PlayerOperations:
         stores = engine.services.stores
         if (store := stores.find(_MODERATION, id)) is not None:
             data = msgspec.to_builtins(dict(dict.items(store)))
+        elif not stores.has_player(id):
+            copies: Row = dict.get(stores.find(_MODERATION, NO_VEHICLE) or {}, "copies", {})
+            found = {sort: copies.get(f"{sort} {id}") for sort in _SORTS}
+            data = {sort: copy["entry"] for sort, copy in found.items() if copy and copy["entry"]}
         else:
             rows = stores.read_player(id)
             data = {key: msgspec.json.decode(v) for name, _, key, v in rows if name == _MODERATION}

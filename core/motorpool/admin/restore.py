@@ -13,7 +13,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path, PureWindowsPath
 
 from motorpool.admin.backup import BACKED_UP, maps_in, path_in
@@ -26,19 +26,20 @@ from motorpool.history.file_changes import audited_edit
 from motorpool.server_dir.files import Folder
 from motorpool.server_dir.lock import FolderBusy, hold_folder
 from motorpool.server_dir.moves import RESTORE, move_all
-from motorpool.server_dir.settings import SETTINGS_FILE, parse_settings
-from motorpool.storage.database import DATABASE_FILE
+from motorpool.server_dir.settings import SETTINGS_FILE, DatabaseSettings, parse_settings
+from motorpool.storage.database import DATABASE_FILE, OTHER_WORLDS
 
 # Hidden, or pytest would collect the tests of old plugins.
 REPLACED = ".replaced"
 
 _DATABASE = f"data/{DATABASE_FILE}"
 # Each is replaced as a whole. SQLite would apply an old log to the new database.
-_PARTS = (*BACKED_UP, _DATABASE, f"{_DATABASE}-wal", f"{_DATABASE}-shm")
+_WORLDS = (_DATABASE, f"{_DATABASE}-wal", f"{_DATABASE}-shm", f"data/{OTHER_WORLDS}")
+_PARTS = (*BACKED_UP, *_WORLDS)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
 
 
-def restore(folder: Folder, backup: Path) -> list[Path]:
+def restore(folder: Folder, backup: Path, *, all_servers: bool = False) -> list[Path]:
     """Put a backup in place, all or nothing. Return where the files that it replaces were put."""
     with ExitStack() as exits:
         try:
@@ -68,16 +69,28 @@ def restore(folder: Folder, backup: Path) -> list[Path]:
             audit = f"data/{AUDIT_FOLDER}"
             if folder.locate(audit).exists() or not staging.new(audit).exists():
                 parts.remove(audit)
+            community = _community_in(staging)
+            swapping: AbstractContextManager[None] = nullcontext()
+            if community.server and staging.new(_DATABASE).exists():
+                from motorpool.admin.community_backup import restoring
+
+                places = staging.new(_DATABASE).parent, staging.old("data/community")
+                swapping = restoring(community, folder.data, *places, all_servers=all_servers)
             old = [(folder.locate(part), staging.old(part)) for part in parts]
-            new = [(staging.new(part), folder.locate(part)) for part in parts]
+            new = [
+                (staging.new(part), folder.locate(part))
+                for part in parts
+                if not (community.server and part in _WORLDS)
+            ]
             for source, target in new:
                 _inherit_mode(source, target)
-            with audited_edit(folder, what := f"restore {backup.name}"):
-                move_all(
-                    folder.data,
-                    [move for move in (*old, *new) if os.path.lexists(move[0])],
-                    RESTORE,
-                )
+            with audited_edit(folder, what := f"restore {backup.name}"), ExitStack() as undo:
+                moves = [move for move in (*old, *new) if os.path.lexists(move[0])]
+                with swapping:
+                    move_all(folder.data, moves, RESTORE)
+                    # The database may yet fail to commit.
+                    undo.callback(move_all, folder.data, [(b, a) for a, b in moves[::-1]], RESTORE)
+                undo.pop_all()
                 audit_for(folder).record(what)
             _give_to_owner(folder, ["data", *parts])
             return staging.kept()
@@ -153,6 +166,13 @@ def _unpack(
         shutil.copyfileobj(source, file)
         file.flush()
         os.fsync(file.fileno())
+
+
+def _community_in(staging: _Staging) -> DatabaseSettings:
+    """The backup's own settings say where its world belongs."""
+    with suppress(FileError, OSError):
+        return parse_settings(staging.new(SETTINGS_FILE).read_bytes()).database
+    return DatabaseSettings()
 
 
 def _check_database(database: Path, backup: Path) -> None:

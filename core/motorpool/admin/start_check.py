@@ -18,7 +18,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from motorpool.admin.database_copy import read_copy
+from motorpool.admin.database_copy import read_any_copy
 from motorpool.common.errors import FileError, MotorpoolError
 from motorpool.common.toml_mistakes import all_mistakes
 from motorpool.common.toml_read import TomlFile
@@ -155,13 +155,13 @@ def main(path: str, ports: str) -> None:
     logging.disable()
     folder, listening = Folder(path), msgspec.json.decode(ports, type=Listening | None)
     checked = check_settings(folder)
-    mistakes = map_mistakes(folder, checked)
+    mistakes: list[MotorpoolError] = [*map_mistakes(folder, checked)]
     if listening is not None:
         mistakes = [*checked.mistakes, *mistakes, *address_mistakes(checked, listening)]
         with tempfile.TemporaryDirectory(prefix="motorpool-check-") as scratch:
             try:
-                read_copy(folder.data, Path(scratch))
-            except FileError as error:
+                read_any_copy(checked.settings.database, folder.data, Path(scratch))
+            except MotorpoolError as error:
                 mistakes.append(error)
     sys.stdout.buffer.write(msgspec.json.encode(list(map(str, mistakes))))
 

@@ -26,18 +26,21 @@ _REFUSALS = {
 class Disconnected(MotorpoolError):
     """The server can't be reached, or has closed the connection. The text is its reason.
 
-    `code` is that of the server's `bye`, or None if it sent none.
+    `code` is that of the server's `bye`, or None if it sent none. With the code "travel", `address`
+    is the server that has taken the player over.
     """
 
     def __init__(self, *reason: object, code: str | None = None) -> None:
         super().__init__(*reason)
         self.code = code
+        self.address: str | None = None
 
 
 class ClientSocket:
     def __init__(self, socket: aiohttp.ClientWebSocketResponse[Any]) -> None:
         self.bytes_received = 0
         self._socket = socket
+        self._travels_to: str | None = None
 
     async def send(self, frame: bytes) -> None:
         # The reader finds out, and knows the reason.
@@ -53,8 +56,12 @@ class ClientSocket:
         if data[0] != frames.MESSAGE:
             return data
         message: dict[str, Any] = msgspec.json.decode(data)
-        if message["type"] == "bye":
-            raise Disconnected(printable(message["reason"]), code=message.get("code"))
+        if message["type"] == "travel":
+            self._travels_to = message["address"] or None
+        elif message["type"] == "bye":
+            error = Disconnected(printable(message["reason"]), code=message.get("code"))
+            error.address = self._travels_to
+            raise error
         return message
 
     async def expect(self, type: str) -> dict[str, Any]:

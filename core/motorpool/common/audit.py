@@ -41,9 +41,20 @@ RCON = Actor.of("rcon")
 COMMAND_LINE = Actor.of("command line")
 SCHEDULE = Actor.of("schedule")
 OWNER_ON_PAGE = Actor.of("page")
+COMMUNITY = Actor("another server", "community")
 HAND_EDIT = Actor("hand edit", "file")
 _NO_PLAYERS = {
-    actor.who for actor in (SERVER, CONSOLE, RCON, COMMAND_LINE, SCHEDULE, OWNER_ON_PAGE, HAND_EDIT)
+    actor.who
+    for actor in (
+        SERVER,
+        CONSOLE,
+        RCON,
+        COMMAND_LINE,
+        SCHEDULE,
+        OWNER_ON_PAGE,
+        COMMUNITY,
+        HAND_EDIT,
+    )
 }
 
 

@@ -15,7 +15,7 @@ Declared = frozenset[tuple[str, ...]]
 
 _PASSWORD = re.compile(r"(passw(or)?d|passphrase|passcode|secret|credential)s?$")
 _TOKEN = re.compile(r"(token|key|(^|_)auth|dsn)s?$|webhook")
-_LOGIN_IN_URL = re.compile(r"://[^/\s@]*:[^/\s@]+@")
+_LOGIN_IN_URL = re.compile(r"://[^/\s@]*:[^/\s@]+@|://\S*[?&]password=|^postgres(ql)?://.*:.*@")
 _NOTE = re.compile(rb"(?m)^# secrets: (.+)")
 # A shorter "key" is one on a keyboard.
 _SHORTEST_TOKEN = 8

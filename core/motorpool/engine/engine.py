@@ -11,6 +11,7 @@ from motorpool.assets.catalog import Catalog
 from motorpool.common.call_gate import CallGate
 from motorpool.common.clock import Clock
 from motorpool.common.errors import FileError, MotorpoolError
+from motorpool.engine.community.operations import offer_community_operations
 from motorpool.engine.lost.restoring import LostVehicles
 from motorpool.engine.lost.tracker import LossTracker
 from motorpool.engine.observed_files import ObservedFiles
@@ -24,7 +25,7 @@ from motorpool.permissions.known_nodes import KnownNodes
 from motorpool.permissions.rules import Rules
 from motorpool.plugin_api.context import Context
 from motorpool.plugin_api.scope import PluginScope
-from motorpool.plugin_api.shared import Services
+from motorpool.plugin_api.services import Services
 from motorpool.plugin_api.store.stores import Stores
 from motorpool.sandbox.server.sandboxes import Sandboxes
 from motorpool.server_dir.files import (
@@ -45,6 +46,7 @@ from motorpool.server_dir.settings import (
 )
 from motorpool.sim.simulation import Simulation
 from motorpool.sim.world import SimWorld
+from motorpool.storage.community import Alone
 from motorpool.storage.rows import SavedWorld
 from motorpool_hookspecs.reports import DestroyEvent, TickEvent
 
@@ -99,12 +101,15 @@ class Engine:
             self.clock,
             Random(f"{seed}:manager"),
         )
+        self.alone = Alone(saved.shared)
         self.services: Services = Services(
             self.host,
             self.manager,
             Stores(self.gate, saved, self.host.guard.budget.paused),
             seed=seed,
             language=settings.server.language,
+            server=settings.database.name or None,
+            community=self.alone,
             submit=self.inbox.submit,
             keep_last_good=files.keep_last_good,
         )
@@ -127,6 +132,7 @@ class Engine:
         self.inbox.register("thread.call", self.services.thread_calls.run)
         self.inbox.register("sandbox.poll", self.sandboxes.poll, changes=False)
         self.inbox.register("sandbox.ended", self.sandboxes.ended)
+        offer_community_operations(self)
         self.inbox.afterwards.append(self.services.tasks.run_ready)
         self.manager.pipeline.followers["after_destroy"].append(self._follow_destruction)
 
@@ -159,6 +165,7 @@ class Engine:
             listener()
         if self.host.restarts:
             self.host.restart_due()
+            self.services.mail.deliver_to_online()
         clock, budget, dispatcher = self.clock, self.host.guard.budget, self.host.dispatcher
         tasks, areas, modifiers = self.services.tasks, self.services.areas, self.services.modifiers
         self._ticking = tasks.held = True
@@ -262,6 +269,7 @@ class Engine:
         if self.started:
             self.host.reconcile(self.sources, self.disabled, force)
             self.services.forget_removed_plugins()
+            self.services.mail.deliver_to_online()
 
     def _restore(self, saved: SavedWorld) -> None:
         self.manager.vehicle_table.last_id = saved.last_vehicle_id

@@ -9,39 +9,58 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack
 from os import PathLike
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from motorpool.common import validation
 from motorpool.common.errors import MotorpoolError
+from motorpool.common.side_jobs import on_a_thread
 from motorpool.engine.builtin_commands import BuiltinCommands
+from motorpool.engine.community.member import Member
 from motorpool.engine.engine import Engine
 from motorpool.engine.plugin_control import Plugins
 from motorpool.server_dir.crash_history import judge_last_crash
 from motorpool.server_dir.files import Folder
 from motorpool.server_dir.lock import hold_folder
 from motorpool.server_dir.plugin_status_file import PluginStatusWriter, lasting_statuses
+from motorpool.server_dir.settings import SETTINGS_FILE, parse_settings
 from motorpool.storage.database import DATABASE_FILE, Database
 from motorpool.storage.saver import Saver
 from motorpool.storage.writer import Writer
 
+if TYPE_CHECKING:
+    from motorpool.storage.postgres.database import PostgresDatabase
+
 log = logging.getLogger("motorpool.server")
 
 _OFFLINE_WAIT_SECONDS = 30.0
+# How long a server that stops waits for a community's database that is away.
+_LAST_SAVE_SECONDS = 20.0
 
 
 class PersistentEngine:
-    """Opens a server folder. With `run_plugins` false, no plugin runs until `engine.start()`."""
+    """Opens a server folder. With `run_plugins` false, no plugin runs until `engine.start()`.
+
+    With `alone`, it opens the folder's file whatever the settings say, as a trial on a copy must.
+    """
 
     def __init__(
-        self, folder: str | PathLike[str], seed: int | None = None, *, run_plugins: bool = True
+        self,
+        folder: str | PathLike[str],
+        seed: int | None = None,
+        *,
+        run_plugins: bool = True,
+        alone: bool = False,
     ) -> None:
         self.folder = Folder(folder)
         seed = secrets.randbits(32) if seed is None else validation.whole(seed, "seed", -(2**63))
         with ExitStack() as undo:
             undo.callback(hold_folder(self.folder.data))
-            database = Database(self.folder.data / DATABASE_FILE)
+            database = Database(self.folder.data / DATABASE_FILE) if alone else self._open()
             self.writer = Writer(database)
             undo.callback(self.writer.close)
+            if not isinstance(database, Database):
+                # Even if the writer is stuck, and so can't close the database.
+                undo.callback(database.link.close)
             # Such as players' keys. They are saved with the world, and the engine never sees them.
             self.secrets = database.read_secrets()
             self._unsaved_secrets: dict[str, str | None] = {}
@@ -56,9 +75,21 @@ class PersistentEngine:
             self._ticks_a_save = max(1, engine.clock.ticks_in(engine.settings.server.save_seconds))
             engine.after_tick.append(self._save_if_due)
             undo.callback(engine.stop)
+            self.is_closed = False
+            self.member: Member | None = None
+            if not isinstance(database, Database):
+                self.member = Member(self, engine.settings.database.name, database.link)
             if run_plugins:
                 engine.start()
-            self._undo: ExitStack | None = undo.pop_all()
+            self._undo = undo.pop_all()
+
+    def _open(self) -> Database | PostgresDatabase:
+        settings = parse_settings(self.folder.read_settings().get(SETTINGS_FILE)).database
+        if not settings.server:
+            return Database(self.folder.data / DATABASE_FILE)
+        from motorpool.storage.postgres.database import PostgresDatabase
+
+        return PostgresDatabase(settings.find_url(), settings.name, self.folder.data)
 
     def __enter__(self) -> Self:
         return self
@@ -68,7 +99,6 @@ class PersistentEngine:
 
     def on_close(self, callback: Callable[[], object]) -> None:
         """Run it once the plugins have unloaded, while the folder is still held."""
-        assert self._undo is not None
         self._undo.callback(callback)
 
     def set_secret(self, name: str, value: str | None) -> None:
@@ -77,6 +107,12 @@ class PersistentEngine:
         self.secrets.pop(name, None)
         if value is not None:
             self.secrets[name] = value
+        if self.member is not None:
+            self.member.note_change(name)
+
+    @property
+    def has_unsaved_secrets(self) -> bool:
+        return bool(self._unsaved_secrets)
 
     def wait_without_ticks(self, result: object) -> object:
         """On a stopped server, an operation's result. It may wait for background jobs alone."""
@@ -100,20 +136,28 @@ class PersistentEngine:
         self.engine.check_at_rest("server.save")
         self._submit()
 
+    def save_later(self) -> Future[None]:
+        """Like `save`, but another thread waits, and completes the future."""
+        self.start_saving()
+        return on_a_thread("save", self.writer.flush)
+
     def close(self) -> None:
         """Unload the plugins, and save what they leave."""
-        if self._undo is None:
+        if self.is_closed:
             return
         self.engine.check_at_rest("server.close")
-        undo, self._undo = self._undo, None
-        with undo:
+        self.is_closed = True
+        with self._undo:
             try:
                 self._note_statuses()
                 self.engine.stop()
             finally:
                 self.engine.gate.closed_because = "now: the server is closed."
                 self._submit(final=True)
-                self.writer.flush()
+                if self.member is None:
+                    self.writer.flush()
+                else:
+                    self.writer.wait_until_written(_LAST_SAVE_SECONDS)
 
     def _save_if_due(self) -> None:
         if self.engine.clock.tick % self._ticks_a_save == 0:
@@ -122,8 +166,14 @@ class PersistentEngine:
     def _submit(self, *, final: bool = False) -> None:
         data = self.engine.services.stores.take_changes(final=final)
         batch = self._saver.take(data, final=final)
+        if member := self.member:
+            leaving = [] if final else member.holds.idle()
+            member.add_to(batch, leaving)
         batch.secrets, self._unsaved_secrets = self._unsaved_secrets, {}
+        batch.shared, self.engine.alone.unsaved = self.engine.alone.unsaved, {}
         self.writer.submit(batch)
+        if member:
+            member.holds.release(leaving)
         self._note_statuses()
 
     def _keep_quarantines(self) -> None:

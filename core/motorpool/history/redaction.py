@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import copy
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from msgspec import json
 
@@ -16,11 +18,13 @@ from motorpool.common.toml_read import TomlFile, fold_key, without_comments
 from motorpool.host.loading.manifest import secrets_of
 from motorpool.host.loading.sources import PluginSource
 from motorpool.server_dir.files import PERMISSIONS_FILE, OwnerFiles, config_file, last_good_file
+from motorpool.server_dir.settings import URL_VARIABLE
 
 # The keys, tags and names that the server itself writes into recordings and the history.
 RESERVED_WORDS = Path(__file__).with_name("reserved_words.txt").read_bytes()
 
 _SCHEME = re.compile(r"[a-z+]{2,12}://")
+_PASSWORD_IN_URL = re.compile(r"^postgres(?:ql)?://[^:/@]*:([^@]+)@|[?&]password=([^&]+)")
 _WORD = re.compile(rb"[a-z_]+")
 # Someone may paste an invite's link into chat or a command.
 INVITE_CODE = r"(?<=#invite=)[A-Za-z0-9_-]{32}"
@@ -43,6 +47,9 @@ class Redactor:
         # By settings file. A secret stays one, even if its plugin's next version doesn't say so.
         self.declared: dict[str, Declared] = {}
         self._sources: dict[str, PluginSource] = {}
+        self._note_url(os.environ.get(URL_VARIABLE, ""))
+        if password := os.environ.get("PGPASSWORD"):
+            self._stand_in(password)
 
     def follow_plugins(self, plugins: Iterable[PluginSource]) -> bool:
         """Take up the `secrets` in their manifests, and return whether any is new."""
@@ -116,7 +123,14 @@ class Redactor:
     def _hide(self, table: Any, file: str) -> None:
         for holder, place in list(_secrets_in(table, self._declared_in(file))):
             secret = holder[place]
+            self._note_url(str(secret))
             holder[place] = self._stand_in(str(secret)) if isinstance(secret, str) else 0
+
+    def _note_url(self, url: str) -> None:
+        """A URL's password is a secret on its own too."""
+        for found in _PASSWORD_IN_URL.finditer(url):
+            for password in (found[1] or found[2], unquote(found[1] or found[2])):
+                self._stand_in(password)
 
     def _stand_in(self, secret: str) -> str:
         if secret not in self._stand_ins:

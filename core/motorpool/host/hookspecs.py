@@ -24,6 +24,7 @@ ADDED_SPECS: Specs = {
         *("before_teleport", "after_teleport", "before_transfer", "after_transfer"),
         *("before_battery_change", "after_battery_change", "before_unhook", "after_unhook"),
         *("before_trunk_change", "after_trunk_change", "before_admit", "on_vehicle_change"),
+        *("before_travel", "after_travel", "on_mail"),
     )
 }
 

@@ -58,6 +58,13 @@ class Process(Protocol):
     def calling_from(self) -> str:
         """The function and line of the plugin's latest call to the server."""
 
+    @property
+    def has_ended(self) -> bool: ...
+
+    @property
+    def effects(self) -> int:
+        """How often it has acted, or written to a store."""
+
     def run_import(self) -> object:
         """Import the plugin there. Give an object with a stand-in for each handler and hookspec."""
 

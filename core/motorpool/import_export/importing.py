@@ -65,6 +65,7 @@ def plan_import(source: Source, folder: Folder, world: KnownVehicles) -> Plan:
 
 def read_world(folder: Folder, perform: Perform) -> KnownVehicles:
     """The folder's saved vehicles. A folder that has no database is left without one."""
-    if not database_exists(folder.data / DATABASE_FILE):
+    community = parse_settings(folder.read_settings().get(SETTINGS_FILE)).database
+    if not community.server and not database_exists(folder.data / DATABASE_FILE):
         return KnownVehicles()
     return msgspec.convert(perform("vehicles.saved"), KnownVehicles)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import inspect
 import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from motorpool.common.errors import MotorpoolError
 from motorpool.host.guard.guard import Attempt
@@ -15,6 +16,8 @@ from motorpool.plugin_api.callbacks import name_of
 from motorpool.plugin_api.futures import Future
 from motorpool.plugin_api.job_workers import Job, Workers
 from motorpool.plugin_api.tasks import Tasks
+
+T = TypeVar("T")
 
 MAX_COROUTINES = 1000
 
@@ -47,6 +50,19 @@ class Background:
             self._workers.check_room(job.load)
         future: Future[Any] = Future(None if job.then or job.on_error else partial(self._drop, job))
         job.future = weakref.ref(future)
+        return future
+
+    def request(
+        self,
+        load: PluginVersion,
+        function: Callable[..., concurrent.futures.Future[T]],
+        *args: Any,
+    ) -> Future[T]:
+        """Ask the database for a task. The answer comes, and is recorded, as a job's does."""
+        job = Job(load, function, args, None, None, self._tasks.guard.player, is_request=True)
+        future: Future[T] = Future(partial(self._drop, job))
+        job.future = weakref.ref(future)
+        self.start(job)
         return future
 
     def named(self, plugin: str, function: str) -> list[int]:
@@ -100,7 +116,10 @@ class Background:
         self._submit("background.finish", number=job.number, value=value, error=error)
 
     def _launch(self, job: Job) -> None:
-        if (process := job.load.process) is None:
+        if job.is_request:
+            asked = job.function(*job.args)
+            asked.add_done_callback(lambda _: self._deliver(job, asked.result(), None))
+        elif (process := job.load.process) is None:
             self._workers.launch(job)
         else:
             job.cancel = partial(process.drop_job, job.number)

@@ -23,6 +23,8 @@ from motorpool.manager.api.world import World
 from motorpool.plugin_api.areas import Area
 from motorpool.plugin_api.callbacks import check_function, discard
 from motorpool.plugin_api.circles import Circle, circles_in
+from motorpool.plugin_api.community.shared import Shared
+from motorpool.plugin_api.community.travel import travel
 from motorpool.plugin_api.custom_hooks import PluginHooks
 from motorpool.plugin_api.futures import Sleep, awaitable_reply
 from motorpool.plugin_api.job_workers import Job
@@ -39,6 +41,8 @@ from motorpool.sim.dynamics.api.controller_binding import StepEvent, check_event
 from motorpool.sim.dynamics.api.vehicle_base import VehicleBase
 from motorpool.sim.overrides import SeamName
 from motorpool.storage.rows import NO_VEHICLE
+from motorpool_hookspecs.actions import TravelEvent
+from motorpool_hookspecs.outcome import Outcome
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -59,6 +63,8 @@ class Context:
         "log",
         "name",
         "players",
+        "server",
+        "shared",
         "ui",
         "vehicles",
         "world",
@@ -79,6 +85,9 @@ class Context:
         self.log: logging.Logger = logger_of(self.name)
         self.hook: PluginHooks = PluginHooks(scope)
         self.ui: Ui = Ui(scope)
+        self.shared: Shared = Shared(scope)
+        # This server's name in its community, or None if it has none.
+        self.server: str | None = scope.services.server
 
     def __repr__(self) -> str:
         return f"<Context of {self.name}>"
@@ -132,7 +141,7 @@ class Context:
     def data(
         self, vehicle: Vehicle | Player | None = None, player: Player | None = None
     ) -> dict[str, Any]:
-        """Like `store`, for one vehicle until it is destroyed, or for one player, online or not."""
+        """Like `store`, for one vehicle until it is destroyed, or for one player."""
         self._scope.check("ctx.data")
         if player is not None or isinstance(vehicle, Player):
             if player is not None and vehicle is not None:
@@ -140,6 +149,25 @@ class Context:
             return self._scope.store(self.vehicles._player(player or vehicle).id)
         # Read through its record, which raises once the vehicle is gone.
         return self._scope.store(self.vehicles._vehicle(vehicle)._record.id)
+
+    def has_data(self, player: Player) -> bool:
+        """Whether `data(player)` is here: always, but in a community only while they are."""
+        self._scope.check("ctx.has_data")
+        return self._services.stores.has_player(self.vehicles._player(player).id)
+
+    def mail(self, player: Player, message: Any) -> None:
+        """Have this plugin's `on_mail` get a JSON value, once, wherever the player's data is.
+
+        If it is here, that happens before this returns. Otherwise it is sent with the next save.
+        """
+        self._scope.check("ctx.mail")
+        self._services.gate.check_open("ctx.mail")
+        self._services.mail.send(self._scope.load, self.vehicles._player(player), message)
+
+    async def travel(self, player: Player, server: str) -> Outcome[TravelEvent]:
+        """Hand a player to another server, with what they drive. If refused, they are told why."""
+        self._scope.check("ctx.travel")
+        return await travel(self._scope, player, server)
 
     def after(self, seconds: float, fn: Callable[..., object], *args: Any) -> Timer:
         """Call `fn(*args)` once, after this much server time. A `ctx` parameter is handed in."""

@@ -32,6 +32,8 @@ class Job:
     player: str | None = None
     number: int = 0
     is_async: bool = False
+    # If so, `function` is the server's own, and returns a future at once.
+    is_request: bool = False
     # Weak, so that a recording can leave out a result that nobody is able to await.
     future: Callable[[], Future[Any] | None] = NoneType
     # Set once its result is no longer wanted.

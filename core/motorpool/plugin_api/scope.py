@@ -14,7 +14,7 @@ from motorpool.host.loading.find_handlers import PluginMistakes
 from motorpool.host.plugin_state import PluginVersion
 from motorpool.plugin_api.config import PluginConfig
 from motorpool.plugin_api.reload_merge import catch_up, staged_copy
-from motorpool.plugin_api.shared import Services
+from motorpool.plugin_api.services import Services
 from motorpool.plugin_api.store.store import Store, staged_store
 from motorpool.plugin_api.translations import Messages
 from motorpool.server_dir.files import OwnerFiles, last_good_file

@@ -31,6 +31,8 @@ Code = Literal[
     "timed_out",
     "too_slow",
     "malformed",
+    "unavailable",
+    "travel",
 ]
 
 

@@ -64,6 +64,7 @@ class Join(Request, frozen=True, kw_only=True, tag="join"):
     key: str | None = None
     language: str | None = None
     invite: str | None = None
+    ticket: str | None = None
 
 
 class Watch(Request, frozen=True, kw_only=True, tag="watch"):

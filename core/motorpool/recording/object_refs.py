@@ -9,6 +9,7 @@ from motorpool.engine.engine import Engine
 from motorpool.manager.api.facade import Facade
 from motorpool.packing.names import CodeNames
 from motorpool.plugin_api.areas import Area
+from motorpool.plugin_api.community.shared import Shared
 from motorpool.plugin_api.context import Context
 from motorpool.plugin_api.modifiers import Modifier
 from motorpool.plugin_api.physics.step_callbacks import Subscription
@@ -17,8 +18,8 @@ from motorpool.plugin_api.timers import Timer
 from motorpool.plugin_api.ui.api import Ui
 from motorpool.plugin_api.ui.element import Element
 
-_CTX_PARTS = ("config", "entities", "hook", "log", "players", "ui", "vehicles", "world")
-_WITH_METHODS = (Context, Facade, Task, Timer, Subscription, Ui, Element, Area, Modifier)
+_CTX_PARTS = ("config", "entities", "hook", "log", "players", "shared", "ui", "vehicles", "world")
+_WITH_METHODS = (Context, Shared, Facade, Task, Timer, Subscription, Ui, Element, Area, Modifier)
 
 
 class ObjectRefs:

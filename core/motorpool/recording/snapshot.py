@@ -79,6 +79,8 @@ class Snapshot(Struct, kw_only=True):
     tasks: list[WaitingTask] = []
     last_element: int = 0
     sandboxed: tuple[str, ...] | None = None
+    # In a community, the players whose data was on the server.
+    held: list[str] | None = None
 
     @property
     def losses(self) -> Iterator[tuple[str, str]]:
@@ -108,6 +110,7 @@ def take_snapshot(engine: Engine, redactor: Redactor, time: float) -> Snapshot:
         players=services.rules.players,
         vehicle_files={n: d for n, d in in_force.items() if engine._asset_files.get(n) != d},
         tasks=waiting_tasks(services.tasks),
+        held=None if services.stores.held is None else sorted(services.stores.held),
     )
 
 

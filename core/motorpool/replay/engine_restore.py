@@ -33,6 +33,7 @@ def build_engine(recording: Recording, files: RecordedFiles) -> Engine:
             PlayerRecord(id=e.id, name=e.name) for e in world.entities if e.health is not None
         ],
         data=_rows(snapshot),
+        held=snapshot.held,
     )
     engine = Engine(files, saved, snapshot.seed)
     files.file_set = file_set
@@ -57,7 +58,7 @@ def restore(engine: Engine, snapshot: Snapshot, files: RecordedFiles) -> None:
             engine.host.keep_in_quarantine(engine.sources[name], image.error)
     _restore_vehicles(engine, snapshot.world)
     _restore_entities(engine, snapshot.world)
-    engine.services.stores.reset(_rows(snapshot))
+    engine.services.stores.reset(_rows(snapshot), snapshot.held)
     engine.sim.restore(snapshot.world.sim)
     engine.manager.state.fuses[:] = snapshot.world.fuses
     engine.manager.state.random.setstate(snapshot.world.random)

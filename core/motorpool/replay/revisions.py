@@ -15,7 +15,16 @@ from motorpool.history.entries import HistoryEntry
 from motorpool.recording.schema import Tick
 
 _ACTIONS_SINCE_2 = frozenset(
-    ("admit", "battery_change", "teleport", "transfer", "trunk_change", "vehicle_change")
+    (
+        "admit",
+        "battery_change",
+        "mail",
+        "teleport",
+        "transfer",
+        "travel",
+        "trunk_change",
+        "vehicle_change",
+    )
 )
 _FIELDS_SINCE_2 = {"exit": "velocity", "destroy": "stored", "join": "address"}
 # How the released servers' refusals of a wrong hash end.

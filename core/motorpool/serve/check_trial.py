@@ -44,7 +44,7 @@ class _Warnings(logging.Handler):
 def run_trial(folder: Folder, setup: Setup, scratch: Path) -> Report:
     _copy(folder, setup, scratch)
     os.chdir(scratch)
-    with PersistentEngine(scratch, seed=0, run_plugins=False) as persistent:
+    with PersistentEngine(scratch, seed=0, run_plugins=False, alone=True) as persistent:
         engine, warnings = persistent.engine, _Warnings()
         attach(persistent, WebServer(engine.inbox), Stop(), ExitStack(), None)
         add_idle_upkeep_commands(engine)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import gc
 import logging
-from collections.abc import Callable
-from contextlib import ExitStack
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +39,7 @@ from motorpool.serve.tick_loop import TickLoop
 from motorpool.server_dir.control_file import remove_control_file
 from motorpool.server_dir.files import Folder
 from motorpool.sim.compile import loader
+from motorpool.storage.rows import LeaseLost, Unreachable
 
 log = logging.getLogger("motorpool.server")
 
@@ -83,6 +85,48 @@ def _watch_for_crashes(persistent: PersistentEngine, web: WebServer) -> None:
     watches.enter_context(monitoring_hangs(persistent.engine, data, dump, web.listening_sockets))
 
 
+def _open(folder: Path, options: RunOptions, stop: Stop, relaunch: Relaunch) -> PersistentEngine:
+    """After a restart, nobody is there to start it again. So it then waits for its database."""
+    is_told = False
+    while True:
+        try:
+            return PersistentEngine(folder, options.seed, run_plugins=False)
+        except Unreachable as error:
+            if relaunch.since is None or stop.asked:
+                raise
+            if not is_told:
+                log.error("%s The server starts as soon as it answers.", error)
+            is_told = True
+            time.sleep(1)
+
+
+def _join_community(persistent: PersistentEngine, web: WebServer, stop: Stop) -> None:
+    if (member := persistent.member) is None:
+        return
+    settings = persistent.engine.settings
+    member.addresses[member.name] = settings.network.public_url.rstrip("/") or web.address
+    if not settings.network.public_url and settings.server.host in ("", "0.0.0.0", "::"):
+        log.warning(
+            "Players who travel here are sent to %s. Set public_url under [network].", web.address
+        )
+
+    def restart_if_lost() -> None:
+        if member.lost is not None:
+            stop.ask_to_restart()
+
+    persistent.engine.after_tick.append(restart_if_lost)
+
+
+@contextmanager
+def _restarting_if_lease_is_lost(stop: Stop) -> Iterator[None]:
+    try:
+        yield
+    except LeaseLost as error:
+        if not stop.is_restart:
+            raise
+        log.error("%s It starts again from that save.", error)
+
+
 def run(
     folder: Path,
     options: RunOptions,
@@ -99,7 +143,9 @@ def run(
     with ExitStack() as exits:
         exits.enter_context(stop.on_signals())
         exits.enter_context(server_logs(Folder(folder).data))
-        persistent = exits.enter_context(PersistentEngine(folder, options.seed, run_plugins=False))
+        # The next start reads the world as it was saved, or says who has it now.
+        exits.enter_context(_restarting_if_lease_is_lost(stop))
+        persistent = exits.enter_context(_open(folder, options, stop, relaunch))
         engine, settings = persistent.engine, persistent.engine.settings.server
         remove_control_file(persistent.folder.data)
         if stop.asked:
@@ -126,6 +172,7 @@ def run(
         stats = attach(persistent, web, stop, exits, relaunch.recording(options.record))
         port = web.serve(web.app, settings.host, port, limits)
         web.address = address_of(settings.host, port)
+        _join_community(persistent, web, stop)
         backups = BackupCommands(persistent, ticking=True)
         Restarts(persistent, stop, backups, port=port, port_is_fixed=options.port is not None)
         scheduler = Scheduler(engine, stop, relaunch.since)

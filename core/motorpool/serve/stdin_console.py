@@ -10,12 +10,14 @@ import signal
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
 
 from motorpool.commands.registry import MAX_LINE, Command
 from motorpool.common.advice import for_console
 from motorpool.common.audit import CONSOLE
+from motorpool.common.errors import CommandError
 from motorpool.common.stdio import encoding_of, read_some, write_all
 from motorpool.common.text import printable
 from motorpool.engine.operation_queue import OperationQueue
@@ -36,16 +38,31 @@ _MAX_LINE_BYTES = 4 * (MAX_LINE + 1)
 def offer_run_commands(persistent: PersistentEngine, stop: Stop) -> None:
     """Add `save` and `stop`, the commands that only a running server has."""
 
-    def save() -> str:
+    saving: deque[tuple[Future[None], Future[str]]] = deque()
+
+    def save() -> str | Future[str]:
         """Write the world to disk, and wait until it is there."""
-        persistent.save()
-        return "Saved."
+        if persistent.member is None:
+            persistent.save()
+            return "Saved."
+        # No tick waits for a database that may be far away.
+        saving.append((persistent.save_later(), Future()))
+        return saving[-1][1]
+
+    def reply_to_saves() -> None:
+        while saving and saving[0][0].done():
+            written, reply = saving.popleft()
+            if error := written.exception():
+                reply.set_exception(CommandError(str(error)))
+            else:
+                reply.set_result("Saved.")
 
     def stop_server() -> str:
         """Save, and stop the server."""
         stop.ask()
         return "Stopping."
 
+    persistent.engine.before_tick.append(reply_to_saves)
     persistent.engine.services.commands.add(Command.of(None, "save", save))
     persistent.engine.services.commands.add(Command.of(None, "stop", stop_server))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable
 from ipaddress import ip_network
@@ -10,6 +11,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
+from motorpool.common.errors import FileError
 from motorpool.common.settings_validator import convert
 from motorpool.common.toml_edit import with_value
 from motorpool.common.toml_read import TomlFile
@@ -19,6 +21,8 @@ from motorpool.server_dir.schedules import MAX_SCHEDULES, Schedule
 from motorpool.sim.settings import SimSettings, SurfaceSpec, ZoneSpec
 
 SETTINGS_FILE = "motorpool.toml"
+URL_VARIABLE = "MOTORPOOL_DATABASE_URL"
+SERVER_NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
 
 
 class ServerSettings(Struct, frozen=True, kw_only=True):
@@ -31,6 +35,24 @@ class ServerSettings(Struct, frozen=True, kw_only=True):
     save_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 1.0
     # Not in `[sim]`, which clients are sent. With 0, the number suits the machine.
     threads: Annotated[int, Meta(ge=0, le=64)] = 0
+
+
+class DatabaseSettings(Struct, frozen=True, kw_only=True):
+    """The `[database]` table. Without it, a server keeps to its own SQLite file."""
+
+    url: Annotated[str, Meta(max_length=2000)] = ""
+    server: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.server.casefold()
+
+    def find_url(self) -> str:
+        """The environment's comes first, so that the file need hold no password."""
+        if not (url := os.environ.get(URL_VARIABLE, "").strip() or self.url):
+            problem = f"[database] has no url. Add one, or set the variable {URL_VARIABLE}."
+            raise FileError(SETTINGS_FILE, problem)
+        return url
 
 
 class RecorderSettings(Struct, frozen=True, kw_only=True):
@@ -87,6 +109,7 @@ class NetworkSettings(Struct, frozen=True, kw_only=True):
 
 class Settings(Struct, frozen=True, kw_only=True):
     server: ServerSettings = field(default_factory=ServerSettings)
+    database: DatabaseSettings = field(default_factory=DatabaseSettings)
     rcon: RconSettings = field(default_factory=RconSettings)
     network: NetworkSettings = field(default_factory=NetworkSettings)
     plugins: HostSettings = field(default_factory=HostSettings)
@@ -104,7 +127,22 @@ def parse_settings(data: bytes) -> Settings:
     file = TomlFile(data, SETTINGS_FILE)
     settings = convert(file, Settings)
     _check_network(settings.network, file)
+    _check_database(settings.database, file)
     return settings
+
+
+def _check_database(database: DatabaseSettings, file: TomlFile) -> None:
+    if database.url and not is_postgres_url(database.url):
+        problem = 'url must be like "postgresql://USER@HOST/DATABASE". For SQLite, leave it out.'
+        raise file.error(("database", "url"), problem)
+    if (database.url or database.server) and not re.fullmatch(SERVER_NAME, database.name):
+        problem = 'server must name this one among the others, like "town": up to 40 letters,'
+        place = "database", "server" if database.server else "url"
+        raise file.error(place, f"{problem} digits, - and _.")
+
+
+def is_postgres_url(text: str) -> bool:
+    return text.startswith(("postgresql://", "postgres://"))
 
 
 def _check_network(network: NetworkSettings, file: TomlFile) -> None:

@@ -29,6 +29,8 @@ _SETTINGS = """\
 # password = ""             # what players must give to get in; with none, anyone may
 # max_players = 64
 
+# [database]                # to share players with other servers: `motorpool database move URL`
+
 [rcon]
 # password = ""             # with none, RCON is off
 # port = 27015

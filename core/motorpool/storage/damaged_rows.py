@@ -26,8 +26,13 @@ class DamagedRow(NamedTuple):
     rows: Sequence[tuple[str, str, Any]]
 
 
-def set_aside(db: sqlite3.Connection, path: Path, damages: Sequence[DamagedRow]) -> None:
-    """Write damaged rows to files and then delete them, so that a crash loses nothing."""
+def set_aside(
+    db: sqlite3.Connection, path: Path, damages: Sequence[DamagedRow], shown: str | None = None
+) -> None:
+    """Write damaged rows to files and then delete them, so that a crash loses nothing.
+
+    `shown` is where the world is, if that is not the file at `path`.
+    """
     folder = path.with_name(DAMAGED_FOLDER)
     earlier = sorted(file.name for file in folder.glob("*.sql"))
     if earlier:
@@ -47,7 +52,7 @@ def set_aside(db: sqlite3.Connection, path: Path, damages: Sequence[DamagedRow])
     for damage, file in zip(damages, files, strict=True):
         log.error(
             "%s: %s It was set aside in %s, which says how to put it back. The rest has loaded.",
-            path,
+            shown or path,
             _summary(damage),
             file,
         )
@@ -62,7 +67,7 @@ def _write_out(db: sqlite3.Connection, folder: Path, damage: DamagedRow) -> Path
         f"-- {_summary(damage)}",
         "-- To put it back, mend it here and stop the server. Then, in the data folder, run",
         "--     sqlite3 motorpool.db < damaged/THIS_FILE",
-        "-- and delete this file.",
+        "-- and delete this file. On PostgreSQL, first run `motorpool database move sqlite`.",
     ]
     for table, condition, parameter in damage.rows:
         names = db.execute("SELECT name FROM pragma_table_info(?)", (table,)).fetchall()

@@ -1,4 +1,4 @@
-"""Opens, reads, writes and copies the database."""
+"""Opens, reads, writes and copies the SQLite database."""
 
 from __future__ import annotations
 
@@ -19,10 +19,13 @@ from motorpool.storage.reading import read_player_data, read_world
 from motorpool.storage.rows import MOTION_BYTES, Batch, DataRow, SavedWorld
 from motorpool.storage.schema import APPLICATION_ID, FORMAT_VERSION, MIGRATIONS
 from motorpool.storage.sqlite import insert_rows, limit_journal
+from motorpool.storage.tables import Tables, read_tables, write_tables
 
 log = logging.getLogger("motorpool.storage")
 
 DATABASE_FILE = "motorpool.db"
+# In a community's backup, the folder beside that file which has the other servers' worlds.
+OTHER_WORLDS = "servers"
 
 _SMALLEST_PAGE = 512
 # SQLite would apply a leftover log to whatever file took the database's place.
@@ -47,11 +50,13 @@ class Database:
     Players' data is read later, through a second connection that no write holds up.
     """
 
+    joins_failed_saves = True
+
     def __init__(self, path: Path) -> None:
         self.path = path
         with _as_file_errors(path):
             if not database_exists(path):
-                _create(path)
+                create(path)
             if (version := _check(path)) > FORMAT_VERSION:
                 raise FileError(
                     path,
@@ -95,6 +100,10 @@ class Database:
     def read_secrets(self) -> dict[str, str]:
         with _as_file_errors(self.path):
             return dict(self._db.execute("SELECT name, value FROM secrets"))
+
+    def read_tables(self) -> Tables:
+        with _as_file_errors(self.path):
+            return read_tables(self._db)
 
     def write(self, batch: Batch) -> None:
         """Write a batch in one transaction."""
@@ -142,6 +151,13 @@ class Database:
                 f"DELETE FROM {table} WHERE plugin = ? AND {column} = ? AND key = ?",
                 [key for key, value in data if value is None],
             )
+        insert_rows(
+            db,
+            "INSERT INTO shared VALUES {}"
+            " ON CONFLICT (plugin, key) DO UPDATE SET value = excluded.value",
+            "(?, ?, CAST(? AS TEXT))",
+            [(*key, value) for key, value in batch.shared.items()],
+        )
         for name, secret in batch.secrets.items():
             db.execute("DELETE FROM secrets WHERE name = ?", (name,))
             if secret is not None:
@@ -188,10 +204,15 @@ def _has_log(path: Path) -> bool:
     return wal.exists() and wal.stat().st_size > 0
 
 
-def _create(path: Path) -> None:
+def in_memory(tables: Tables) -> sqlite3.Connection:
+    _migrate(db := sqlite3.connect(":memory:"))
+    write_tables(db, tables)
+    return db
+
+
+def create(path: Path, tables: Tables | None = None) -> None:
     """Create the file atomically, so that an empty one is always a damaged one."""
-    with contextlib.closing(sqlite3.connect(":memory:")) as db:
-        _migrate(db)
+    with contextlib.closing(in_memory(tables or {})) as db:
         # It holds players' keys, and SQLite gives its other files the same mode.
         replace_file(path, db.serialize(), mode=0o600)
 

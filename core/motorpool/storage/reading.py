@@ -15,7 +15,7 @@ from motorpool.common.text import printable
 from motorpool.manager.state.player_table import PlayerTable
 from motorpool.manager.state.records import PlayerRecord, SavedVehicle, VehicleRecord
 from motorpool.storage.damaged_rows import DamagedRow
-from motorpool.storage.rows import NO_VEHICLE, DataKey, DataRow, SavedWorld, motion_from
+from motorpool.storage.rows import NO_VEHICLE, DataKey, DataRow, SavedWorld, SharedKey, motion_from
 from motorpool.storage.validation import check_player, check_vehicle
 
 log = logging.getLogger("motorpool.storage")
@@ -41,6 +41,7 @@ def read_world(db: sqlite3.Connection) -> tuple[SavedWorld, list[DamagedRow]]:
         players=players,
         data=_read_data(db, {NO_VEHICLE, *vehicles}, damages),
         import_marks={mark for (mark,) in db.execute("SELECT mark FROM imports")},
+        shared=_read_shared(db, damages),
     )
     damages += _damaged_player_data(db)
     return world, damages
@@ -142,6 +143,20 @@ def _read_data(
             what = _key_of(key, plugin, store)
             damages.append(DamagedRow(what, str(error), [("plugin_data", "rowid = ?", row)]))
     return data
+
+
+def _read_shared(db: sqlite3.Connection, damages: list[DamagedRow]) -> dict[SharedKey, bytes]:
+    values = {}
+    for row, plugin, key, value in db.execute(
+        "SELECT rowid, CAST(plugin AS BLOB), CAST(key AS BLOB), CAST(value AS BLOB) FROM shared"
+    ):
+        try:
+            msgspec.json.decode(value)
+            values[plugin.decode(), key.decode()] = value
+        except _DAMAGED as error:
+            what = _key_of(key, plugin, "shared values")
+            damages.append(DamagedRow(what, str(error), [("shared", "rowid = ?", row)]))
+    return values
 
 
 def _key_of(key: bytes, plugin: bytes, store: str) -> str:

@@ -31,6 +31,14 @@ MIGRATIONS = (
     """
     -- No table changes. A vehicle's record may hold `drowned`.
     """,
+    """
+    CREATE TABLE shared (
+        plugin TEXT NOT NULL,
+        key TEXT NOT NULL,
+        value TEXT NOT NULL,
+        UNIQUE (plugin, key)
+    );
+    """,
 )
 
 FORMAT_VERSION = len(MIGRATIONS)

@@ -115,9 +115,15 @@ def lap_time(server, each_tick=lambda: None):
     server.plugins.load(PLUGIN, config={**QUICK, "bots": False})
     ada = sign_up(server, "ada")
     drive(server, ada, each_tick=each_tick)
-    store = server.plugins.context("race").store
-    (laps,) = (store[key] for key in store if key.startswith("best laps"))
-    return laps[ada.id][0]
+    ctx, boards = server.plugins.context("race"), []
+    course = " ".join(f"{ring.x:g},{ring.z:g}" for ring in ctx.circles("checkpoints"))
+
+    async def read():
+        boards.append(await ctx.shared.get(f"best laps {course}"))
+
+    ctx.task(read())
+    server.finish_background()
+    return boards[0][ada.id][0]
 
 
 def test_a_lap_is_timed_within_the_tick_and_reloads_do_not_change_it(server, tmp_path):
@@ -180,6 +186,7 @@ def test_a_restart_in_mid_race_keeps_the_times_and_no_karts(tmp_path, killed):
     with Server(tmp_path / ("killed" if killed else "first")) as server:
         bob = server.players.join("bob", position=LOBBY)
         server.tick()
+        server.finish_background()
         assert list(server.vehicles) == []
         assert [row[:2] for row in table(bob, "Best laps").rows] == [["ada", "Kart"]]
 

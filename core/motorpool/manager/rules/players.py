@@ -37,6 +37,7 @@ def join(
     """Bring a player online. What is left out is as they left it. Raises JoinRefused."""
     player_table, name = state.player_table, checked_name(name)
     id, group, language = local_id(name), validation.group(group), validation.language(language)
+    state.prepare_join(id)
     is_new = id not in player_table.players
     player = player_table.players.get(id) or player_table.new_player(id, name)
     last_zone = player.zone if player.zone in state.sim.world.zone_names else None

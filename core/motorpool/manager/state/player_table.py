@@ -86,7 +86,7 @@ class PlayerTable:
 
     def restore(self, record: PlayerRecord) -> Player:
         player = self.players[record.id] = self.new_player(record.id, record.name)
-        player._zone = record.zone
+        player._zone = record.zone or self._home_zone
         player._group, player._language = record.group, record.language
         player._position, player._yaw = record.position, record.yaw
         return player

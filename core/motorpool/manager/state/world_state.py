@@ -63,6 +63,8 @@ class WorldState:
     # Told while a vehicle that explodes or is destroyed still has its cargo.
     before_loss: list[Callable[[ExplodeEvent | DestroyEvent], None]] = field(default_factory=list)
     on_snapshot: list[Callable[[Vehicle], None]] = field(default_factory=list)
+    # Brings in the data of a player who is about to join. It may raise.
+    prepare_join: Callable[[str], None] = lambda player: None
     # Why the permissions keep a player out, if they do.
     kept_out: Callable[[str], str | None] = lambda player: None
     run_command: Callable[[Player, str], str | None] = lambda player, line: None

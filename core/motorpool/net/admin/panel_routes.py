@@ -89,6 +89,7 @@ ROUTES = {
     "players": PanelRoute(
         "motorpool.players.list", "players.list", _takes(search=_Name, limit=_Limit)
     ),
+    "servers": PanelRoute("motorpool.players.list", "community.servers", _takes()),
     "player": PanelRoute("motorpool.players.list", "panel.player", _NAME, personal=True),
     "moderation": PanelRoute("motorpool.players.list", "players.moderated", _takes()),
     "vehicles": PanelRoute(LIST_VEHICLES, "vehicles.list", _takes(owner=_Name, limit=_Limit)),

@@ -72,6 +72,8 @@ class ServerStats:
             return "starting"
         if self.tick_age > _STALL_SECONDS:
             return "stalled"
+        if (member := self._persistent.member) is not None and member.link.is_away:
+            return "no_database"
         return None if self._persistent.writer.failure is None else "not_saving"
 
     def publish(self) -> StatsReading:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Generator
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from motorpool.common.audit import Actor
 from motorpool.common.errors import MotorpoolError
+from motorpool.engine.community.member import Member
 from motorpool.engine.engine import Engine
 from motorpool.manager.api.vehicle_and_player import Player
 from motorpool.manager.state.player_table import checked_name, local_id
+from motorpool.net.game.community_waits import holding
 from motorpool.net.game.operations import Verdict, accepted, refused
 from motorpool.net.game.player_keys import PlayerKeys
 from motorpool.net.http.rate_limits import THIS_MACHINE, Backoff, too_many_tries
@@ -41,10 +45,26 @@ class Login:
             changes=False,
         )
 
+    def wait_for(
+        self, member: Member, request: Join, address: str
+    ) -> Generator[None, None, Reason | None]:
+        """In a community, this comes before `admit`. It may end in a refusal."""
+        try:
+            id = local_id(checked_name(request.name))
+        except MotorpoolError:
+            return None
+        if id in member.holds or id in self.engine.manager.player_table.online:
+            return None
+
+        def check() -> Reason | None:
+            return self._precondition(id, self._redeemed(id, request), address)
+
+        return (yield from holding(member, id, check))
+
     def admit(
         self, request: Join, address: str, hashed: str | None, resume: Callable[[str], bool]
     ) -> tuple[Verdict, Player | None, str | None]:
-        """Try to join. Return the answer, the player if they joined, and any newly issued key.
+        """Try to join. Return the answer, the player if they joined, and a key that they lack.
 
         `hashed` is the address as plugins may see it. `resume(id)` takes over the visit of a player
         who is still online, and returns whether it could.
@@ -53,12 +73,14 @@ class Login:
             id = local_id(checked_name(request.name))
         except MotorpoolError as error:
             return refused("bad_name", str(error)), None, None
+        given, request = request.key, self._redeemed(id, request)
         if reason := self._precondition(id, request, address):
             return refused(*reason), None, None
+        redeemed = None if request.key == given else request.key
         if id in self.playing:
             # An invite hands the name to someone new, who inherits no seat.
             if self.keys.is_taken(id) and resume(id):
-                return accepted(), self.engine.manager.player_table.online[id], None
+                return accepted(), self.engine.manager.player_table.online[id], redeemed
             self.disconnect(id, REPLACED)
         answer = self.engine.inbox.perform(
             "client.join", name=request.name, language=request.language, address=hashed
@@ -67,7 +89,8 @@ class Login:
             return answer, None, None
         player = self.engine.manager.player_table.players[id]
         if self.keys.is_taken(id):
-            return answer, player, None
+            self.keys.end_ticket(id)
+            return answer, player, redeemed
         if request.invite:
             audit = self.engine.services.commands.audit
             with audit.acting(Actor.of_player(id, player.name, "invite")):
@@ -75,6 +98,10 @@ class Login:
         if address != THIS_MACHINE:
             self._new_names.add(address)
         return answer, player, self.keys.issue(id)
+
+    def _redeemed(self, id: str, request: Join) -> Join:
+        key = request.ticket and self.keys.key_in_ticket(id, request.ticket)
+        return replace(request, key=key) if key else request
 
     def _precondition(self, id: str, request: Join, address: str) -> Reason | None:
         # Commands and permissions would take such a name for another player's id, or a group.

@@ -14,6 +14,8 @@ from motorpool.engine.persistent_engine import PersistentEngine
 from motorpool.permissions.ranks import check_takeover
 
 _MOST_INVITES_A_NAME = 8
+# Long enough to load a page, and to type a server's password.
+_TICKET_SECONDS = 300
 
 
 class _Invite(msgspec.Struct):
@@ -21,6 +23,13 @@ class _Invite(msgspec.Struct):
     expires: float
     # The id of the player who made it, or None for the console.
     by: str | None
+
+
+class _Ticket(msgspec.Struct):
+    digest: str
+    expires: float
+    # The player's key, encrypted with the ticket. So neither a link nor the database gives it away.
+    sealed: bytes
 
 
 class PlayerKeys:
@@ -47,6 +56,24 @@ class PlayerKeys:
     def reset(self, player: str) -> None:
         self._persistent.set_secret(f"key:{player}", None)
         self._persistent.set_secret(f"reset:{player}", "1")
+
+    def issue_ticket(self, player: str, key: str) -> str:
+        """Make a code with which a page that has travelled gets its player's key, once."""
+        code = secrets.token_urlsafe(24)
+        ticket = _Ticket(_digest(code), time.time() + _TICKET_SECONDS, _xor(key.encode(), code))
+        self._persistent.set_secret(f"ticket:{player}", msgspec.json.encode(ticket).decode())
+        return code
+
+    def key_in_ticket(self, player: str, code: str) -> str | None:
+        if saved := self._persistent.secrets.get(f"ticket:{player}"):
+            ticket = msgspec.json.decode(saved, type=_Ticket)
+            if hmac.compare_digest(ticket.digest, _digest(code)) and ticket.expires > time.time():
+                return _xor(ticket.sealed, code).decode()
+        return None
+
+    def end_ticket(self, player: str) -> None:
+        if f"ticket:{player}" in self._persistent.secrets:
+            self._persistent.set_secret(f"ticket:{player}", None)
 
     def needs_invite(self, player: str) -> bool:
         return not self.is_taken(player) and (
@@ -96,6 +123,12 @@ class PlayerKeys:
 def same_secret(given: str, expected: str) -> bool:
     """Compare two secrets in constant time, without revealing their lengths."""
     return hmac.compare_digest(_digest(given), _digest(expected))
+
+
+def _xor(data: bytes, code: str) -> bytes:
+    """A one-time pad: each code is random, and seals one key."""
+    pad = hashlib.shake_256(code.encode()).digest(len(data))
+    return bytes(a ^ b for a, b in zip(data, pad, strict=True))
 
 
 def _digest(key: str) -> str:

@@ -55,8 +55,11 @@ class Session:
     outbox: list[bytes] = field(default_factory=list)
     kind: Kind | None = None
     options: messages.Options = field(default_factory=messages.Options)
+    # Its player's key, which a ticket carries to another server.
+    key: str = ""
     offered: bytes = b""
     has_asked: bool = False
+    is_travelling: bool = False
     # The tick until which its player stays seated, once the connection is gone.
     held_until: int | None = None
 

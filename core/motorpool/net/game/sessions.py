@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import logging
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import msgspec
 
 from motorpool.common.text import printable
-from motorpool.engine.engine import Engine
+from motorpool.engine.persistent_engine import PersistentEngine
 from motorpool.manager.api.vehicle_and_player import Player
 from motorpool.net.game import older_predictors
+from motorpool.net.game.community_waits import departure
 from motorpool.net.game.feed import Feed
 from motorpool.net.game.input_queue import InputQueue
 from motorpool.net.game.login import Login
@@ -23,6 +26,7 @@ from motorpool.net.replication.client_view import Viewpoint
 from motorpool.protocol import messages
 from motorpool.protocol.codes import REPLACED, STOPPING, Reason
 from motorpool.protocol.frames import Input, message
+from motorpool_hookspecs.actions import TravelEvent
 from motorpool_hookspecs.base import Event
 
 log = logging.getLogger("motorpool.net")
@@ -30,6 +34,7 @@ log = logging.getLogger("motorpool.net")
 _AHEAD_SECONDS = 2.0
 _MOVES = (Input, messages.Walk)
 _MOST_KEPT_MESSAGES = 50
+_ENDED = object()
 
 
 class Sessions:
@@ -38,16 +43,19 @@ class Sessions:
     An item of None means that the connection has closed.
     """
 
-    def __init__(self, engine: Engine, keys: PlayerKeys, deliver: Deliver) -> None:
+    def __init__(self, persistent: PersistentEngine, deliver: Deliver) -> None:
+        self._persistent, engine = persistent, persistent.engine
         self.inbound: deque[tuple[int, Inbound]] = deque()
         self._feed = Feed(engine, deliver)
         self.snapshots, self._screens = self._feed.snapshots, self._feed.screens
         self._engine, self._clock = engine, engine.clock
         self._sessions: dict[int, Session] = {}
         self._playing: dict[str, Session] = {}
+        # Those that wait for the community, to join or to leave for another server.
+        self._waiting: dict[Session, Iterator[None]] = {}
         self._login = Login(
             engine,
-            keys,
+            PlayerKeys(persistent),
             self._playing.keys(),
             lambda id, reason: self._disconnect(self._playing[id], reason),
         )
@@ -55,6 +63,9 @@ class Sessions:
         engine.after_tick.append(self._send_all)
         engine.manager.pipeline.observers.append(self._observe)
         engine.manager.message_listeners.append(self._send_message)
+        if persistent.member is not None:
+            persistent.member.holds.on_evict.append(self._evict)
+            engine.manager.pipeline.followers["after_travel"].append(self._follow_travel)
 
     def close(self, reason: Reason = STOPPING) -> None:
         for session in [*self._sessions.values(), *self._held]:
@@ -77,12 +88,15 @@ class Sessions:
                 continue
             elif item is None:
                 self._hold_or_leave(session)
+                self._waiting.pop(session, None)
                 del self._sessions[number]
             # A key that is issued to a closed connection would lock its name for good.
             elif session.close_reason is None and not (
                 number in closed and isinstance(item, messages.Join)
             ):
                 self._handle(session, item)
+        for session in list(self._waiting):
+            self._go_on(session)
         for session in [one for one in self._playing.values() if one.connected.predicts == 0]:
             if reason := older_predictors.unpredictable_drive(self._engine, session):
                 self._disconnect(session, reason)
@@ -131,18 +145,47 @@ class Sessions:
     def _handle(self, session: Session, item: messages.Message) -> None:
         if isinstance(item, messages.Options):
             session.options = item
+        elif isinstance(item, messages.Join) and not (session.player or session in self._waiting):
+            self._waiting[session] = self._joining(session, item)
+            self._go_on(session)
         elif isinstance(item, messages.Request):
-            answer = refused("server_error", "The server failed. Its log says why.")
-            with logging_errors(item.type):
-                answer = self._answer(session, item)
-            session.outbox.append(message("outcome", id=item.id, **answer))
-            session.has_asked = True
+            with self._replying(session, item) as answer:
+                answer |= self._answer(session, item)
+
+    @contextmanager
+    def _replying(self, session: Session, request: messages.Request) -> Iterator[Verdict]:
+        answer = refused("server_error", "The server failed. Its log says why.")
+        with logging_errors(request.type):
+            yield answer
+        session.outbox.append(message("outcome", id=request.id, **answer))
+        session.has_asked = True
+
+    def _go_on(self, session: Session) -> None:
+        if session.close_reason or next(self._waiting[session], _ENDED) is _ENDED:
+            del self._waiting[session]
+
+    def _joining(self, session: Session, request: messages.Join) -> Iterator[None]:
+        with self._replying(session, request) as answer:
+            reason, address = None, session.connected.address
+            if member := self._persistent.member:
+                reason = yield from self._login.wait_for(member, request, address)
+            answer |= refused(*reason) if reason else self._join(session, request)
+
+    def _evict(self, id: str) -> None:
+        if session := self._playing.get(id):
+            self._disconnect(session, REPLACED)
+
+    def _follow_travel(self, event: TravelEvent) -> None:
+        if (session := self._playing.get(event.player.id)) and session.held_until is None:
+            session.is_travelling = True
+            self._waiting[session] = departure(self._persistent, session, event)
+            self._go_on(session)
 
     def _answer(self, session: Session, request: messages.Request) -> Verdict:
         if isinstance(request, messages.Join | messages.Watch) and session.player:
             return refused("already_joined", "You have joined already.")
         if isinstance(request, messages.Join):
-            return self._join(session, request)
+            return refused("too_fast", "Wait for the answer to your last request.")
         if isinstance(request, messages.Watch):
             return self._watch(session, request)
         if session.player is None:
@@ -169,6 +212,7 @@ class Sessions:
         if player is None:
             return answer
         session.joined = message("joined", player=player.id, name=player.name, key=key)
+        session.key = key or request.key or ""
         place = f"the address #{hashed}" if hashed else "this machine or a proxy"
         if session.player:
             log.info("%s is back in their seat.", player.name)
@@ -224,7 +268,8 @@ class Sessions:
         if hook == "on_leave" and (session := self._playing.pop(fields["player"].id, None)):
             session.player = None
             self._screens.disconnect(fields["player"])
-            session.close_reason = session.close_reason or Reason("kicked", fields["reason"])
+            if not session.is_travelling:
+                session.close_reason = session.close_reason or Reason("kicked", fields["reason"])
             self._log_leaving(fields["player"].name, printable(fields["reason"]))
         elif hook == "after_chat":
             player = fields["player"]

@@ -15,7 +15,6 @@ from motorpool.engine.persistent_engine import PersistentEngine
 from motorpool.net.game.connection import Connection
 from motorpool.net.game.connection_context import ConnectionContext
 from motorpool.net.game.operations import offer_client_operations
-from motorpool.net.game.player_keys import PlayerKeys
 from motorpool.net.game.session import Inbound, Outbound
 from motorpool.net.game.sessions import Sessions
 from motorpool.net.http import downloads
@@ -75,9 +74,7 @@ class WebSocketEndpoint:
         engine = persistent.engine
         self._server, self._settings = server, engine.settings
         self.downloads = downloads.Downloads(engine.settings)
-        self.sessions = Sessions(
-            engine, PlayerKeys(persistent), partial(server.post, self._deliver)
-        )
+        self.sessions = Sessions(persistent, partial(server.post, self._deliver))
         self.context = ConnectionContext(engine, self.sessions.snapshots, executor, self.downloads)
         self._connections: dict[int, Connection] = {}
         self._addresses: list[str] = []

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from itertools import repeat
 from typing import Any
 
 import msgspec
 
 from motorpool.common.call_gate import CallGate
-from motorpool.common.errors import FileError, MotorpoolError
+from motorpool.common.errors import MotorpoolError
 from motorpool.common.json_values import plain_copy, plain_key
 from motorpool.plugin_api.store.references import referenced_keys
 from motorpool.plugin_api.store.store import Store, take_over
 from motorpool.plugin_api.store.tracked_containers import KeyWatch
 from motorpool.plugin_api.store.usage import Pause, StoreContext, Usage
 from motorpool.storage.rows import NO_VEHICLE, DataKey, DataRow, SavedWorld, Subject
-from motorpool_hookspecs.actions import JoinEvent
 
 log = logging.getLogger("motorpool.storage")
 
@@ -35,6 +33,7 @@ class Stores:
     """The stores of all plugins, running or not.
 
     A player's are read when they join or are first asked for, and the rest when the server starts.
+    In a community, only those of the players in `held` are here.
     """
 
     def __init__(self, gate: CallGate, saved: SavedWorld, pause_budget: Pause) -> None:
@@ -47,9 +46,10 @@ class Stores:
         # By subject, the plugins that have asked for their store.
         self._opened: dict[Subject, set[str]] = {}
         self._unsavable: set[DataKey] = set()
-        self.reset(saved.data)
+        self.reset(saved.data, saved.held)
 
-    def reset(self, rows: Mapping[DataKey, bytes]) -> None:
+    def reset(self, rows: Mapping[DataKey, bytes], held: list[str] | None) -> None:
+        self.held = None if held is None else set(held)
         self._live.clear()
         self._opened.clear()
         for (plugin, subject, key), value in rows.items():
@@ -59,13 +59,44 @@ class Stores:
         """Read every plugin's data for a player, unless that has been done."""
         if player in self._live:
             return
+        if self.held is not None:
+            if player not in self.held:
+                raise MotorpoolError(
+                    f"The data of {player} is not here, as they are offline or on another server. "
+                    "Change it with ctx.mail(player, message), or ask ctx.has_data(player) first."
+                )
+            return
         with self._shared.pause_budget():
             rows = self.read_player(player)
             self._live[player] = {}
-            for row in rows:
-                self._take_in(*row)
+            self.add_saved(rows)
             for listener in self.on_read:
                 listener(rows)
+
+    def add_saved(self, rows: Iterable[DataRow]) -> None:
+        for row in rows:
+            self._take_in(*row)
+
+    def has_player(self, player: str) -> bool:
+        return self.held is None or player in self.held
+
+    def hold(self, player: str) -> None:
+        assert self.held is not None
+        self.held.add(player)
+
+    def last_changes_of(self, player: str) -> dict[DataKey, bytes | None]:
+        """After `take_changes`, what else a player who is to be released has to save."""
+        changes: dict[DataKey, bytes | None] = {}
+        for plugin in sorted(self._opened.get(player, ())):
+            self._check_in_full(self._live[player][plugin], changes)
+        return changes
+
+    def release(self, player: str) -> None:
+        assert self.held is not None
+        self.held.discard(player)
+        for store in self._live.get(player, {}).values():
+            store._usage.release()
+        self.forget(player)
 
     def live(self, plugin: str, subject: Subject) -> Store:
         if plugin not in self._opened.get(subject, ()):
@@ -90,12 +121,6 @@ class Stores:
         self._live.pop(subject, None)
         self._opened.pop(subject, None)
 
-    def follow_join(self, event: JoinEvent) -> None:
-        """Read a player's data as they join, so that a recording has it for any plugin to try."""
-        # Whoever asks for it next gets the error.
-        with suppress(FileError):
-            self.load_player(event.player.id)
-
     def copy_of(self, vehicle: int) -> dict[str, dict[str, Any]]:
         """Each plugin's values for a vehicle, as a save would write them."""
         with self._shared.pause_budget():
@@ -105,14 +130,23 @@ class Stores:
                 if (values := self.values_of(store))
             }
 
-    def withhold(self, plugin: str, vehicle: int, data: dict[str, Any]) -> dict[str, Any]:
-        """`copy_of`'s result for a sandboxed plugin. `put` brings back the others' part, once."""
+    def withhold(
+        self, plugin: str, vehicle: int, data: dict[str, Any], owner: str | None, server: str | None
+    ) -> dict[str, Any]:
+        """`copy_of`'s result for a sandboxed plugin. `put` brings back the others' part, once.
+
+        In a community that part follows the vehicle's owner, since the snapshot may.
+        """
         own = {name: values for name, values in data.items() if name == plugin}
         if len(own) == len(data):
             return own
         others = {name: values for name, values in data.items() if name != plugin}
-        self.live(plugin + HELD, NO_VEHICLE)._put_checked(str(vehicle), others)
-        return {**own, plugin + HELD: {"vehicle": vehicle}}
+        ticket: dict[str, Any] = {"vehicle": f"{server} {vehicle}" if server else vehicle}
+        if server and owner and self.has_player(owner):
+            ticket["player"] = owner
+        store = self.live(plugin + HELD, ticket.get("player", NO_VEHICLE))
+        store._put_checked(str(ticket["vehicle"]), others)
+        return {**own, plugin + HELD: ticket}
 
     def put(self, vehicle: int, data: dict[str, dict[str, Any]]) -> None:
         """Give a new vehicle these values, which are checked, and held by nothing else."""
@@ -160,7 +194,9 @@ class Stores:
         return store
 
     def _release(self, holder: str, ticket: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-        held = self.live(holder, NO_VEHICLE).pop(str(ticket.get("vehicle")), {})
+        player = ticket.get("player")
+        subject = player if isinstance(player, str) and self.has_player(player) else NO_VEHICLE
+        held = self.live(holder, subject).pop(str(ticket.get("vehicle")), {})
         data: dict[str, dict[str, Any]] = plain_copy(held, "data")
         return data
 

@@ -40,8 +40,10 @@ class Usage:
     __slots__ = (
         "lent",
         "lent_all",
+        "on_release",
         "on_touch",
         "plugin",
+        "released",
         "replaced",
         "shared",
         "subject",
@@ -52,7 +54,8 @@ class Usage:
         self.shared = shared
         self.plugin = plugin
         self.subject = subject
-        self.replaced = False
+        # It refuses writes once it is replaced, which it also is if its player was released.
+        self.replaced = self.released = False
         # The keys that may differ from what is saved. New ones are in the order they were made.
         self.touched: dict[str, None] = {}
         # The keys whose containers were handed out since the last save.
@@ -60,6 +63,7 @@ class Usage:
         self.lent_all = False
         # Told of each key that is touched, where a sandboxed plugin's process has a copy.
         self.on_touch: Callable[[str], None] | None = None
+        self.on_release: Callable[[], None] | None = None
 
     @property
     def label(self) -> str:
@@ -72,11 +76,19 @@ class Usage:
         if self.on_touch is not None:
             self.on_touch(key)
 
+    def release(self) -> None:
+        """Its player's data has left this server."""
+        self.replaced = self.released = True
+        self.touched.clear()
+        if self.on_release is not None:
+            self.on_release()
+
     def check_writable(self) -> None:
         self.shared.gate.check_thread(self.label)
         if self.replaced:
+            since = "the player left" if self.released else "a reload"
             raise MotorpoolError(
-                f"This part of {self.label} was kept from before a reload, and is no longer "
+                f"This part of {self.label} was kept from before {since}, and is no longer "
                 f"saved. Read it from {self.label} again."
             )
 

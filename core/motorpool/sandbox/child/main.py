@@ -76,6 +76,7 @@ class Program:
         local.install(classes)
         session.peer |= {
             "follow_event": session.follow_event,
+            "player_left": session.stores.player_left,
             "set_config": local.set_config,
             "copy_state": local.copy_state,
             "merge_state": local.merge_state,

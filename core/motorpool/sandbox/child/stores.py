@@ -36,7 +36,13 @@ class StoreCopies:
         return not store._usage.touched
 
     def forget(self, store: Store) -> None:
-        self._stores.forget(store._usage.subject)
+        if not store._usage.released:
+            self._stores.forget(store._usage.subject)
+
+    def player_left(self, player: str) -> None:
+        if (store := self._stores.find(self._plugin, player)) is not None:
+            store._usage.release()
+            self._stores.forget(player)
 
     def apply(self, update: wire.Stored) -> None:
         store, key = self._stores.find(self._plugin, update.subject), update.key

@@ -17,6 +17,7 @@ from motorpool.manager.api.vehicles import Vehicles
 from motorpool.manager.api.world import World
 from motorpool.plugin_api.areas import Area
 from motorpool.plugin_api.circles import Circle
+from motorpool.plugin_api.community.shared import Shared
 from motorpool.plugin_api.context import Context
 from motorpool.plugin_api.custom_hooks import PluginHook, PluginHooks
 from motorpool.plugin_api.futures import Future
@@ -34,7 +35,7 @@ from motorpool.sandbox.wire import ClassSpec
 
 # These stay in the server, and the plugin gets a proxy. A base comes before its subclass.
 PROXIED = (
-    *(Context, Ui, PluginHooks, PluginHook, Vehicles, Players, Entities, World),
+    *(Context, Ui, Shared, PluginHooks, PluginHook, Vehicles, Players, Entities, World),
     *(Vehicle, Entity, Player, Circle, Harm, Service, ServiceMethod),
     *(Timer, Area, Modifier, Element, Task, ThreadsafeCallback),
 )
@@ -42,7 +43,7 @@ PROXIED = (
 COPIED = (Kind, Store)
 AWAITABLE = (Future, CoroutineType)
 # Only the plugin that they were made for gets these.
-PERSONAL = (Context, Ui, PluginHooks, PluginHook)
+PERSONAL = (Context, Ui, Shared, PluginHooks, PluginHook)
 # The child has these itself.
 _LOCAL = {(Context, name) for name in ("config", "log", "random", "state")}
 
@@ -52,7 +53,7 @@ _DYNAMIC = (PluginHooks, Service)
 _QUERIES = frozenset(
     (
         *("__contains__", "__eq__", "__getattr__", "__iter__", "__len__", "__repr__"),
-        *("allowed", "circles", "data", "error", "limit", "outranks", "sleep", "use"),
+        *("allowed", "circles", "data", "error", "has_data", "limit", "outranks", "sleep", "use"),
         *("bounds", "ground_height", "is_clear", "spawn_points", "tracks"),
         *("find", "get", "get_kind", "kind", "looked_at", "near", "owned_by", "positions"),
     )
@@ -82,6 +83,7 @@ def _describe(kind: type) -> ClassSpec:
             members[name] = "attribute"
         elif isinstance(member, FunctionType):
             is_query = name in _QUERIES or (kind, name) == (Context, "text")
+            is_query &= kind is not Shared
             members[name] = "query" if is_query else "action"
     base = kind.__mro__[1]
     return ClassSpec(base.__name__ if base in PROXIED else None, members)

@@ -43,6 +43,7 @@ class Messages:
         self.calling_from = ""
         # Set once the plugin is imported, and has a scope.
         self.stores: StoreCopies | None = None
+        self.writes = 0
         self.peer: Mapping[str, Callable[..., Any]] = {}
         # For each call under way: the ids of its open events, and what its function reads.
         self.calls: list[tuple[set[int], Reads]] = []
@@ -97,6 +98,7 @@ class Messages:
                 self._change(update, decoder.decode(update.value))
             elif type(update) is wire.Stored and self.stores is not None:
                 self.stores.write(update)
+                self.writes += 1
             elif type(update) is wire.Released:
                 for obj in map(self.objects.release, update.handles):
                     if type(obj) is Store and self.stores is not None:

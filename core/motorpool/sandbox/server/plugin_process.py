@@ -22,7 +22,7 @@ from motorpool.host.loading.importer import logger_of
 from motorpool.host.loading.sources import PluginSource
 from motorpool.host.plugin_state import PluginVersion
 from motorpool.plugin_api.scope import PluginScope
-from motorpool.plugin_api.shared import Services
+from motorpool.plugin_api.services import Services
 from motorpool.sandbox import wire
 from motorpool.sandbox.channel import BadMessage
 from motorpool.sandbox.server.api import description
@@ -79,6 +79,10 @@ class PluginProcess:
     def has_ended(self) -> bool:
         return self._connection.problem is not None
 
+    @property
+    def effects(self) -> int:
+        return self._steps.acts + self._messages.writes
+
     def run_import(self) -> object:
         load, package = self.load, self.load.package
         assert package is not None
@@ -101,7 +105,7 @@ class PluginProcess:
     def attach(self, scope: PluginScope) -> None:
         messages, self._scope = self._messages, scope
         self._state = StateCopy(scope, self._ask, lambda value: messages.encoder().encode(value))
-        messages.stores = StoreCopies(scope)
+        messages.stores = StoreCopies(scope, messages.tell)
         messages.peer = PeerCalls(scope, messages.stores, self._state).by_name
         messages.tell("attach", scope.ctx)
         scope.when_live(self._state.commit)

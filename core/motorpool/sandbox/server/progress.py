@@ -83,7 +83,7 @@ class StepCounter:
     """One process's part in `Progress`. Its connection calls it, while a plugin's call runs."""
 
     def __init__(self, progress: Progress, process: Counted) -> None:
-        self.timed_out = False
+        self.timed_out, self.acts = False, 0
         self._progress, self._process, self._name = progress, process, process.load.name
 
     def around(self, name: str, exchange: Callable[..., Any], *args: Any) -> Any:
@@ -113,9 +113,11 @@ class StepCounter:
         return self.check()
 
     def note_request(self, request: wire.Call | wire.Read) -> None:
-        if self._progress.is_on and type(request) is wire.Call and request.name in _ACTS:
-            self._progress._steps[self._name] += 1
-            self._progress._acts[self._name] += 1
+        if type(request) is wire.Call and request.name in _ACTS:
+            self.acts += 1
+            if self._progress.is_on:
+                self._progress._steps[self._name] += 1
+                self._progress._acts[self._name] += 1
 
     def note_end(self, problem: str, in_a_call: bool) -> None:
         if self._progress.is_on:

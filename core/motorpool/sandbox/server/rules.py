@@ -100,8 +100,10 @@ def _snapshot(caller: Caller, vehicles: Vehicles, /, vehicle: Vehicle, data: boo
     snapshot, scope = vehicles.snapshot(vehicle, data), caller.scope
     if "data" in snapshot:
         scope.services.gate.check_open("vehicles.snapshot with data")
-        stores = scope.services.stores
-        snapshot["data"] = stores.withhold(scope.load.name, vehicle.id, snapshot["data"])
+        services, name = scope.services, scope.load.name
+        snapshot["data"] = services.stores.withhold(
+            name, vehicle.id, snapshot["data"], snapshot["owner"], services.server
+        )
     return snapshot
 
 

@@ -20,7 +20,7 @@ from motorpool.host.loading.read_plugins import refuse_links_out
 from motorpool.host.plugin_state import PluginVersion
 from motorpool.host.settings import SandboxTerms
 from motorpool.plugin_api.scope import PluginScope
-from motorpool.plugin_api.shared import Services
+from motorpool.plugin_api.services import Services
 from motorpool.plugin_api.thread_calls import ThreadsafeCallback
 from motorpool.sandbox.server.link import Link
 from motorpool.sandbox.server.plugin_process import PluginProcess

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -24,8 +25,8 @@ _KEY_BYTES = 100
 class StoreCopies:
     """The process sends its changes before each action and as it returns, so a save has them."""
 
-    def __init__(self, scope: PluginScope) -> None:
-        self._scope = scope
+    def __init__(self, scope: PluginScope, tell: Callable[..., None]) -> None:
+        self._scope, self._tell = scope, tell
         self._copied: dict[Subject, Store] = {}
         # The keys that were used on the server's side since the process last heard.
         self.touched: dict[tuple[Subject, str], None] = {}
@@ -36,6 +37,7 @@ class StoreCopies:
         subject = store._usage.subject
         self._copied[subject] = store
         store._usage.on_touch = partial(self._touch, subject)
+        store._usage.on_release = partial(self._player_left, store)
         stores = self._scope.services.stores
         with store._usage.shared.pause_budget():
             values = stores.values_of(store)
@@ -48,7 +50,11 @@ class StoreCopies:
     def release(self, store: Store) -> None:
         if self._copied.get(subject := store._usage.subject) is store:
             del self._copied[subject]
-            store._usage.on_touch = None
+            store._usage.on_touch = store._usage.on_release = None
+
+    def _player_left(self, store: Store) -> None:
+        self.release(store)
+        self._tell("player_left", store._usage.subject)
 
     def close(self) -> None:
         for store in list(self._copied.values()):

@@ -33,6 +33,7 @@ export class Lobby {
     this.#fields.player.value = sessionStore.get("playing") || localStore.get("name");
     connection.on("welcome", (server) => this.#arrive(server));
     connection.on("joined", (joined) => this.#remember(joined));
+    connection.on("travel", (journey) => this.#travel(journey));
     connection.on("map", ({ zone }) => (byId("zone").value = zone));
     connection.on("state", (change) => change.state === "closed" && this.#sentAway(change));
     this.#form.onsubmit = (event) => {
@@ -59,6 +60,7 @@ export class Lobby {
     };
     setInterval(() => this.#followCamera(), LOOK_MS);
     takeFromLink("invite", (code, query) => this.#takeInvite(code, query.get("name") ?? ""));
+    takeFromLink("ticket", (code, query) => this.#takeTicket(code, query.get("name") ?? ""));
     if (sessionStore.get("invite")) this.#fields.player.value = sessionStore.get("invited");
     if (!sessionStore.get("playing")) this.#show("");
   }
@@ -81,6 +83,19 @@ export class Lobby {
     this.#fields.player.value = name;
     this.#forgetTypedKey();
     this.#show("");
+  }
+
+  /** The other server's page can't read this one's key, and gets it in exchange for the ticket. */
+  #travel({ address, name, ticket }) {
+    sessionStore.set("playing", "");
+    if (!/^https?:/.test(address)) return;
+    location.assign(`${address}/?name=${encodeURIComponent(name)}#ticket=${ticket}`);
+  }
+
+  #takeTicket(code, name) {
+    sessionStore.set("ticket", code);
+    sessionStore.set("playing", name);
+    this.#fields.player.value = name;
   }
 
   /** Someone who means to leave gives up their seat at once. */
@@ -123,9 +138,11 @@ export class Lobby {
       name,
       key,
       invite,
+      ticket: sessionStore.get("ticket") || undefined,
       language: navigator.language,
     });
     if (outcome.cutOff) return;
+    if (outcome.code !== "unavailable") sessionStore.set("ticket", "");
     // An invite whose link names nobody may only have been tried with a misspelt name.
     const isDead = outcome.code === "wrong_invite" && sessionStore.get("invited");
     if (outcome.ok || isDead) keepInvite("", "");

@@ -15,10 +15,14 @@ import { LogTab } from "./tabs/log.js";
 import { LostTab } from "./tabs/lost.js";
 import { PlayersTab } from "./tabs/players.js";
 import { PluginsTab } from "./tabs/plugins.js";
+import { ServersTab } from "./tabs/servers.js";
 import { SpeedTab, tickTimes } from "./tabs/speed.js";
 import { UpkeepTab } from "./tabs/upkeep.js";
 
-const PROBLEMS = { not_saving: "The world can't be saved. The server's log says why." };
+const PROBLEMS = {
+  not_saving: "The world can't be saved. The server's log says why.",
+  no_database: "The database is away. Play goes on, but nothing is saved and nobody can join.",
+};
 
 export class Contents {
   #feed = new FeedTab();
@@ -33,6 +37,7 @@ export class Contents {
       new PlayersTab(showTab),
       new BansTab(),
       new GroupsTab(),
+      new ServersTab(),
       new UpkeepTab(),
       this.#feed,
       new HistoryTab(),

@@ -19,6 +19,8 @@ from motorpool.manager.manager import Manager
 from motorpool.permissions.rules import Rules
 from motorpool.plugin_api.areas import Areas
 from motorpool.plugin_api.background import Background
+from motorpool.plugin_api.community import travel
+from motorpool.plugin_api.community.mail import Mail
 from motorpool.plugin_api.config import ParsedConfig, read_config
 from motorpool.plugin_api.event_player import player_behind
 from motorpool.plugin_api.modifiers import Modifiers
@@ -32,6 +34,7 @@ from motorpool.plugin_api.timers import Timers
 from motorpool.plugin_api.ui.answers import Answers
 from motorpool.plugin_api.ui.screens import Screens
 from motorpool.server_dir.files import PERMISSIONS_FILE, OwnerFiles, config_file
+from motorpool.storage.community import Backend
 
 
 class Services:
@@ -43,6 +46,8 @@ class Services:
         *,
         seed: int,
         language: str,
+        server: str | None,
+        community: Backend,
         submit: Callable[..., object],
         keep_last_good: Callable[[str, bytes], None],
     ) -> None:
@@ -51,7 +56,13 @@ class Services:
         self.gate = stores.gate
         self.clock = manager.vehicle_table.clock
         self.stores = manager.state.vehicle_data = stores
-        manager.pipeline.followers["after_join"].append(stores.follow_join)
+        self.server, self.community = server, community
+        self.mail = Mail(host, manager.state, stores)
+        # In a community, it waits until a player is held.
+        self.fetch_player: Callable[[str], None] = stores.hold
+        manager.state.prepare_join = self._prepare_join
+        arrive = partial(travel.follow_join, manager.state, stores)
+        manager.pipeline.followers["after_join"].append(arrive)
         self.language = language
         self.owner_files = OwnerFiles()
         self.keep_last_good = keep_last_good
@@ -80,6 +91,17 @@ class Services:
         host.guard.find_player = partial(
             player_behind, manager.pipeline.causes, manager.state.player_table
         )
+
+    def _prepare_join(self, player: str) -> None:
+        if not self.stores.has_player(player):
+            if self.host.guard.budget.depth:
+                travel.hold_for_plugin(self.stores, player)
+            else:
+                self.fetch_player(player)
+        # Now, so that a recording has it for any plugin to try. Whoever asks next gets any error.
+        with suppress(FileError):
+            self.stores.load_player(player)
+        self.mail.deliver_waiting(player)
 
     def allows(self, player: Player | None, node: str, default: bool) -> bool:
         """The console may do anything."""

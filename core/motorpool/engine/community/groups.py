@@ -1,0 +1,81 @@
+"""Keeps who is in which group alike in a server's permissions.toml and in its community."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from msgspec import json
+
+from motorpool.common.audit import COMMUNITY
+from motorpool.common.errors import MotorpoolError
+from motorpool.permissions.rules import Rules
+from motorpool.storage.directory import GROUPS, SYNCED
+
+if TYPE_CHECKING:
+    from motorpool.engine.persistent_engine import PersistentEngine
+
+log = logging.getLogger("motorpool.server")
+
+# A longer one would not fit the directory's index. Such a player's groups stay this server's own.
+_LONGEST_NAME = 2500
+
+
+class GroupSync:
+    """A three-way merge. What the file has gained or lost since the last one is an edit made here.
+
+    What a group may do stays each server's own, and so a group that the file lacks is left alone.
+    """
+
+    def __init__(self, persistent: PersistentEngine, server: str) -> None:
+        self._persistent, self._own_entry = persistent, SYNCED + server
+        self._rules: Rules | None = None
+        # Whether the community's entries have changed since the last merge.
+        self._is_due = True
+        self._entries = {name for name in persistent.secrets if name.startswith(GROUPS)}
+
+    def follow(self, entry: str) -> None:
+        self._entries.add(entry)
+        self._is_due = True
+
+    def merge_if_due(self) -> None:
+        persistent, rules = self._persistent, self._persistent.engine.services.rules
+        if rules is self._rules and not self._is_due:
+            return
+        before = persistent.secrets.get(self._own_entry, "{}")
+        synced, shared = (
+            json.decode(before, type=dict[str, set[str]]),
+            defaultdict[str, set[str]](set),
+        )
+        for entry in self._entries & persistent.secrets.keys():
+            id, group = json.decode(entry.removeprefix(GROUPS), type=tuple[str, str])
+            shared[id].add(group)
+        for id in sorted({*shared, *synced, *rules.players}):
+            synced[id] = self._merge(id, synced.get(id, set()), shared[id])
+        self._rules, self._is_due = persistent.engine.services.rules, False
+        after = json.encode({id: sorted(groups) for id, groups in synced.items() if groups})
+        if after.decode() != before:
+            persistent.set_secret(self._own_entry, after.decode())
+
+    def _merge(self, id: str, synced: set[str], shared: set[str]) -> set[str]:
+        """Returns the groups that the file gives the player afterwards."""
+        engine = self._persistent.engine
+        rules = engine.services.rules
+        own = rules.table_of("players", id).groups
+        added, removed = set(own) - synced, (synced & rules.groups.keys()) - set(own)
+        merged = (shared | added) - removed
+        # An entry for each, so that two servers' edits of one player don't undo each other.
+        for group in merged ^ shared:
+            if len(name := json.encode([id, group])) > _LONGEST_NAME:
+                return set(own) & synced
+            self._entries.add(entry := GROUPS + name.decode())
+            self._persistent.set_secret(entry, "1" if group in merged else None)
+        if (wanted := merged & rules.groups.keys()) != set(own):
+            groups = [name for name in dict.fromkeys([*own, *sorted(wanted)]) if name in wanted]
+            try:
+                engine.inbox.perform_as(COMMUNITY, "community.groups", name=id, groups=groups)
+            except MotorpoolError as error:
+                log.error("The groups of %s can't follow them here. %s", id, error)
+                return set(own)
+        return wanted
