@@ -30,6 +30,7 @@ BENCHMARKS = {
     "screens": None,
     "sandbox": "psutil",
     "recording": None,
+    "postgres": "psycopg",
     "steering": "playwright",
     "page": "playwright",
 }
