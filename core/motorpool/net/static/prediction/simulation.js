@@ -16,6 +16,16 @@ function* partsOf(bytes) {
     yield bytes.subarray(at, at + view.getUint32(at - 4, true));
 }
 
+/**
+ * Stores a product of 128 bits. A loop that was vectorised for the server's processor, as with
+ * AVX-512, needs one to check its addresses for overflow.
+ */
+function multiplyWide(memory, address, ...halves) {
+  const [lowA, highA, lowB, highB] = halves.map((half) => BigInt.asUintN(64, half));
+  const product = ((highA << 64n) | lowA) * ((highB << 64n) | lowB);
+  new BigUint64Array(memory.buffer, address, 2).set([product, product >> 64n]);
+}
+
 export class Simulation {
   #memory = new WebAssembly.Memory({ initial: STACK_TOP / PAGE_BYTES + 1 });
   #free = FIRST_FREE;
@@ -38,6 +48,7 @@ export class Simulation {
       __stack_pointer: new WebAssembly.Global({ value: "i32", mutable: true }, STACK_TOP),
       __indirect_function_table: new WebAssembly.Table({ initial: 0, element: "anyfunc" }),
       fmod: (a, b) => a % b,
+      __multi3: multiplyWide.bind(null, simulation.#memory),
     };
     simulation.#exports = (await WebAssembly.instantiate(module, { env })).exports;
     simulation.#fill(simulation.#namesIn("terrain"), terrain);
