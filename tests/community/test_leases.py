@@ -7,6 +7,8 @@ import pytest
 from motorpool import MotorpoolError, Server
 from motorpool.storage.rows import LeaseLost
 from support.plugins import run_plugin
+from support.postgres import Postgres
+from support.process import wait_until
 
 
 def test_a_second_process_under_the_same_name_is_refused_at_once(community):
@@ -87,3 +89,25 @@ def test_a_database_that_has_been_rolled_back_takes_no_save_on_top(community):
     community.database.query("UPDATE servers SET saved = 1")
     with pytest.raises(LeaseLost):
         town.close()
+
+
+def test_servers_run_on_while_their_database_is_dumped_into_a_new_cluster(community):
+    old = community.database
+    old.query("DO $$ BEGIN FOR n IN 1..9999 LOOP PERFORM txid_current(); COMMIT; END LOOP; END $$")
+    with Postgres() as postgres, community.open("town") as town, community.open("race") as race:
+        town.players.join("ada")
+        community.until(lambda: race.players.get("ada"))
+        for proxy in community.proxies.values():
+            proxy.block()
+            proxy.target = postgres.port
+        old.dump_into(postgres.new_database(old.name))
+
+        community.proxies["town"].unblock()
+        community.until(lambda: not town._persistent.member.link.is_away)
+        town.players.join("bob")
+        town.save()
+        community.proxies["race"].unblock()
+        community.until(lambda: race.players.get("bob"))
+        # The old cluster's rows aren't reported as changes over and over.
+        link = race._persistent.member.link
+        community.until(lambda: wait_until(link.catch_up()) and not link.news, 5)

@@ -22,9 +22,11 @@ PASSWORD = "Tr0ub4dor-and-3"
 
 
 def _programs():
-    """Debian keeps the server's programs off the PATH."""
+    """Those on the PATH, or else Debian's, which it keeps off the PATH."""
     on_debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    return Path(on_debian[-1] if on_debian else find_program("postgresql", "initdb")).parent
+    if on_debian and not shutil.which("initdb"):
+        return on_debian[-1].parent
+    return Path(find_program("postgresql", "initdb")).resolve().parent
 
 
 class Postgres:
@@ -82,10 +84,11 @@ class Postgres:
             **address, dbname=name, autocommit=True, options="-c search_path=motorpool"
         )
 
-    def new_database(self):
+    def new_database(self, name=None):
         """It belongs to a user with no other rights, as the manual has it."""
+        name = name or f"test{next(self._names)}"
         with self.connect() as db:
-            db.execute(f"CREATE DATABASE {(name := f'test{next(self._names)}')} OWNER motorpool")
+            db.execute(f"CREATE DATABASE {name} OWNER motorpool")
         return Database(self, name)
 
     def _answers(self):
@@ -101,6 +104,12 @@ class Database:
 
     def url_at(self, port):
         return f"postgresql://motorpool:{PASSWORD}@127.0.0.1:{port}/{self.name}?sslmode=disable"
+
+    def dump_into(self, other):
+        """As an owner carries the data to a new version of PostgreSQL."""
+        programs = self.postgres._programs
+        dump = subprocess.check_output([programs / "pg_dump", self.url])
+        subprocess.check_output([programs / "psql", "-v", "ON_ERROR_STOP=1", other.url], input=dump)
 
     def query(self, sql, *parameters):
         with self.postgres.connect(self.name) as db:
@@ -124,7 +133,7 @@ class Proxy:
     """Carries connections to a port, each way `delay` seconds late."""
 
     def __init__(self, port, delay=0.0):
-        self._target, self._delay = port, delay
+        self.target, self._delay = port, delay
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self._sockets, self._is_blocked = set(), False
@@ -157,7 +166,7 @@ class Proxy:
                 threading.Thread(target=self._serve, args=[near], daemon=True).start()
 
     def _serve(self, near):
-        with near, suppress(OSError), socket.create_connection(("127.0.0.1", self._target)) as far:
+        with near, suppress(OSError), socket.create_connection(("127.0.0.1", self.target)) as far:
             self._sockets |= {near, far}
             if not self._is_blocked:
                 doomed = threading.Event()

@@ -168,6 +168,11 @@ RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM renew_lease(me, my_epoch);
     UPDATE servers SET info = new_info WHERE name = me AND new_info IS NOT NULL;
+    -- After pg_dump has carried the data to another cluster, its ids may lie in that one's future.
+    UPDATE directory SET changed = DEFAULT WHERE changed >= pg_snapshot_xmax(pg_current_snapshot());
+    IF pg_snapshot_xmax(since) > pg_snapshot_xmax(pg_current_snapshot()) THEN
+        since := '1:1:';
+    END IF;
     RETURN json_build_object(
         'snapshot', pg_current_snapshot()::text,
         'saved', (SELECT saved FROM servers WHERE name = me),
