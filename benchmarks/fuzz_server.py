@@ -115,7 +115,7 @@ def frames(data: bytes) -> None:
     visitor().arrive()
     if data[0] % 3:
         server().players.leave("ada")
-        server()._persistent.set_secret("key:local:ada", None)
+        server()._persistent.secrets.set("key:local:ada", None)
         visitor().send(messages.Join(name="ada"))
         ada = server().players.get("ada")
         server().players.move(ada, (0, 0, 0))

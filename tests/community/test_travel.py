@@ -5,6 +5,7 @@ import pytest
 from motorpool import MotorpoolError
 from support.commands import CommandLine
 from support.plugins import run_plugin, write
+from support.puppet import Puppet
 from support.recording import CONFINABLE
 
 
@@ -65,6 +66,28 @@ def test_one_who_cannot_go_stays_and_is_told_why(community, server, reason):
     outcome = community.result(ctx, ctx.travel(ada, server))
     assert reason.casefold() in outcome.reason.casefold()
     assert not outcome and ada.messages == [outcome.reason] and ada.vehicle is car
+
+
+@pytest.mark.parametrize(
+    ("hook", "travels", "cars"),
+    [
+        ("before_travel", False, 0),
+        ("after_exit", True, 0),
+        ("on_pre_destroy", True, 1),
+        ("after_travel", True, 1),
+    ],
+)
+def test_a_journey_survives_a_destroy_from_inside_its_hooks(community, hook, travels, cars):
+    town, race = community.open("town"), community.open("race")
+    puppet, (ada, _) = Puppet(town), driver(town)
+    puppet.once(hook, lambda event: town.vehicles.destroy_all())
+    ctx = town.plugins.context("puppet")
+    assert bool(community.result(ctx, ctx.travel(ada, "race"))) is travels
+    assert len(puppet.events("after_travel")) == travels and puppet.error is None
+    if not travels:
+        town.players.leave(ada)
+    race.players.join("ada")
+    assert (len(town.vehicles), len(race.vehicles)) == (0, cars)
 
 
 def test_a_server_that_has_just_fallen_silent_counts_as_down(community):

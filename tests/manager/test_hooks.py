@@ -71,6 +71,7 @@ PLAYS = {
     "on_wall_contact": lambda s, car, ada: crash(s, "sedan", (100, 0, 0)),
     "on_vehicle_contact": lambda s, car, ada: crash(s, "sedan", (0, 0, -6)),
     "on_impact": lambda s, car, ada: crash(s, "coupe", (100, 0, 0)),
+    "on_mail": lambda s, car, ada: s.plugins.context("puppet").mail(ada, "hello"),
     "on_leave": lambda s, car, ada: s.players.leave(ada),
     "on_death": ACTIONS["damage"],
     "on_revive": lambda s, car, ada: (s.players.kill(ada), s.players.revive(ada)),
@@ -80,7 +81,8 @@ PLAYS = {
     ),
     "on_zone_enter": lambda s, car, ada: s.entities.spawn("ox"),
 }
-WORLD_HOOKS = [hook for hook in HOOKS if hook not in LIFECYCLE]
+# Travel takes a second server, as in community/test_travel.py.
+WORLD_HOOKS = [hook for hook in HOOKS if hook not in (*LIFECYCLE, "before_travel", "after_travel")]
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from support.plugins import run_plugin, write
 ADMIN = {"permissions.toml": '[players.ada]\npermissions = ["motorpool.*"]'}
 HOOKED = {one.action for one in ActionEvent.__subclasses__() if one.__module__ == actions.__name__}
 # Only plugins ask for these, or another action entails them.
-HOOKED -= {"admit", "teleport", "transfer", "trunk_change"}
+HOOKED -= {"admit", "teleport", "transfer", "travel", "trunk_change"}
 # It takes a second player, as in test_recovering_vehicles.py.
 HOOKED.remove("unhook")
 # Only water asks for this.

@@ -74,7 +74,7 @@ def test_no_password_key_or_path_is_recorded(tmp_path, replay):
     """
     write(tmp_path / "config/vault.toml", config)
     with Studio(tmp_path, f'{SNAPSHOT_EACH_SECOND}[rcon]\npassword = "hunter2"') as studio:
-        studio._persistent.set_secret("key:local:ada", "players-own-key")
+        studio._persistent.secrets.set("key:local:ada", "players-own-key")
         studio.tick(25)
         studio.execute("open swordfish")
         write(tmp_path / "motorpool.toml", '[rcon]\npassword = "unfinished')

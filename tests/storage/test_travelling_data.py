@@ -61,7 +61,7 @@ def test_it_shares_the_worlds_transaction(tmp_path):
         stop = "BEFORE INSERT ON secrets BEGIN SELECT RAISE(ABORT, 'full'); END"
         sql(tmp_path, f"CREATE TRIGGER stop {stop}")
         ctx.data(server.players.join("ada"))["bought"] = server.vehicles.spawn("kart").id
-        server._persistent.set_secret("written", "last")
+        server._persistent.secrets.set("written", "last")
         counts = "SELECT (SELECT count(*) FROM vehicles), (SELECT count(*) FROM player_data)"
         with pytest.raises(MotorpoolError, match="can't be saved"):
             server.save()

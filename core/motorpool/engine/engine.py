@@ -132,7 +132,7 @@ class Engine:
         self.inbox.register("thread.call", self.services.thread_calls.run)
         self.inbox.register("sandbox.poll", self.sandboxes.poll, changes=False)
         self.inbox.register("sandbox.ended", self.sandboxes.ended)
-        offer_community_operations(self)
+        offer_community_operations(self.inbox, self.services, self.permissions)
         self.inbox.afterwards.append(self.services.tasks.run_ready)
         self.manager.pipeline.followers["after_destroy"].append(self._follow_destruction)
 

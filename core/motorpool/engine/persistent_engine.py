@@ -25,6 +25,7 @@ from motorpool.server_dir.plugin_status_file import PluginStatusWriter, lasting_
 from motorpool.server_dir.settings import SETTINGS_FILE, parse_settings
 from motorpool.storage.database import DATABASE_FILE, Database
 from motorpool.storage.saver import Saver
+from motorpool.storage.secrets import Secrets
 from motorpool.storage.writer import Writer
 
 if TYPE_CHECKING:
@@ -61,9 +62,7 @@ class PersistentEngine:
             if not isinstance(database, Database):
                 # Even if the writer is stuck, and so can't close the database.
                 undo.callback(database.link.close)
-            # Such as players' keys. They are saved with the world, and the engine never sees them.
-            self.secrets = database.read_secrets()
-            self._unsaved_secrets: dict[str, str | None] = {}
+            self.secrets = Secrets(database.read_secrets())
             self.engine = engine = Engine(self.folder, database.read(), seed)
             engine.losses.wall_clock = time.time
             engine.sandboxes.folder = self.folder.path
@@ -78,7 +77,7 @@ class PersistentEngine:
             self.is_closed = False
             self.member: Member | None = None
             if not isinstance(database, Database):
-                self.member = Member(self, engine.settings.database.name, database.link)
+                self.member = Member(engine, database.link, self.writer, self.secrets, self._hasten)
             if run_plugins:
                 engine.start()
             self._undo = undo.pop_all()
@@ -100,19 +99,6 @@ class PersistentEngine:
     def on_close(self, callback: Callable[[], object]) -> None:
         """Run it once the plugins have unloaded, while the folder is still held."""
         self._undo.callback(callback)
-
-    def set_secret(self, name: str, value: str | None) -> None:
-        """Set a secret, such as a player's key, for the next save. None removes it."""
-        self._unsaved_secrets[name] = value
-        self.secrets.pop(name, None)
-        if value is not None:
-            self.secrets[name] = value
-        if self.member is not None:
-            self.member.note_change(name)
-
-    @property
-    def has_unsaved_secrets(self) -> bool:
-        return bool(self._unsaved_secrets)
 
     def wait_without_ticks(self, result: object) -> object:
         """On a stopped server, an operation's result. It may wait for background jobs alone."""
@@ -163,13 +149,18 @@ class PersistentEngine:
         if self.engine.clock.tick % self._ticks_a_save == 0:
             self._submit()
 
+    def _hasten(self) -> None:
+        """Save before it is due, if that can be done now."""
+        if self.engine.at_rest and self.engine.inbox.changing is None and not self.is_closed:
+            self._submit()
+
     def _submit(self, *, final: bool = False) -> None:
         data = self.engine.services.stores.take_changes(final=final)
         batch = self._saver.take(data, final=final)
         if member := self.member:
             leaving = [] if final else member.holds.idle()
             member.add_to(batch, leaving)
-        batch.secrets, self._unsaved_secrets = self._unsaved_secrets, {}
+        batch.secrets = self.secrets.take_changes()
         batch.shared, self.engine.alone.unsaved = self.engine.alone.unsaved, {}
         self.writer.submit(batch)
         if member:

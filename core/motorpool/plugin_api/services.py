@@ -19,7 +19,7 @@ from motorpool.manager.manager import Manager
 from motorpool.permissions.rules import Rules
 from motorpool.plugin_api.areas import Areas
 from motorpool.plugin_api.background import Background
-from motorpool.plugin_api.community import travel
+from motorpool.plugin_api.community import arrival
 from motorpool.plugin_api.community.mail import Mail
 from motorpool.plugin_api.config import ParsedConfig, read_config
 from motorpool.plugin_api.event_player import player_behind
@@ -61,7 +61,7 @@ class Services:
         # In a community, it waits until a player is held.
         self.fetch_player: Callable[[str], None] = stores.hold
         manager.state.prepare_join = self._prepare_join
-        arrive = partial(travel.follow_join, manager.state, stores)
+        arrive = partial(arrival.follow_join, manager.state, stores)
         manager.pipeline.followers["after_join"].append(arrive)
         self.language = language
         self.owner_files = OwnerFiles()
@@ -95,7 +95,7 @@ class Services:
     def _prepare_join(self, player: str) -> None:
         if not self.stores.has_player(player):
             if self.host.guard.budget.depth:
-                travel.hold_for_plugin(self.stores, player)
+                arrival.hold_for_plugin(self.stores, player)
             else:
                 self.fetch_player(player)
         # Now, so that a recording has it for any plugin to try. Whoever asks next gets any error.

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 from msgspec import json
 
 from motorpool.common.audit import COMMUNITY
 from motorpool.common.errors import MotorpoolError
+from motorpool.engine.engine import Engine
 from motorpool.permissions.rules import Rules
 from motorpool.storage.directory import GROUPS, SYNCED
-
-if TYPE_CHECKING:
-    from motorpool.engine.persistent_engine import PersistentEngine
+from motorpool.storage.secrets import Secrets
 
 log = logging.getLogger("motorpool.server")
 
@@ -28,40 +26,39 @@ class GroupSync:
     What a group may do stays each server's own, and so a group that the file lacks is left alone.
     """
 
-    def __init__(self, persistent: PersistentEngine, server: str) -> None:
-        self._persistent, self._own_entry = persistent, SYNCED + server
+    def __init__(self, engine: Engine, secrets: Secrets, server: str) -> None:
+        self._engine, self._secrets, self._own_entry = engine, secrets, SYNCED + server
         self._rules: Rules | None = None
         # Whether the community's entries have changed since the last merge.
         self._is_due = True
-        self._entries = {name for name in persistent.secrets if name.startswith(GROUPS)}
+        self._entries = {name for name in secrets if name.startswith(GROUPS)}
 
     def follow(self, entry: str) -> None:
         self._entries.add(entry)
         self._is_due = True
 
     def merge_if_due(self) -> None:
-        persistent, rules = self._persistent, self._persistent.engine.services.rules
+        secrets, rules = self._secrets, self._engine.services.rules
         if rules is self._rules and not self._is_due:
             return
-        before = persistent.secrets.get(self._own_entry, "{}")
+        before = secrets.get(self._own_entry, "{}")
         synced, shared = (
             json.decode(before, type=dict[str, set[str]]),
             defaultdict[str, set[str]](set),
         )
-        for entry in self._entries & persistent.secrets.keys():
+        for entry in self._entries & secrets.keys():
             id, group = json.decode(entry.removeprefix(GROUPS), type=tuple[str, str])
             shared[id].add(group)
         for id in sorted({*shared, *synced, *rules.players}):
             synced[id] = self._merge(id, synced.get(id, set()), shared[id])
-        self._rules, self._is_due = persistent.engine.services.rules, False
+        self._rules, self._is_due = self._engine.services.rules, False
         after = json.encode({id: sorted(groups) for id, groups in synced.items() if groups})
         if after.decode() != before:
-            persistent.set_secret(self._own_entry, after.decode())
+            secrets.set(self._own_entry, after.decode())
 
     def _merge(self, id: str, synced: set[str], shared: set[str]) -> set[str]:
         """Returns the groups that the file gives the player afterwards."""
-        engine = self._persistent.engine
-        rules = engine.services.rules
+        engine, rules = self._engine, self._engine.services.rules
         own = rules.table_of("players", id).groups
         added, removed = set(own) - synced, (synced & rules.groups.keys()) - set(own)
         merged = (shared | added) - removed
@@ -70,7 +67,7 @@ class GroupSync:
             if len(name := json.encode([id, group])) > _LONGEST_NAME:
                 return set(own) & synced
             self._entries.add(entry := GROUPS + name.decode())
-            self._persistent.set_secret(entry, "1" if group in merged else None)
+            self._secrets.set(entry, "1" if group in merged else None)
         if (wanted := merged & rules.groups.keys()) != set(own):
             groups = [name for name in dict.fromkeys([*own, *sorted(wanted)]) if name in wanted]
             try:

@@ -14,12 +14,14 @@ import msgspec
 from motorpool.common.errors import MotorpoolError, did_you_mean
 from motorpool.engine.community.groups import GroupSync
 from motorpool.engine.community.holds import Holds
+from motorpool.engine.engine import Engine
 from motorpool.storage.community import Changes, Claimed, ServerInfo, Versioned, done, server_rows
 from motorpool.storage.directory import GROUPS, PROFILE, Profile
 from motorpool.storage.rows import Batch, LeaseLost
+from motorpool.storage.secrets import Secrets
+from motorpool.storage.writer import Writer
 
 if TYPE_CHECKING:
-    from motorpool.engine.persistent_engine import PersistentEngine
     from motorpool.storage.postgres.link import Link
 
 AWAY = "The community's database is away. Try again in a minute."
@@ -31,15 +33,17 @@ Servers = dict[str, ServerInfo | None]
 
 
 class Member:
-    def __init__(self, persistent: PersistentEngine, name: str, link: Link) -> None:
-        self.name, self.link = name, link
-        self._persistent, self._engine = persistent, persistent.engine
-        engine = persistent.engine
-        self.holds = Holds(engine, link, persistent.writer)
+    def __init__(
+        self, engine: Engine, link: Link, writer: Writer, secrets: Secrets, save: Callable[[], None]
+    ) -> None:
+        self.name, self.link = engine.settings.database.name, link
+        self._engine, self._writer, self._secrets, self._save = engine, writer, secrets, save
+        self.holds = Holds(engine, link, writer)
         # Where this server's page is, and each other's as it was last seen.
         self.addresses: dict[str, str] = {}
-        self._groups = GroupSync(persistent, name)
+        self._groups = GroupSync(engine, secrets, self.name)
         # For each entry of the directory that was changed here, the number of the save that has it.
+        # Until that is written, the directory's value is older than ours.
         self._changed_in: dict[str, int] = {}
         self._deadlines: list[tuple[float, Callable[[], object]]] = []
         self._described: tuple[object, ...] = ()
@@ -53,7 +57,7 @@ class Member:
 
     @property
     def lost(self) -> LeaseLost | None:
-        failure = self._persistent.writer.failure
+        failure = self._writer.failure
         return failure if isinstance(failure, LeaseLost) else self.link.lost
 
     def read_shared(self, plugin: str, key: str) -> Future[Versioned]:
@@ -82,17 +86,14 @@ class Member:
         error = MotorpoolError(AWAY)
         return self._ask(self.link.servers, rows, lambda late: late.set_exception(error))
 
-    def note_change(self, entry: str) -> None:
-        """Until its save is written, the directory's value for this entry is older than ours."""
-        self._changed_in[entry] = self._persistent.writer.submitted + 1
-
     def add_to(self, batch: Batch, leaving: list[str]) -> None:
-        secrets, players = self._persistent.secrets, self._engine.manager.player_table.players
+        secrets, players = self._secrets, self._engine.manager.player_table.players
         for id in batch.players:
             player = players[id]
             profile = str(Profile(player._name, player._group, player._language))
             if secrets.get(PROFILE + id) != profile:
-                self._persistent.set_secret(PROFILE + id, profile)
+                secrets.set(PROFILE + id, profile)
+        self._changed_in |= dict.fromkeys(secrets.unsaved, self._writer.submitted + 1)
         self.holds.add_to(batch, leaving)
 
     def publish(self) -> None:
@@ -146,15 +147,12 @@ class Member:
         self._groups.merge_if_due()
 
     def _follow_directory(self, changes: Changes) -> None:
-        secrets, profiles = self._persistent.secrets, {}
+        secrets, profiles = self._secrets, {}
         self._changed_in = {name: n for name, n in self._changed_in.items() if n > changes.saved}
         for name, value in changes.directory:
-            if name in self._changed_in or secrets.get(name) == value:
+            if name in self._changed_in or name in secrets.unsaved or secrets.get(name) == value:
                 continue
-            if value is None:
-                del secrets[name]
-            else:
-                secrets[name] = value
+            secrets.take_in(name, value)
             if name.startswith(PROFILE) and value is not None:
                 profiles[name.removeprefix(PROFILE)] = value
             elif name.startswith(GROUPS):
@@ -164,10 +162,8 @@ class Member:
 
     def _save_if_wanted(self) -> None:
         """Other servers wait for these, so they don't wait for `save_seconds`."""
-        engine, persistent = self._engine, self._persistent
-        is_free = engine.at_rest and engine.inbox.changing is None and not persistent.is_closed
-        if is_free and (persistent.has_unsaved_secrets or self.holds.wants_save):
-            persistent.start_saving()
+        if self._secrets.unsaved or self.holds.wants_save:
+            self._save()
 
     def _save_afterwards(self) -> None:
         """A program's server may not tick again before the player joins another."""

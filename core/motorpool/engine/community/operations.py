@@ -4,46 +4,49 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from motorpool.engine.operation_queue import OperationQueue
 from motorpool.manager.state.records import PlayerRecord
+from motorpool.permissions.editor import Permissions
+from motorpool.plugin_api.services import Services
 from motorpool.storage.directory import profile_from
-
-if TYPE_CHECKING:
-    from motorpool.engine.engine import Engine
 
 JOINED_ELSEWHERE = "You joined from somewhere else."
 
 
-def offer_community_operations(engine: Engine) -> None:
-    for operation in (_hold, _release, _mail, _evict, _profiles, _groups):
+def offer_community_operations(
+    inbox: OperationQueue, services: Services, permissions: Permissions
+) -> None:
+    inbox.register("community.groups", partial(_groups, permissions))
+    for operation in (_hold, _release, _mail, _evict, _profiles):
         name = operation.__name__.lstrip("_")
-        engine.inbox.register(f"community.{name}", partial(operation, engine))
+        inbox.register(f"community.{name}", partial(operation, services))
 
 
-def _hold(engine: Engine, player: str, rows: Sequence[Any]) -> None:
-    engine.services.stores.hold(player)
-    _mail(engine, rows)
+def _hold(services: Services, player: str, rows: Sequence[Any]) -> None:
+    services.stores.hold(player)
+    _mail(services, rows)
 
 
-def _release(engine: Engine, players: Sequence[str]) -> None:
+def _release(services: Services, players: Sequence[str]) -> None:
     for player in players:
-        engine.services.stores.release(player)
+        services.stores.release(player)
 
 
-def _mail(engine: Engine, rows: Sequence[Any]) -> None:
-    engine.services.stores.add_saved(rows)
+def _mail(services: Services, rows: Sequence[Any]) -> None:
+    services.stores.add_saved(rows)
     for player in dict.fromkeys(row[1] for row in rows):
-        engine.services.mail.deliver_waiting(player)
+        services.mail.deliver_waiting(player)
 
 
-def _evict(engine: Engine, player: str) -> None:
-    if found := engine.manager.player_table.online.get(player):
-        engine.manager.players.leave(found, reason=JOINED_ELSEWHERE)
+def _evict(services: Services, player: str) -> None:
+    if found := services.manager.player_table.online.get(player):
+        services.manager.players.leave(found, reason=JOINED_ELSEWHERE)
 
 
-def _profiles(engine: Engine, profiles: dict[str, str]) -> None:
-    table = engine.manager.player_table
+def _profiles(services: Services, profiles: dict[str, str]) -> None:
+    table = services.manager.player_table
     for id, text in profiles.items():
         profile = profile_from(text)
         player = table.players.get(id) or table.restore(PlayerRecord(id=id, name=profile.name))
@@ -54,5 +57,5 @@ def _profiles(engine: Engine, profiles: dict[str, str]) -> None:
         )
 
 
-def _groups(engine: Engine, name: str, groups: list[str]) -> None:
-    engine.permissions._edit(name, "groups", lambda _: groups)
+def _groups(permissions: Permissions, name: str, groups: list[str]) -> None:
+    permissions._edit(name, "groups", lambda _: groups)
