@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 from scenes import report, write_bot_world
 
+from motorpool import Server
 from motorpool.admin.database_move import move
 from motorpool.engine.persistent_engine import PersistentEngine
 from motorpool.manager.state.records import PlayerRecord
@@ -104,15 +105,10 @@ def write_known_players(folder: Path, count: int, url: str) -> None:
     move(Folder(folder), url, "town", keep_existing=False)
 
 
-def measure_joins(home: Path, postgres: Postgres) -> dict[str, float]:
-    random, seconds, starts = Random(1), {FEW: [], MANY: []}, {}
+def joins_on_sockets(folders: dict[int, Path], random: Random) -> dict[int, list[float]]:
+    seconds: dict[int, list[float]] = {count: [] for count in folders}
     with ExitStack() as exits:
-        servers = {}
-        for count in seconds:
-            write_known_players(folder := home / str(count), count, postgres.new_database().url)
-            began = time.monotonic()
-            servers[count] = exits.enter_context(RunningServer(folder))
-            starts[f"start_with_{count}_s"] = time.monotonic() - began
+        servers = {count: exits.enter_context(RunningServer(it)) for count, it in folders.items()}
 
         async def join_often(guest: Guest) -> None:
             for _ in range(JOINS):
@@ -125,8 +121,33 @@ def measure_joins(home: Path, postgres: Postgres) -> dict[str, float]:
                     seconds[count].append(time.perf_counter() - began)
 
         with_guests(join_often, "")
-    figures = {f"join_among_{count}_ms": 1e3 * median(each) for count, each in seconds.items()}
-    return figures | starts | {"many_to_few": median(seconds[MANY]) / median(seconds[FEW])}
+    return seconds
+
+
+def joins_by_call(folders: dict[int, Path], random: Random) -> dict[int, list[float]]:
+    """On a socket, most of a join is the wait for ticks, which would hide a slower query."""
+    seconds: dict[int, list[float]] = {count: [] for count in folders}
+    with ExitStack() as exits:
+        servers = {count: exits.enter_context(Server(it)) for count, it in folders.items()}
+        for _ in range(JOINS):
+            for count, server in servers.items():
+                began = time.perf_counter()
+                player = server.players.join(f"player{random.randrange(count)}")
+                seconds[count].append(time.perf_counter() - began)
+                server.players.leave(player)
+                server.save()
+    return seconds
+
+
+def measure_joins(home: Path, postgres: Postgres) -> dict[str, float]:
+    folders, figures = {count: home / str(count) for count in (FEW, MANY)}, {}
+    for count, folder in folders.items():
+        write_known_players(folder, count, postgres.new_database().url)
+    for name, joins in {"socket": joins_on_sockets, "call": joins_by_call}.items():
+        times = {count: median(each) for count, each in joins(folders, Random(1)).items()}
+        figures |= {f"{name}_join_among_{count}_ms": 1e3 * it for count, it in times.items()}
+        figures[f"{name}_many_to_few"] = times[MANY] / times[FEW]
+    return figures
 
 
 def measure() -> dict[str, float]:
@@ -137,5 +158,5 @@ def measure() -> dict[str, float]:
 
 if __name__ == "__main__":
     most = {f"{name}_{what}_to_sqlite": 1.1 for name in ("near", "far") for what in ("tick", "cpu")}
-    most |= {"many_to_few": 2, "failed_saves": 0}
+    most |= {"socket_many_to_few": 2, "call_many_to_few": 2, "failed_saves": 0}
     sys.exit(report(measure(), least={"least_saves": ROUNDS}, most=most))
