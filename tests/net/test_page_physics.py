@@ -1,18 +1,25 @@
 """The WebAssembly module that the server serves, run under Node.js beside the server's own sim."""
 
 import json
+import os
+import platform
+import re
+import subprocess
+import sys
 from base64 import b64decode, b64encode
 from random import Random
 
 import numpy as np
+import pytest
 
 from motorpool.net.replication.page_physics import rows_of
+from motorpool.sim.compile.workers import WASM_FILE
 from motorpool.sim.events import Impact, VehicleContact, WallContact
 from motorpool.sim.record_arrays import row_bytes
 from motorpool.sim.snapshots import used_slots
 from support.lan import FILES, TOWN, Lan, played
 from support.plugins import write
-from support.programs import run_page_script
+from support.programs import PAGE, find_program, run_page_script
 
 TICKS, EVERY = 1000, 50
 LAKE = "[zones.lake]\nwater_level = 0\nbounds = [-40, -40, 40, 40]\n"
@@ -104,3 +111,20 @@ async def test_the_module_gives_the_servers_bits_for_every_model(tmp_path):
             assert not differ, f"By tick {(check + 1) * EVERY}"
         for ours, data in zip(pools, theirs[len(tables) :], strict=True):
             assert ours and data.startswith(ours)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="It names processors of that family.")
+@pytest.mark.parametrize("processor", ["haswell", "skylake-avx512", "znver4"])
+def test_the_page_offers_all_that_another_processors_module_imports(tmp_path, processor):
+    """The module is made of code that has been optimised for the server's processor."""
+    target = {"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": "", "MOTORPOOL_CACHE": tmp_path}
+    build = "from motorpool.sim.compile.workers import wasm_module; wasm_module()"
+    subprocess.run([sys.executable, "-c", build], env={**os.environ, **target}, check=True)
+    script = """const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
+        for (const { name } of WebAssembly.Module.imports(module)) console.log(name);"""
+    command = [find_program("nodejs", "node"), "-e", script, next(tmp_path.rglob(WASM_FILE))]
+    imported = set(subprocess.check_output(command, text=True).split())
+    env = (PAGE / "prediction/simulation.js").read_text().partition("const env = {")[2]
+    print(imported)
+    assert {"__linear_memory"} <= imported <= set(re.findall(r"(\w+):", env.partition("};")[0]))
