@@ -1,5 +1,6 @@
 """Whoever drives or walks into a portal goes to another server, with what they drive."""
 
+import math
 from functools import partial
 
 from motorpool import AreaEvent, Context, Player, TravelEvent, hookimpl
@@ -37,6 +38,14 @@ def before_travel(event: TravelEvent, ctx: Context) -> None:
         if vehicle.owner not in (None, player):
             event.cancel(ctx.text(player, "not_yours", owner=vehicle.owner, kind=vehicle.kind))
         vehicle = vehicle.towing
+
+
+@hookimpl
+def after_travel(event: TravelEvent, ctx: Context) -> None:
+    # So that they come back facing away from the portal.
+    player = event.player
+    if player.vehicle is None:
+        ctx.players.move(player, player.position, yaw=player.yaw + math.pi)
 
 
 async def go_through(ctx: Context, server: str, event: AreaEvent) -> None:

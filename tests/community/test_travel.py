@@ -136,8 +136,11 @@ def test_driving_into_a_portal_and_coming_back(community, sandboxed):
     race.execute("travel town", ada)
     community.until(lambda: not ada.online)
     ada = town.players.join("ada")
-    town.advance(1)
+    for _ in range(60):
+        town.vehicles.set_input(ada.vehicle, steer=0, drive=1)
+        town.tick()
     town.finish_background()
+    assert ada.position.z < 30
     assert ada.online and (len(town.vehicles), len(race.vehicles)) == (1, 0)
     assert town.plugins["portal"].error is race.plugins["portal"].error is None
 
