@@ -111,3 +111,15 @@ def test_servers_run_on_while_their_database_is_dumped_into_a_new_cluster(commun
         # The old cluster's rows aren't reported as changes over and over.
         link = race._persistent.member.link
         community.until(lambda: wait_until(link.catch_up()) and not link.news, 5)
+
+
+def test_saving_resumes_once_the_database_is_no_longer_read_only(community):
+    town, database = community.open("town"), community.database
+    with database.postgres.connect() as db:
+        db.execute(f"ALTER DATABASE {database.name} SET default_transaction_read_only = on")
+        community.proxies["town"].cut()
+        town.vehicles.spawn("kart")
+        with pytest.raises(MotorpoolError, match="read-only"):
+            town.save()
+        db.execute(f"ALTER DATABASE {database.name} RESET ALL")
+    community.until(lambda: database.query("SELECT id FROM vehicles") == [(1,)])

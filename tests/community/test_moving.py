@@ -236,3 +236,80 @@ def test_a_restore_that_the_database_fails_leaves_the_files(community):
     )
     assert "full" in cli.error("restore", community.home / "old.zip")
     assert permissions.read_text() == "# Today's"
+
+
+@pytest.mark.parametrize("mistake", ["url", "name", "no table"])
+def test_a_world_that_is_elsewhere_is_not_taken_for_empty(tmp_path, database, mistake):
+    (cli := lone_server(tmp_path))("database", "move", database.url, "--server", "town")
+    right = (settings := tmp_path / "motorpool.toml").read_text()
+    assert settings.stat().st_mode & 0o077 == 0
+    wrong = {
+        "url": right.replace(database.url, database.postgres.new_database().url),
+        "name": right.replace('"town"', '"city"'),
+        "no table": "",
+    }
+    write(settings, wrong[mistake])
+    for command in (("vehicles", "list"), ("backup",), ("exec", "backup")):
+        assert 'was in a community, as "town"' in cli.error(*command)
+    assert "was in a community" in cli("check", status=1).output
+    write(settings, right)
+    assert len(cli.rows("vehicles", "list")) == 1
+    write(settings, wrong[mistake])
+    (tmp_path / "data" / "community.json").unlink()
+    assert cli.rows("vehicles", "list") == []
+
+
+def test_a_copy_of_a_folder_cannot_take_its_world_away(tmp_path, database):
+    (cli := lone_server(tmp_path / "town"))("database", "move", database.url)
+    copy = CommandLine(shutil.copytree(tmp_path / "town", tmp_path / "copy"))
+    assert "unzip a backup" in copy.error("database", "move", "sqlite")
+    cli("backup", tmp_path / "town.zip")
+    shutil.unpack_archive(tmp_path / "town.zip", tmp_path / "test")
+    write(tmp_path / "test" / "motorpool.toml", "")
+    for each in (cli, CommandLine(tmp_path / "test")):
+        assert len(each.rows("vehicles", "list")) == 1
+
+
+def test_a_stranger_with_an_admins_name_gets_none_of_their_rights(tmp_path, database):
+    for name in ("town", "race"):
+        with Server(tmp_path / name) as server:
+            server.players.join("Sam")
+            server._persistent.secrets.set("key:local:sam", f"his key on {name}")
+    text = "[players.Sam]\ngroups = ['admin']\n[players.ada]\ngroups = ['admin']\n"
+    write(tmp_path / "race" / "permissions.toml", text)
+    CommandLine(tmp_path / "town")("database", "move", database.url)
+    said = CommandLine(tmp_path / "race")("database", "move", database.url, "--keep-existing")
+    assert "removed from permissions.toml: Sam." in said.output
+    with Server(tmp_path / "race") as race:
+        assert [race.permissions.allowed(name, "any") for name in ("sam", "ada")] == [False, True]
+
+
+def test_a_restore_names_the_later_servers_that_it_removes_and_can_be_undone(community):
+    community.open("town").close()
+    town, race = (CommandLine(community.folder(name)) for name in ("town", "race"))
+    town("backup", backup := community.home / "early.zip")
+    race("vehicles", "spawn", "truck")
+    assert 'no server "race"' in town.error("restore", backup)
+    assert 'no server "race"' in town("restore", backup, "--all-servers").output
+    assert "was in a community" in race.error("vehicles", "list")
+    (kept,) = (community.folder("town") / "data" / ".replaced").iterdir()
+    town("restore", shutil.make_archive(community.home / "back", "zip", kept))
+    assert len(race.rows("vehicles", "list")) == 1
+
+
+def test_a_backup_from_before_the_move_takes_the_folder_out(tmp_path, database):
+    (cli := lone_server(tmp_path / "town"))("backup", backup := tmp_path / "lone.zip")
+    cli("database", "move", database.url)
+    assert "has left its community" in cli("restore", backup).output
+    assert len(cli.rows("vehicles", "list")) == 1 == len(database.query("SELECT * FROM vehicles"))
+
+
+def test_the_manuals_plugins_install_over_the_first_releases(tmp_path, database):
+    with zipfile.ZipFile(FORMATS / "1-folder.zip") as archive:
+        archive.extractall(tmp_path)
+    (cli := CommandLine(tmp_path))("database", "move", database.url, "--server", "town")
+    for plugin in ("economy", "garage", "portal"):
+        cli("plugins", "install", "--trust", plugin)
+    with Server(tmp_path) as town:
+        town.execute("garage take", bob := town.players.join("bob"))
+        assert bob.vehicle is not None

@@ -232,3 +232,16 @@ def test_mail_outlasts_the_death_of_a_sandboxed_plugins_process(community):
     community.until(lambda: race.advance(1) or bob.messages)
     race.players.leave(bob)
     assert race.execute("balance", race.players.join("bob")) == "You have 1,100 credits."
+
+
+def test_a_new_folder_under_an_old_name_takes_nobodys_groups_away(community):
+    town, race = community.open("town"), community.open("race")
+    town.permissions.add_to_group("ada", "admin")
+    community.until(lambda: race.permissions.allowed("ada", "motorpool.kick"))
+    race.close()
+    race = community.open("race", place="new disk")
+    race.tick()
+    race.save()
+    wait_until(town._persistent.member.link.catch_up())
+    town.tick()
+    assert all(each.permissions.allowed("ada", "motorpool.kick") for each in (town, race))

@@ -1,10 +1,13 @@
 """`ctx.shared`, on a lone server and in a community."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from motorpool import MotorpoolError
+from support.commands import CommandLine
+from support.community import with_guests
 from support.plugins import run_plugin, write_plugin
 from support.process import wait_until
 from support.recording import CONFINABLE
@@ -106,3 +109,33 @@ def test_four_servers_that_each_add_one_a_thousand_times_leave_4000(community):
         assert [server.execute("show") for server in servers] == ["4000"] * 4
         list(pool.map(lambda server: server.execute("rush 1000"), servers))
     wait_until(lambda: servers[0].execute("show") == "8000")
+
+
+LAST_WORDS = """
+def add(ctx): ctx.shared.update("count", lambda n: n + 1, 0)
+async def show(ctx): return str(await ctx.shared.get("count"))
+@hookimpl
+def on_load(ctx): ctx.command("add", add), ctx.command("show", show)
+@hookimpl
+def on_leave(ctx): add(ctx)
+"""
+
+
+def test_updates_from_just_before_a_stop_are_made(either):
+    write_plugin(folder := either.folder("town"), "counter", LAST_WORDS)
+    (cli := CommandLine(folder))("exec", "add")
+    town = either.run("town")
+
+    async def scenario(ada):
+        assert (await ada.join(town.address))["ok"]
+        assert await asyncio.to_thread(town.stop) == 0
+
+    with_guests(scenario, "ada")
+    assert cli("exec", "show").stdout.strip() == "2"
+
+
+def test_an_update_that_an_unload_cuts_short_is_logged(either, caplog):
+    town = either.open("town")
+    run_plugin(town, "board", "@hookimpl\ndef on_unload(ctx): ctx.shared.update('n', abs, 1)")
+    town.plugins.disable("board")
+    assert "board: 1 of its updates of ctx.shared['n'] were cut short" in caplog.text

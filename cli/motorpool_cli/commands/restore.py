@@ -28,7 +28,7 @@ def restore(file: Path, all_servers: bool) -> None:
         file = folder.locate(BACKUPS) / file
     elif not file.exists() and (folder.path / file).exists():
         file = folder.path / file
-    kept = restore.restore(folder, file, all_servers=all_servers)
+    notes = restore.restore(folder, file, all_servers=all_servers)
     say(f"Restored {file.name} in {folder.path}.")
-    if kept:
-        say(f"What it replaced is in {' and '.join(map(str, kept))}")
+    for note in notes:
+        say(note)

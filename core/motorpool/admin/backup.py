@@ -28,6 +28,7 @@ from motorpool.server_dir.settings import (
 )
 from motorpool.storage.damaged_rows import DAMAGED_FOLDER
 from motorpool.storage.database import DATABASE_FILE, OTHER_WORLDS, back_up, database_exists
+from motorpool.storage.membership import MEMBERSHIP_FILE
 
 BACKUPS = "data/backups"
 SCRATCH = ".backup-"
@@ -70,13 +71,14 @@ def make_backup(
     except MotorpoolError as error:
         # A disk that is full is when a copy elsewhere is wanted most.
         warnings.append(f"{error} The backup holds the world as it was last saved.")
+    is_unknown = False
     try:
         settings = parse_settings(folder.read_settings().get(SETTINGS_FILE))
     except FileError as error:
         settings = Settings()
         warnings.append(f"{error} Any map files that it names are not in the backup.")
-        if community is None and not database.exists():
-            warnings.append("Nor is the world, if it is in PostgreSQL.")
+        if is_unknown := community is None and (folder.data / MEMBERSHIP_FILE).exists():
+            warnings.append("Nor is the world, which is in PostgreSQL.")
     community = community or settings.database
     sound, maps = not warnings, maps_in(folder, settings, folder.read_map)
     warnings += [
@@ -86,7 +88,7 @@ def make_backup(
     ]
     names = (*BACKED_UP, *filter(None, maps.values()))
     files = [file for name in names for file in _files(folder, name)]
-    has_database = not community.server and database_exists(database)
+    has_database = not (community.server or is_unknown) and database_exists(database)
     if not files and not has_database:
         raise FileError(folder.path, "there is no server here to back up. Name one with -C.")
     try:

@@ -16,7 +16,7 @@ from motorpool.server_dir.settings import SERVER_NAME, DatabaseSettings
 from motorpool.storage.database import DATABASE_FILE, OTHER_WORLDS, Database, create
 from motorpool.storage.postgres import tables
 from motorpool.storage.postgres.connection import Address, Connection
-from motorpool.storage.postgres.database import check_was_moved
+from motorpool.storage.postgres.database import check_world_is_there
 from motorpool.storage.postgres.lease import owner_of
 from motorpool.storage.tables import Tables
 
@@ -30,7 +30,7 @@ def export(
     """
     address = Address(settings.find_url())
     with address.opened() as db:
-        check_was_moved(db, address, settings.name, instead_of)
+        check_world_is_there(db, address, settings.name, instead_of)
         if address.format_of(db):
             with tables.snapshot(db):
                 _export(db, settings.name, data, with_others=with_others)
@@ -48,10 +48,10 @@ def _export(db: Connection, server: str, data: Path, *, with_others: bool) -> No
 @contextmanager
 def restoring(
     settings: DatabaseSettings, data: Path, new: Path, old: Path, *, all_servers: bool
-) -> Iterator[None]:
+) -> Iterator[list[str]]:
     """Replace the database with the files in `new`, if the block succeeds. `old` keeps what was.
 
-    `data` is the server's own folder, which the caller holds.
+    `data` is the server's own folder, which the caller holds. Gives what to tell the owner.
     """
     address, server = Address(settings.find_url()), settings.name
     files = {file.stem: file for file in (new / OTHER_WORLDS).glob("*.db")}
@@ -61,13 +61,18 @@ def restoring(
     with address.opened(create=True) as db, db.transaction():
         tables.stop_all_writes(db)
         others = [name for name in tables.server_names(db) if name != server]
+        notes = [
+            f'The backup has no server "{name}", so that world is removed.'
+            for name in others
+            if name not in worlds
+        ]
         if others and not all_servers:
-            raise FileError(
-                str(address),
+            problem = (
                 f"this server shares its players with {', '.join(others)}, so a restore turns "
-                "their worlds back too. Stop every server, and add --all-servers. Nothing was "
-                "changed.",
+                "their worlds back too."
             )
+            fix = "Stop every server, and add --all-servers. Nothing was changed."
+            raise FileError(str(address), " ".join([problem, *notes, fix]))
         if running := tables.running_servers(db, but_for=owner_of(data)):
             problem = f"stop {', '.join(running)} first, or wait 10 s if it has crashed."
             raise FileError(str(address), f"{problem} Nothing was changed.")
@@ -77,7 +82,7 @@ def restoring(
         for name, world in worlds.items():
             tables.write_world(db, name, world)
         tables.add_to_community(db, worlds[server])
-        yield
+        yield notes
 
 
 def whole_tables(path: Path) -> Tables:

@@ -19,7 +19,8 @@ from motorpool.common.files import writing
 from motorpool.common.toml_edit import with_value
 from motorpool.history.audit_log import audit_for
 from motorpool.history.file_changes import audited_edit
-from motorpool.server_dir.files import Folder
+from motorpool.permissions.rules import Rules
+from motorpool.server_dir.files import PERMISSIONS_FILE, Folder
 from motorpool.server_dir.lock import FolderBusy, hold_folder
 from motorpool.server_dir.settings import (
     SERVER_NAME,
@@ -31,6 +32,7 @@ from motorpool.server_dir.settings import (
 )
 from motorpool.storage.database import DATABASE_FILE, create, database_exists
 from motorpool.storage.directory import GROUPS, SYNCED, player_in
+from motorpool.storage.membership import MEMBERSHIP_FILE, note_membership, place_of, read_membership
 from motorpool.storage.postgres import tables
 from motorpool.storage.postgres.connection import Address, Connection, value_of
 from motorpool.storage.postgres.lease import owner_of
@@ -42,6 +44,10 @@ _NAMED_IN_ERRORS = 5
 def move(folder: Folder, target: str, server: str | None, *, keep_existing: bool) -> list[str]:
     """Move to a URL, or to the folder's file. Returns what to tell the owner."""
     old, new = _settings_of(folder), DatabaseSettings()
+    if server is not None and not re.fullmatch(SERVER_NAME, server.casefold()):
+        raise MotorpoolError(
+            '--server takes a name like "town": up to 40 letters, digits, - and _.'
+        )
     if is_postgres_url(target):
         new = DatabaseSettings(url=target, server=server or old.server or _name_for(folder))
     elif not _is_own_file(folder, target):
@@ -60,10 +66,15 @@ def move(folder: Folder, target: str, server: str | None, *, keep_existing: bool
             problem = "a server is running in this folder. Stop it first. Nothing was changed."
             raise FolderBusy(folder.path, problem) from None
         moved = exits.enter_context(_taken_out(folder, old, new))
-        notes = _put_in(new, moved, keep_existing) if new.server else _put_in_file(folder, moved)
         what = f"database move {Address(target) if new.server else 'sqlite'}"
         with audited_edit(folder, what):
-            folder.write(SETTINGS_FILE, settings)
+            if new.server:
+                notes = _put_in(folder, new, moved, keep_existing)
+                note_membership(folder.data, new.name)
+            else:
+                notes = _put_in_file(folder, moved)
+                (folder.data / MEMBERSHIP_FILE).unlink(missing_ok=True)
+            _write_settings(folder, settings)
             audit_for(folder).record(what)
         if new.server and (kept := _put_away_file(folder)):
             notes.append(f"The old file is kept in {kept}")
@@ -100,6 +111,14 @@ def _with_database(data: bytes, new: DatabaseSettings) -> bytes:
     return data
 
 
+def _write_settings(folder: Folder, settings: bytes) -> None:
+    if (url := parse_settings(settings).database.url) and Address(url).has_password:
+        with writing(path := folder.locate(SETTINGS_FILE)):
+            path.touch()
+            path.chmod(0o600)
+    folder.write(SETTINGS_FILE, settings)
+
+
 @contextmanager
 def _taken_out(folder: Folder, old: DatabaseSettings, new: DatabaseSettings) -> Iterator[Tables]:
     """The server's data. If it is in PostgreSQL, it is removed there once the block succeeds."""
@@ -112,14 +131,25 @@ def _taken_out(folder: Folder, old: DatabaseSettings, new: DatabaseSettings) -> 
             if old.name in tables.server_names(db):
                 if new.server and _is_same(db, Address(new.url)):
                     raise FileError(str(address), f'the server "{old.name}" is there already.')
+                _check_is_no_copy(folder)
                 with _stopped(db, address, old.name, folder):
                     yield _read_out(address, old.name)
                     tables.remove_world(db, old.name)
                 return
-        if not database_exists(file):
+        if not file.exists():
             fix = f"Check that [database] and {URL_VARIABLE} name where its world is now."
             raise FileError(str(address), f'it has no server "{old.name}" to move. {fix}')
     yield whole_tables(file) if database_exists(file) else {name: [] for name in COLUMNS}
+
+
+def _check_is_no_copy(folder: Folder) -> None:
+    if (known := read_membership(folder.data)) and known.place != place_of(folder.data):
+        raise FileError(
+            folder.path,
+            "this folder is a copy, and a move would take the world away from the original. For a "
+            "world to test on, unzip a backup and remove [database] from its settings. If the "
+            "folder has only been moved, run the server here once first.",
+        )
 
 
 def _is_same(db: Connection, other: Address) -> bool:
@@ -155,10 +185,11 @@ def _put_in_file(folder: Folder, moved: Tables) -> list[str]:
         _check(whole_tables(new), moved, str(file))
         kept = _put_away_file(folder)
         new.replace(file)
-    return [f"The file that was there is kept in {kept}"] if kept else []
+    notes = [f"The file that was there is kept in {kept}"] if kept else []
+    return ["It has left the community.", *notes]
 
 
-def _put_in(new: DatabaseSettings, moved: Tables, keep_existing: bool) -> list[str]:
+def _put_in(folder: Folder, new: DatabaseSettings, moved: Tables, keep_existing: bool) -> list[str]:
     address = Address(new.url)
     with address.opened(create=True) as db, db.transaction():
         # Running servers wait with their saves, so that nobody appears after the comparison.
@@ -189,7 +220,29 @@ def _put_in(new: DatabaseSettings, moved: Tables, keep_existing: bool) -> list[s
         _check(
             tables.read_all(db, new.name), {name: added[name] for name in COMMUNITY}, str(address)
         )
-    return [f"The community kept its own version of {len(clashes):,}."] if clashes else []
+        notes = _drop_rights(folder, _with_other_keys(moved, there))
+    return [f"The community kept its own version of {len(clashes):,}.", *notes] if clashes else []
+
+
+def _with_other_keys(ours: Tables, theirs: Tables) -> set[str]:
+    differing = {player_in(name) for name, _ in set(ours["secrets"]) - set(theirs["secrets"])}
+    return set(filter(None, differing & {player_in(name) for name, _ in theirs["secrets"]}))
+
+
+def _drop_rights(folder: Folder, players: set[str]) -> list[str]:
+    """Whoever has the name in the community may be a stranger, who must not inherit them."""
+    if not players:
+        return []
+    rules = Rules(data := folder.read_settings().get(PERMISSIONS_FILE))
+    if not (names := [rules.spellings["players", id] for id in rules.players if id in players]):
+        return []
+    for name in names:
+        data = with_value(data, PERMISSIONS_FILE, ("players", name), None)
+    folder.write(PERMISSIONS_FILE, data)
+    return [
+        f"These have another key there, so their rights are removed from {PERMISSIONS_FILE}: "
+        f"{', '.join(names)}. Grant them again if they are the same people."
+    ]
 
 
 def _clashes(ours: Tables, theirs: Tables) -> tuple[set[str], set[tuple[str, str]]]:
@@ -201,11 +254,10 @@ def _clashes(ours: Tables, theirs: Tables) -> tuple[set[str], set[tuple[str, str
     def only_ours(table: str) -> set[tuple[Any, ...]]:
         return set(ours[table]) - set(theirs[table])
 
-    with_secrets = {player_in(name) for name, _ in theirs["secrets"]}
-    players = {player_in(name) for name, _ in only_ours("secrets")} & with_secrets
+    players = _with_other_keys(ours, theirs)
     players |= {row[0] for row in only_ours("player_data")} & dict(theirs["players"]).keys()
     values = {row[:2] for row in only_ours("shared")} & {row[:2] for row in theirs["shared"]}
-    return set(filter(None, players)), values
+    return players, values
 
 
 def _without(

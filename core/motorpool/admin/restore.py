@@ -28,19 +28,27 @@ from motorpool.server_dir.lock import FolderBusy, hold_folder
 from motorpool.server_dir.moves import RESTORE, move_all
 from motorpool.server_dir.settings import SETTINGS_FILE, DatabaseSettings, parse_settings
 from motorpool.storage.database import DATABASE_FILE, OTHER_WORLDS
+from motorpool.storage.membership import MEMBERSHIP_FILE, note_membership
 
 # Hidden, or pytest would collect the tests of old plugins.
 REPLACED = ".replaced"
 
 _DATABASE = f"data/{DATABASE_FILE}"
 # Each is replaced as a whole. SQLite would apply an old log to the new database.
-_WORLDS = (_DATABASE, f"{_DATABASE}-wal", f"{_DATABASE}-shm", f"data/{OTHER_WORLDS}")
+_WORLDS = (
+    *(f"{_DATABASE}{suffix}" for suffix in ("", "-wal", "-shm")),
+    *(f"data/{name}" for name in (OTHER_WORLDS, MEMBERSHIP_FILE)),
+)
 _PARTS = (*BACKED_UP, *_WORLDS)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
+_HAS_LEFT = (
+    "The backup is of a lone server, so this folder has left its community. Its world there is "
+    "as it was."
+)
 
 
-def restore(folder: Folder, backup: Path, *, all_servers: bool = False) -> list[Path]:
-    """Put a backup in place, all or nothing. Return where the files that it replaces were put."""
+def restore(folder: Folder, backup: Path, *, all_servers: bool = False) -> list[str]:
+    """Put a backup in place, all or nothing. Returns what else to tell the owner."""
     with ExitStack() as exits:
         try:
             archive = exits.enter_context(zipfile.ZipFile(backup))
@@ -70,11 +78,14 @@ def restore(folder: Folder, backup: Path, *, all_servers: bool = False) -> list[
             if folder.locate(audit).exists() or not staging.new(audit).exists():
                 parts.remove(audit)
             community = _community_in(staging)
-            swapping: AbstractContextManager[None] = nullcontext()
-            if community.server and staging.new(_DATABASE).exists():
+            is_leaving = (folder.data / MEMBERSHIP_FILE).exists() and not community.server
+            swapping: AbstractContextManager[list[str]] = nullcontext([_HAS_LEFT] * is_leaving)
+            if is_shared := community.server and staging.new(_DATABASE).exists():
                 from motorpool.admin.community_backup import restoring
 
-                places = staging.new(_DATABASE).parent, staging.old("data/community")
+                # Laid out as a backup is, unless the folder's own file will be there.
+                aside = "data/community" if folder.locate(_DATABASE).exists() else "data"
+                places = staging.new(_DATABASE).parent, staging.old(aside)
                 swapping = restoring(community, folder.data, *places, all_servers=all_servers)
             old = [(folder.locate(part), staging.old(part)) for part in parts]
             new = [
@@ -86,14 +97,17 @@ def restore(folder: Folder, backup: Path, *, all_servers: bool = False) -> list[
                 _inherit_mode(source, target)
             with audited_edit(folder, what := f"restore {backup.name}"), ExitStack() as undo:
                 moves = [move for move in (*old, *new) if os.path.lexists(move[0])]
-                with swapping:
+                with swapping as notes:
                     move_all(folder.data, moves, RESTORE)
                     # The database may yet fail to commit.
                     undo.callback(move_all, folder.data, [(b, a) for a, b in moves[::-1]], RESTORE)
                 undo.pop_all()
                 audit_for(folder).record(what)
+            if is_shared:
+                note_membership(folder.data, community.name)
             _give_to_owner(folder, ["data", *parts])
-            return staging.kept()
+            kept = " and ".join(map(str, staging.kept()))
+            return [*notes, f"What it replaced is in {kept}"] if kept else notes
 
 
 class _Staging:

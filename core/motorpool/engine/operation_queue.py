@@ -42,7 +42,7 @@ class OperationQueue:
         self._queue: queue.Queue[_Queued] = queue.Queue()
         # The operation that is changing things just now.
         self.changing: str | None = None
-        self._closed = False
+        self.is_closed = False
         # Of operations that have run, and whose results are still to come.
         self._unanswered: set[Future[Any]] = set()
 
@@ -59,7 +59,7 @@ class OperationQueue:
         """Queue an operation. `actor` is whom the audit log names for it."""
         future: Future[Any] = Future()
         self._queue.put((actor, operation, arguments, future))
-        if self._closed:
+        if self.is_closed:
             self.close()
         return future
 
@@ -136,7 +136,7 @@ class OperationQueue:
             future.set_result(result.result())
 
     def close(self) -> None:
-        self._closed = True
+        self.is_closed = True
         with contextlib.suppress(KeyError):
             while True:
                 self._unanswered.pop().set_exception(MotorpoolError("The server has stopped."))

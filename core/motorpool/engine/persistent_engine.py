@@ -36,6 +36,7 @@ log = logging.getLogger("motorpool.server")
 _OFFLINE_WAIT_SECONDS = 30.0
 # How long a server that stops waits for a community's database that is away.
 _LAST_SAVE_SECONDS = 20.0
+_LAST_REQUESTS_SECONDS = 3.0
 
 
 class PersistentEngine:
@@ -77,7 +78,7 @@ class PersistentEngine:
             self.is_closed = False
             self.member: Member | None = None
             if not isinstance(database, Database):
-                self.member = Member(engine, database.link, self.writer, self.secrets, self._hasten)
+                self.member = Member(engine, database, self.writer, self.secrets, self._hasten)
             if run_plugins:
                 engine.start()
             self._undo = undo.pop_all()
@@ -111,6 +112,15 @@ class PersistentEngine:
             raise MotorpoolError("The command was cancelled: it waits for a running server.")
         return result.result()
 
+    def finish_requests(self) -> None:
+        """Before a stop, give plugins' updates of shared values a moment to be made."""
+        engine, deadline = self.engine, time.monotonic() + _LAST_REQUESTS_SECONDS
+        jobs = engine.services.background.jobs.values()
+        while any(job.is_request for job in jobs) and time.monotonic() < deadline:
+            if engine.inbox.is_closed:
+                return
+            engine.inbox.drain(wait=0.1)
+
     def save(self) -> None:
         """Write everything, and wait until it is on disk."""
         self.engine.check_at_rest("server.save")
@@ -135,6 +145,7 @@ class PersistentEngine:
         self.is_closed = True
         with self._undo:
             try:
+                self.finish_requests()
                 self._note_statuses()
                 self.engine.stop()
             finally:

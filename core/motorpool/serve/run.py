@@ -169,6 +169,7 @@ def run(
         gc.freeze()
         # Closed first, so that requests which wait for a tick get their answer.
         exits.callback(engine.inbox.close)
+        exits.callback(persistent.finish_requests)
         stats = attach(persistent, web, stop, exits, relaunch.recording(options.record))
         port = web.serve(web.app, settings.host, port, limits)
         web.address = address_of(settings.host, port)

@@ -15,6 +15,7 @@ from motorpool.common.errors import FileError
 from motorpool.common.files import replace_file, replacing
 from motorpool.storage.damaged_rows import set_aside
 from motorpool.storage.location import is_on_network_share, read_only_uri
+from motorpool.storage.membership import refuse_empty_world
 from motorpool.storage.reading import read_player_data, read_world
 from motorpool.storage.rows import MOTION_BYTES, Batch, DataRow, SavedWorld
 from motorpool.storage.schema import APPLICATION_ID, FORMAT_VERSION, MIGRATIONS
@@ -187,7 +188,7 @@ def back_up(path: Path, target: Path) -> None:
 
 
 def database_exists(path: Path) -> bool:
-    """False for a new world. Raises FileError if the database has gone and left its log."""
+    """False for a new world. Raises FileError if there are signs of one that has gone."""
     with _as_file_errors(path):
         if not path.exists() and _has_log(path):
             raise FileError(
@@ -196,6 +197,8 @@ def database_exists(path: Path) -> bool:
                 f"Put the database back. Or move {path.name}-wal away, and then put a backup in "
                 "place or start a new world.",
             )
+        if not path.exists():
+            refuse_empty_world(path.parent, "the settings name no database")
         return path.exists()
 
 

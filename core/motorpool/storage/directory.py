@@ -13,7 +13,7 @@ from motorpool.manager.state.records import Group
 PROFILE = "profile:"
 # Followed by a JSON list of a player's id, and one group that they are in.
 GROUPS = "groups:"
-# Followed by a server's name: the groups that its permissions.toml was last known to hold.
+# Followed by a `Membership.id`: the groups that its folder's permissions.toml last held.
 SYNCED = "synced:"
 
 

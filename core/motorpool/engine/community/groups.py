@@ -23,11 +23,12 @@ _LONGEST_NAME = 2500
 class GroupSync:
     """A three-way merge. What the file has gained or lost since the last one is an edit made here.
 
+    A new folder has had no merge, so its file removes nobody.
     What a group may do stays each server's own, and so a group that the file lacks is left alone.
     """
 
-    def __init__(self, engine: Engine, secrets: Secrets, server: str) -> None:
-        self._engine, self._secrets, self._own_entry = engine, secrets, SYNCED + server
+    def __init__(self, engine: Engine, secrets: Secrets, folder_id: str) -> None:
+        self._engine, self._secrets, self._own_entry = engine, secrets, SYNCED + folder_id
         self._rules: Rules | None = None
         # Whether the community's entries have changed since the last merge.
         self._is_due = True
@@ -75,4 +76,5 @@ class GroupSync:
             except MotorpoolError as error:
                 log.error("The groups of %s can't follow them here. %s", id, error)
                 return set(own)
+            log.info("Another server has put %s in %s.", id, ", ".join(groups) or "no group")
         return wanted

@@ -22,7 +22,7 @@ from motorpool.storage.secrets import Secrets
 from motorpool.storage.writer import Writer
 
 if TYPE_CHECKING:
-    from motorpool.storage.postgres.link import Link
+    from motorpool.storage.postgres.database import PostgresDatabase
 
 AWAY = "The community's database is away. Try again in a minute."
 STILL_HELD = "You are still on another server, which doesn't answer. Try again in a minute."
@@ -34,14 +34,20 @@ Servers = dict[str, ServerInfo | None]
 
 class Member:
     def __init__(
-        self, engine: Engine, link: Link, writer: Writer, secrets: Secrets, save: Callable[[], None]
+        self,
+        engine: Engine,
+        database: PostgresDatabase,
+        writer: Writer,
+        secrets: Secrets,
+        save: Callable[[], None],
     ) -> None:
+        link = database.link
         self.name, self.link = engine.settings.database.name, link
         self._engine, self._writer, self._secrets, self._save = engine, writer, secrets, save
         self.holds = Holds(engine, link, writer)
         # Where this server's page is, and each other's as it was last seen.
         self.addresses: dict[str, str] = {}
-        self._groups = GroupSync(engine, secrets, self.name)
+        self._groups = GroupSync(engine, secrets, database.membership.id)
         # For each entry of the directory that was changed here, the number of the save that has it.
         # Until that is written, the directory's value is older than ours.
         self._changed_in: dict[str, int] = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -20,6 +21,8 @@ from motorpool.storage.community import Versioned
 
 if TYPE_CHECKING:
     from motorpool.plugin_api.scope import PluginScope
+
+log = logging.getLogger("motorpool.host")
 
 MAX_KEY_LENGTH = 1000
 MAX_VALUE_BYTES = 4 << 20
@@ -120,7 +123,10 @@ class Shared:
             settled.set_result(None)
 
     def _close(self, key: str) -> None:
-        for update in self._waiting.pop(key, ()):
+        if waiting := self._waiting.pop(key, None):
+            told = "%s: %d of its updates of ctx.shared[%.80r] were cut short, and may be lost."
+            log.warning(told, self._scope.load.name, len(waiting), key)
+        for update in waiting or ():
             self._count -= 1
             problem = (
                 f"The update of ctx.shared[{key!r}] was cut short, and may not have been made."

@@ -54,6 +54,7 @@ class Address:
         if "@" in host + name or not re.fullmatch(r"[\d,]*", port):
             raise MotorpoolError(_BAD_URL)
         self._options: dict[str, Any] = {**_DEFAULTS, **given, "client_encoding": "utf8"}
+        self.has_password = "password" in given
         self._shown = f"postgresql://{host}{':' * bool(port)}{port}/{name}"
 
     def __str__(self) -> str:

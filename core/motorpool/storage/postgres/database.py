@@ -13,6 +13,7 @@ from msgspec import json
 from motorpool.common.errors import FileError
 from motorpool.storage.damaged_rows import set_aside
 from motorpool.storage.database import DATABASE_FILE, in_memory
+from motorpool.storage.membership import note_membership, refuse_empty_world
 from motorpool.storage.postgres import tables
 from motorpool.storage.postgres.connection import Address, Connection, escaped, value_of
 from motorpool.storage.postgres.lease import take_lease
@@ -33,7 +34,7 @@ class PostgresDatabase:
         self._data, self._saved = data, 0
         self._db: Connection | None = None
         with address.opened(create=True) as db:
-            check_was_moved(db, address, server, data)
+            check_world_is_there(db, address, server, data)
             self._lease = take_lease(db, address, server, data)
             # All servers hash an address alike, so that its ban holds on each.
             db.execute(
@@ -42,6 +43,7 @@ class PostgresDatabase:
             )
             self.link = Link(address, self._lease, value_of(db, "SELECT pg_current_snapshot()"))
             try:
+                self.membership = note_membership(data, server)
                 with tables.snapshot(db):
                     self._directory = tables.read_directory(db)
                     self._world = tables.read_world(db, server)
@@ -76,9 +78,9 @@ class PostgresDatabase:
         rows = json.encode({"moved": moved, **_rows_of(batch)}).decode()
         arguments = *self._lease, self._saved, batch.number, rows, motions
         with self.address.errors():
-            # A connection that has been idle may have been cut long ago.
+            # It may have been cut long ago, or have begun while the database was read-only.
             if self._db is not None:
-                with suppress(psycopg.OperationalError):
+                with suppress(psycopg.Error):
                     return self._save(self._db, arguments, batch.number)
                 self._db.close()
                 self._db = None
@@ -98,15 +100,17 @@ class PostgresDatabase:
         self._saved = number
 
 
-def check_was_moved(db: Connection, address: Address, server: str, data: Path) -> None:
-    """An owner who adds [database] by hand must not find their world empty."""
-    file = data / DATABASE_FILE
-    if file.exists() and not (address.format_of(db) and server in tables.server_names(db)):
+def check_world_is_there(db: Connection, address: Address, server: str, data: Path) -> None:
+    """An owner who edits [database] by hand must not find their world empty."""
+    if address.format_of(db) and server in tables.server_names(db):
+        return
+    if (file := data / DATABASE_FILE).exists():
         raise FileError(
             file,
             f'this world is not in {address}, which has no server "{server}". Bring it there '
             "with `motorpool database move URL`, or move the file away to start a new one.",
         )
+    refuse_empty_world(data, f'{address} has no server "{server}"')
 
 
 def _rows_of(batch: Batch) -> dict[str, Any]:
