@@ -158,7 +158,7 @@ def test_an_owner_runs_a_community_from_the_page(running, visit, screen):
     page["#lobby"].get_by_role("button", name="Join").click()
     mia = Staff(page)
     expect(mia.panel.get_by_role("tab")).to_have_text(
-        ["Players", "Bans", "Actions", "History", "Wrecks", "Audit", "Console"]
+        ["Players", "Bans", "Servers", "Actions", "History", "Wrecks", "Audit", "Console"]
     )
 
     # A griefer, who finds the link used up, wrecks the owner's car.

@@ -264,6 +264,7 @@ def test_a_setting_checks_a_value():
 
 @pytest.mark.slow
 def test_mypy_passes_a_new_plugin_and_finds_the_manuals_mistakes(tmp_path):
+    pytest.importorskip("mypy", reason="needs the lint extra")
     cli(tmp_path, "new", "armour")
     write(tmp_path / "plugins" / "single.py", example("settings.md", "# /// plugin.toml"))
     code = example("debugging.md", "# error")
