@@ -1,8 +1,11 @@
 """Sockets that never get as far as a sound request."""
 
+import asyncio
 import logging
 import socket
 import struct
+import threading
+import time
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -10,7 +13,7 @@ from aiohttp import web
 
 from motorpool.engine.operation_queue import OperationQueue
 from motorpool.net.http import socket_limits
-from motorpool.net.http.server import WebServer
+from motorpool.net.http.server import _GRACE_SECONDS, WebServer
 from support.process import wait_until
 
 GET = b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"
@@ -107,3 +110,28 @@ def test_nonsense_and_hanging_up_log_nothing_and_a_fault_of_ours_does(caplog):
         assert b" 500 " in answer(site.open(), GET.replace(b"/", b"/fault", 1))
     errors = [record.exc_info[0] for record in caplog.records if record.levelno > logging.INFO]
     assert errors == [KeyError]
+
+
+@pytest.mark.parametrize("answers", [True, False])
+def test_a_request_that_lasts_as_long_as_a_stop_waits_ends_quietly(caplog, answers):
+    server, began = WebServer(OperationQueue()), threading.Event()
+    may_answer = asyncio.Event()
+
+    async def slow(request):
+        began.set()
+        await may_answer.wait()
+        return web.Response()
+
+    async def be_busy_until_time_is_up(app):
+        server.loop.call_later(0.1, time.sleep, _GRACE_SECONDS)
+        server.loop.call_later(0.5, may_answer.set if answers else may_answer.clear)
+
+    server.app.router.add_get("/", slow)
+    server.app.on_shutdown.append(be_busy_until_time_is_up)
+    port = server.serve(server.app, "127.0.0.1", 0, socket_limits.SocketLimits())
+    with socket.create_connection(("127.0.0.1", port), timeout=60) as line:
+        line.sendall(GET)
+        assert began.wait(60)
+        server.close()
+        assert line.recv(1000).startswith(b"HTTP/1.1 200") == answers
+    assert not caplog.records

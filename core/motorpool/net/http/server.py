@@ -29,6 +29,8 @@ else:
 T = TypeVar("T")
 
 _GRACE_SECONDS = 1.0
+# aiohttp raises if a request ends just as its own time is up, so `_close` ends them well before.
+_AIOHTTP_SECONDS = 5.0
 
 
 class WebServer:
@@ -101,7 +103,11 @@ class WebServer:
         limiter = SocketLimiter(app, limits)
         # No body is inflated, since a small one could stand for any size.
         runner = web.AppRunner(
-            app, shutdown_timeout=_GRACE_SECONDS, access_log=None, logger=log, auto_decompress=False
+            app,
+            shutdown_timeout=_AIOHTTP_SECONDS,
+            access_log=None,
+            logger=log,
+            auto_decompress=False,
         )
         await runner.setup()
         self._runners.append(runner)
@@ -119,11 +125,22 @@ class WebServer:
     async def _close(self) -> None:
         for listener in self._listeners:
             listener.close()
-        await asyncio.gather(*(runner.cleanup() for runner in self._runners))
-        left = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in left:
-            task.cancel()
-        await asyncio.gather(*left, return_exceptions=True)
+        busy = _other_tasks()
+        cleanup = asyncio.gather(*(runner.cleanup() for runner in self._runners))
+        await asyncio.wait([cleanup], timeout=_GRACE_SECONDS)
+        await _cancel(busy)
+        await cleanup
+        await _cancel(_other_tasks())
+
+
+def _other_tasks() -> set[asyncio.Task[Any]]:
+    return asyncio.all_tasks() - {asyncio.current_task()}
+
+
+async def _cancel(tasks: set[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def failure_text(error: Exception) -> str:
