@@ -115,6 +115,13 @@ def test_a_wrong_url_is_explained_without_its_password(tmp_path, database, url, 
         assert problem in text and "hunter2" not in text and "secret" not in text
 
 
+@pytest.mark.parametrize("words", ["", "run", "database", "database move sqlite"])
+@pytest.mark.parametrize("url", ["postgresql://ada:hunter2@db/x", "postgres://db?password=hunter2"])
+def test_a_url_in_the_wrong_place_is_refused_without_its_password(tmp_path, words, url):
+    said = lone_server(tmp_path)(*words.split(), url, status=2).output
+    assert "[hidden]" in said and "hunter2" not in said
+
+
 def test_a_backup_holds_the_whole_community_as_of_one_moment(community):
     town, race = community.open("town", "economy"), community.open("race", "economy")
     ada = town.players.join("ada")

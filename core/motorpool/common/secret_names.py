@@ -16,9 +16,15 @@ Declared = frozenset[tuple[str, ...]]
 _PASSWORD = re.compile(r"(passw(or)?d|passphrase|passcode|secret|credential)s?$")
 _TOKEN = re.compile(r"(token|key|(^|_)auth|dsn)s?$|webhook")
 _LOGIN_IN_URL = re.compile(r"://[^/\s@]*:[^/\s@]+@|://\S*[?&]password=|^postgres(ql)?://.*:.*@")
+_URL = re.compile(r"""\w+://\S*[^\s"').]""")
 _NOTE = re.compile(rb"(?m)^# secrets: (.+)")
 # A shorter "key" is one on a keyboard.
 _SHORTEST_TOKEN = 8
+
+
+def hide_logins(text: str) -> str:
+    """The text without the URLs in it that have a password."""
+    return _URL.sub(lambda url: HIDDEN if _LOGIN_IN_URL.search(url[0]) else url[0], text)
 
 
 def key_path(dotted: str) -> tuple[str, ...]:
