@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 from motorpool.common.errors import MotorpoolError
-from motorpool.common.secret_names import hide_logins
 from motorpool.common.text import printable
 from motorpool.serve.shutdown import exit_despite_threads
 from motorpool_cli.common import Group, warn
@@ -66,6 +65,8 @@ class _App(Group):
         try:
             return super().invoke(ctx)
         except click.UsageError as error:
+            from motorpool.common.secret_names import hide_logins
+
             # It quotes what was typed, and a script's errors end up in logs.
             if (shown := hide_logins(said := error.format_message())) != said:
                 raise click.UsageError(shown, error.ctx) from None
