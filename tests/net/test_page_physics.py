@@ -126,5 +126,4 @@ def test_the_page_offers_all_that_another_processors_module_imports(tmp_path, pr
     command = [find_program("nodejs", "node"), "-e", script, next(tmp_path.rglob(WASM_FILE))]
     imported = set(subprocess.check_output(command, text=True).split())
     env = (PAGE / "prediction/simulation.js").read_text().partition("const env = {")[2]
-    print(imported)
     assert {"__linear_memory"} <= imported <= set(re.findall(r"(\w+):", env.partition("};")[0]))

@@ -24,13 +24,14 @@ from motorpool.server_dir.files import PERMISSIONS_FILE, Folder
 from motorpool.server_dir.lock import FolderBusy, hold_folder
 from motorpool.server_dir.settings import (
     SERVER_NAME,
+    SERVER_NAME_ADVICE,
     SETTINGS_FILE,
     URL_VARIABLE,
     DatabaseSettings,
     is_postgres_url,
     parse_settings,
 )
-from motorpool.storage.database import DATABASE_FILE, create, database_exists
+from motorpool.storage.database import DATABASE_FILE, DATABASE_FILES, create, database_exists
 from motorpool.storage.directory import GROUPS, SYNCED, player_in
 from motorpool.storage.membership import MEMBERSHIP_FILE, note_membership, place_of, read_membership
 from motorpool.storage.postgres import tables
@@ -45,9 +46,7 @@ def move(folder: Folder, target: str, server: str | None, *, keep_existing: bool
     """Move to a URL, or to the folder's file. Returns what to tell the owner."""
     old, new = _settings_of(folder), DatabaseSettings()
     if server is not None and not re.fullmatch(SERVER_NAME, server.casefold()):
-        raise MotorpoolError(
-            '--server takes a name like "town": up to 40 letters, digits, - and _.'
-        )
+        raise MotorpoolError(f"--server takes a name {SERVER_NAME_ADVICE}.")
     if is_postgres_url(target):
         new = DatabaseSettings(url=target, server=server or old.server or _name_for(folder))
     elif not _is_own_file(folder, target):
@@ -202,7 +201,9 @@ def _put_in(folder: Folder, new: DatabaseSettings, moved: Tables, keep_existing:
                 return []
             problem = f'it has a server "{new.name}" already. Choose another name with --server.'
             raise FileError(str(address), f"{problem} Nothing was changed.")
+        other_keys = _with_other_keys(moved, there)
         players, values = _clashes(moved, there)
+        players |= other_keys
         if (clashes := [*sorted(players), *map("'s ".join, sorted(values))]) and not keep_existing:
             named = ", ".join(clashes[:_NAMED_IN_ERRORS]) + ", ..." * (
                 len(clashes) > _NAMED_IN_ERRORS
@@ -220,7 +221,7 @@ def _put_in(folder: Folder, new: DatabaseSettings, moved: Tables, keep_existing:
         _check(
             tables.read_all(db, new.name), {name: added[name] for name in COMMUNITY}, str(address)
         )
-        notes = _drop_rights(folder, _with_other_keys(moved, there))
+        notes = _drop_rights(folder, other_keys)
     return [f"The community kept its own version of {len(clashes):,}.", *notes] if clashes else []
 
 
@@ -246,7 +247,7 @@ def _drop_rights(folder: Folder, players: set[str]) -> list[str]:
 
 
 def _clashes(ours: Tables, theirs: Tables) -> tuple[set[str], set[tuple[str, str]]]:
-    """The players and the shared values that both have, and that differ.
+    """The players whose data differs, and the shared values that do, of those that both have.
 
     A row that the community lacks counts too. It may be a car that has since left a garage.
     """
@@ -254,8 +255,7 @@ def _clashes(ours: Tables, theirs: Tables) -> tuple[set[str], set[tuple[str, str
     def only_ours(table: str) -> set[tuple[Any, ...]]:
         return set(ours[table]) - set(theirs[table])
 
-    players = _with_other_keys(ours, theirs)
-    players |= {row[0] for row in only_ours("player_data")} & dict(theirs["players"]).keys()
+    players = {row[0] for row in only_ours("player_data")} & dict(theirs["players"]).keys()
     values = {row[:2] for row in only_ours("shared")} & {row[:2] for row in theirs["shared"]}
     return players, values
 
@@ -283,7 +283,7 @@ def _check(copy: Tables, original: Tables, place: str) -> None:
 
 
 def _put_away_file(folder: Folder) -> Path | None:
-    files = [folder.data / f"{DATABASE_FILE}{suffix}" for suffix in ("", "-wal", "-shm")]
+    files = [folder.data / name for name in DATABASE_FILES]
     if not (files := list(filter(Path.exists, files))):
         return None
     with writing(folder.data):

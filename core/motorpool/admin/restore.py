@@ -27,7 +27,7 @@ from motorpool.server_dir.files import Folder
 from motorpool.server_dir.lock import FolderBusy, hold_folder
 from motorpool.server_dir.moves import RESTORE, move_all
 from motorpool.server_dir.settings import SETTINGS_FILE, DatabaseSettings, parse_settings
-from motorpool.storage.database import DATABASE_FILE, OTHER_WORLDS
+from motorpool.storage.database import DATABASE_FILE, DATABASE_FILES, OTHER_WORLDS
 from motorpool.storage.membership import MEMBERSHIP_FILE, note_membership
 
 # Hidden, or pytest would collect the tests of old plugins.
@@ -35,10 +35,7 @@ REPLACED = ".replaced"
 
 _DATABASE = f"data/{DATABASE_FILE}"
 # Each is replaced as a whole. SQLite would apply an old log to the new database.
-_WORLDS = (
-    *(f"{_DATABASE}{suffix}" for suffix in ("", "-wal", "-shm")),
-    *(f"data/{name}" for name in (OTHER_WORLDS, MEMBERSHIP_FILE)),
-)
+_WORLDS = tuple(f"data/{name}" for name in (*DATABASE_FILES, OTHER_WORLDS, MEMBERSHIP_FILE))
 _PARTS = (*BACKED_UP, *_WORLDS)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
 _HAS_LEFT = (

@@ -23,6 +23,7 @@ from motorpool.sim.settings import SimSettings, SurfaceSpec, ZoneSpec
 SETTINGS_FILE = "motorpool.toml"
 URL_VARIABLE = "MOTORPOOL_DATABASE_URL"
 SERVER_NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
+SERVER_NAME_ADVICE = 'like "town": up to 40 letters, digits, - and _'
 
 
 class ServerSettings(Struct, frozen=True, kw_only=True):
@@ -136,9 +137,9 @@ def _check_database(database: DatabaseSettings, file: TomlFile) -> None:
         problem = 'url must be like "postgresql://USER@HOST/DATABASE". For SQLite, leave it out.'
         raise file.error(("database", "url"), problem)
     if (database.url or database.server) and not re.fullmatch(SERVER_NAME, database.name):
-        problem = 'server must name this one among the others, like "town": up to 40 letters,'
+        problem = f"server must name this one among the others, {SERVER_NAME_ADVICE}."
         place = "database", "server" if database.server else "url"
-        raise file.error(place, f"{problem} digits, - and _.")
+        raise file.error(place, problem)
 
 
 def is_postgres_url(text: str) -> bool:

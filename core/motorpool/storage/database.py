@@ -25,6 +25,8 @@ from motorpool.storage.tables import Tables, read_tables, write_tables
 log = logging.getLogger("motorpool.storage")
 
 DATABASE_FILE = "motorpool.db"
+# With the two that SQLite keeps beside it, which must move with it.
+DATABASE_FILES = (DATABASE_FILE, f"{DATABASE_FILE}-wal", f"{DATABASE_FILE}-shm")
 # In a community's backup, the folder beside that file which has the other servers' worlds.
 OTHER_WORLDS = "servers"
 
@@ -190,16 +192,17 @@ def back_up(path: Path, target: Path) -> None:
 def database_exists(path: Path) -> bool:
     """False for a new world. Raises FileError if there are signs of one that has gone."""
     with _as_file_errors(path):
-        if not path.exists() and _has_log(path):
+        if path.exists():
+            return True
+        if _has_log(path):
             raise FileError(
                 path,
                 f"the database is missing, but its latest saves are still in {path.name}-wal. "
                 f"Put the database back. Or move {path.name}-wal away, and then put a backup in "
                 "place or start a new world.",
             )
-        if not path.exists():
-            refuse_empty_world(path.parent, "the settings name no database")
-        return path.exists()
+        refuse_empty_world(path.parent, "the settings name no database")
+        return False
 
 
 def _has_log(path: Path) -> bool:
